@@ -1,0 +1,62 @@
+"""Checks of a call's arguments that the host and XLA share. Values are the core's to check."""
+
+from typing import Any, Protocol
+
+import numpy as np
+
+from envpool2._fields import Field
+
+
+class Shaped(Protocol):
+    @property
+    def shape(self) -> tuple[int, ...]: ...
+    @property
+    def dtype(self) -> Any: ...
+
+
+def is_integer(value: object) -> bool:
+    return isinstance(value, int | np.integer) and not isinstance(value, bool)
+
+
+def check_integer(name: str, value: Any, low: int, high: int) -> int:
+    if not is_integer(value):
+        raise TypeError(f"{name} must be an integer, got {value!r}")
+    if not low <= value <= high:
+        raise ValueError(f"{name} must be from {low} to {high:,}, got {value}")
+    return int(value)
+
+
+def check_action(action: Shaped, field: Field, rows: tuple[int, ...]) -> None:
+    name = f"action {field.path!r}" if field.path else "action"
+    expected = (*rows, *field.shape)
+    if action.shape != expected:
+        raise ValueError(f"{name} has shape {action.shape}, expected {expected}")
+    if field.discrete and not _holds(action, "biu"):
+        raise TypeError(f"{name} is discrete and must hold integers, got {action.dtype}")
+    # NumPy gives bfloat16 and its like no kind, but can cast them.
+    if not (_holds(action, "biuf") or _is_extended_float(action.dtype)):
+        raise TypeError(f"{name} must hold real numbers, got {action.dtype}")
+
+
+def check_env_ids(ids: Shaped) -> None:
+    if _holds(ids, "b"):
+        raise TypeError("env_id must hold integers, not a mask: pass np.flatnonzero(mask)")
+    if not _holds(ids, "iu"):
+        raise TypeError(f"env_id must hold integers, got {ids.dtype}")
+    if len(ids.shape) != 1:
+        raise ValueError(f"env_id must have one axis, got shape {ids.shape}")
+
+
+def check_mask(name: str, mask: Shaped, rows: tuple[int, ...]) -> None:
+    if not _holds(mask, "b"):
+        raise TypeError(f"{name} must hold bools, got {mask.dtype}")
+    if mask.shape != rows:
+        raise ValueError(f"{name} has shape {mask.shape}, expected {rows}")
+
+
+def _holds(array: Shaped, kinds: str) -> bool:
+    return isinstance(array.dtype, np.dtype) and array.dtype.kind in kinds
+
+
+def _is_extended_float(dtype: Any) -> bool:
+    return isinstance(dtype, np.dtype) and dtype.kind == "V" and np.can_cast(dtype, np.float64)

@@ -1,0 +1,52 @@
+"""A shared library of tasks, loaded on first use."""
+
+import functools
+import os
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any
+
+from envpool2 import _core
+from envpool2._names import unknown_name
+
+
+class Family:
+    """The library in `folder`, built once per instruction set as lib<set>.so."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    def is_built(self) -> bool:
+        """False for a family that ENVPOOL2_FAMILIES left out."""
+        return (self.folder / "libbaseline.so").exists()
+
+    def task_ids(self) -> Collection[str]:
+        """A family with a costly or optional library lists its ids without loading it."""
+        return self._entries.keys() if self.is_built() else ()
+
+    def entry(self, task_id: str) -> _core.Entry:
+        return self._entries[task_id]
+
+    def configure(self, task_id: str, options: dict[str, Any]) -> tuple[_core.Task, dict[str, Any]]:
+        """The task, and all the options that users may give it, with their values."""
+        task = _core.Task(self.entry(task_id), options)
+        return task, task.options()
+
+    @functools.cached_property
+    def _entries(self) -> dict[str, _core.Entry]:
+        for name in usable_instruction_sets():
+            library = self.folder / f"lib{name}.so"
+            if library.exists():
+                return {entry.id: entry for entry in _core.load_family(str(library))}
+        raise ImportError(
+            f"the {self.folder.name} family was not built: reinstall envpool2 without ENVPOOL2_FAMILIES"
+        )
+
+
+def usable_instruction_sets() -> list[str]:
+    """Those of this CPU, fastest first, from ENVPOOL2_INSTRUCTION_SET down."""
+    names = _core.instruction_sets()
+    best = os.environ.get("ENVPOOL2_INSTRUCTION_SET") or names[0]
+    if best not in names:
+        raise ValueError(unknown_name("ENVPOOL2_INSTRUCTION_SET for this CPU", best, names))
+    return names[names.index(best) :]

@@ -1,0 +1,93 @@
+"""The arrays of an observation or an action, and the dicts and tuples around them."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+
+@dataclass(frozen=True, eq=False)
+class Field:
+    """An ep2_field of the C interface."""
+
+    path: str
+    dtype: np.dtype
+    shape: tuple[int, ...]
+    low: np.ndarray
+    high: np.ndarray
+    discrete: bool
+    step_only: bool
+
+    def space(self) -> spaces.Space:
+        low, high = (np.resize(bound, self.shape) for bound in (self.low, self.high))
+        if self.discrete:
+            start, count = low.astype(np.int64), (high - low + 1).astype(np.int64)
+            if self.shape:
+                return spaces.MultiDiscrete(count, start=start)
+            return spaces.Discrete(int(count), start=int(start))
+        return spaces.Box(low.astype(self.dtype), high.astype(self.dtype), dtype=self.dtype.type)
+
+
+class FieldTree:
+    """Converts between a nested value and its arrays, in the order of the fields."""
+
+    def __init__(self, described: Sequence[tuple[Any, ...]]) -> None:
+        self.fields = [Field(*members) for members in described]
+        self.is_nested = any(field.path for field in self.fields)
+        # The nested value, with each field's index in its place.
+        self._indices = _arrange(
+            [
+                (field.path.split("/") if field.path else [], i)
+                for i, field in enumerate(self.fields)
+            ]
+        )
+
+    def nest(self, leaves: Sequence[Any]) -> Any:
+        return _fill(self._indices, leaves, dict, tuple)
+
+    def space(self) -> spaces.Space:
+        leaves = [field.space() for field in self.fields]
+        return _fill(self._indices, leaves, lambda items: spaces.Dict(dict(items)), spaces.Tuple)
+
+    def flatten(self, value: Any, name: str) -> list[Any]:
+        leaves: list[Any] = [None] * len(self.fields)
+
+        def visit(indices: Any, part: Any, where: str) -> None:
+            if isinstance(indices, int):
+                leaves[indices] = part
+            elif isinstance(indices, dict):
+                if not isinstance(part, Mapping) or part.keys() != indices.keys():
+                    raise ValueError(f"{where} must be a dict with the keys {list(indices)}")
+                for key in indices:
+                    visit(indices[key], part[key], f"{where}[{key!r}]")
+            else:
+                if not isinstance(part, tuple | list) or len(part) != len(indices):
+                    raise ValueError(f"{where} must be a tuple of length {len(indices)}")
+                for i, inner in enumerate(indices):
+                    visit(inner, part[i], f"{where}[{i}]")
+
+        visit(self._indices, value, name)
+        return leaves
+
+
+def _arrange(placed: list[tuple[list[str], int]]) -> Any:
+    if len(placed) == 1 and not placed[0][0]:
+        return placed[0][1]
+    groups: dict[str, list[tuple[list[str], int]]] = {}
+    for (head, *rest), index in placed:
+        groups.setdefault(head, []).append((rest, index))
+    if groups and all(head.startswith("#") for head in groups):
+        return tuple(_arrange(groups[f"#{i}"]) for i in range(len(groups)))
+    return {head: _arrange(group) for head, group in groups.items()}
+
+
+def _fill(
+    indices: Any, leaves: Sequence[Any], as_dict: Callable[..., Any], as_tuple: Callable[..., Any]
+) -> Any:
+    if isinstance(indices, int):
+        return leaves[indices]
+    if isinstance(indices, dict):
+        return as_dict([(key, _fill(indices[key], leaves, as_dict, as_tuple)) for key in indices])
+    return as_tuple([_fill(inner, leaves, as_dict, as_tuple) for inner in indices])

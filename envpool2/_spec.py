@@ -1,0 +1,125 @@
+"""A pool's checked options and its spaces, without any simulator."""
+
+import functools
+import math
+import os
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from gymnasium.vector import AutoresetMode
+from gymnasium.vector.utils import batch_space
+
+from envpool2 import _core, _machine
+from envpool2._arguments import check_integer
+from envpool2._fields import FieldTree
+from envpool2._names import unknown_name
+from envpool2._registry import family_of
+from envpool2._seeds import host_seeds
+
+_POOL_DEFAULTS: dict[str, Any] = {
+    "num_envs": 1,
+    "batch_size": None,
+    "num_threads": 0,
+    "thread_affinity_offset": -1,
+    "seed": None,
+    "autoreset_mode": AutoresetMode.NEXT_STEP,
+    "max_episode_steps": None,
+    "render_mode": None,
+}
+_LARGEST_INT32 = 2**31 - 1
+
+
+class PoolSpec:
+    """What `make` would build. `options` holds the task's own, defaults included."""
+
+    def __init__(self, task_id: str, given: dict[str, Any]) -> None:
+        family = family_of(task_id)
+        entry = family.entry(task_id)
+        pool = {name: given.get(name, default) for name, default in _POOL_DEFAULTS.items()}
+        self.task_id = task_id
+        self.num_envs = check_integer("num_envs", pool["num_envs"], 1, _core.MAX_ENVS)
+        self.batch_size = check_integer(
+            "batch_size", _or_else(pool["batch_size"], self.num_envs), 1, self.num_envs
+        )
+        asked = check_integer("num_threads", pool["num_threads"], 0, _core.MAX_THREADS)
+        self.num_threads = min(
+            asked or _machine.usable_cpu_count(), _core.MAX_THREADS, self.num_envs
+        )
+        self.thread_affinity_offset = _affinity_offset(pool["thread_affinity_offset"])
+        self.seed = pool["seed"]
+        host_seeds(self.seed, self.num_envs)
+        self.autoreset_mode = _autoreset_mode(pool["autoreset_mode"])
+        self.max_episode_steps = _time_limit(pool["max_episode_steps"], entry)
+        if pool["render_mode"] is not None:
+            raise ValueError(f"render_mode must be None, got {pool['render_mode']!r}")
+        self.render_fps = entry.render_fps
+        self.reward_threshold = (
+            None if math.isnan(entry.reward_threshold) else entry.reward_threshold
+        )
+
+        task_options = {name: _builtin(given[name]) for name in given if name not in pool}
+        self._task, self.options = family.configure(task_id, task_options)
+        for name in task_options.keys() - self.options.keys():
+            raise TypeError(unknown_name(f"{task_id} option", name, [*self.options, *pool]))
+        self.reset_options = self._task.reset_options()
+
+        self._autoreset = getattr(_core.Autoreset, self.autoreset_mode.name)
+        self._observation = FieldTree(self._task.observation())
+        self._action = FieldTree(self._task.action())
+        self._info = FieldTree(self._task.info())
+        self.single_observation_space = self._observation.space()
+        self.single_action_space = self._action.space()
+
+    # Built on demand: their bounds are as large as a batch.
+    @functools.cached_property
+    def observation_space(self) -> spaces.Space:
+        return batch_space(self.single_observation_space, self.num_envs)
+
+    @functools.cached_property
+    def action_space(self) -> spaces.Space:
+        return batch_space(self.single_action_space, self.num_envs)
+
+    def __repr__(self) -> str:
+        return f"PoolSpec({self.task_id!r}, num_envs={self.num_envs}, options={self.options})"
+
+
+def make_spec(task_id: str, **options: Any) -> PoolSpec:
+    """Checks the options of `make`, and gives the spaces without building a pool."""
+    return PoolSpec(task_id, options)
+
+
+def _or_else(value: Any, default: Any) -> Any:
+    return default if value is None else value
+
+
+def _builtin(value: Any) -> Any:
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    return np.asarray(value).item() if getattr(value, "shape", None) == () else value
+
+
+def _autoreset_mode(mode: Any) -> AutoresetMode:
+    try:
+        return AutoresetMode(mode)
+    except ValueError:
+        valid = [each.value for each in AutoresetMode]
+        raise ValueError(unknown_name("autoreset_mode", mode, valid)) from None
+
+
+def _time_limit(steps: Any, entry: _core.Entry) -> int | None:
+    if steps is None:
+        return entry.max_episode_steps or None
+    if steps == -1:  # As in gymnasium.make.
+        return None
+    return check_integer("max_episode_steps", steps, 1, _LARGEST_INT32)
+
+
+def _affinity_offset(given: Any) -> int:
+    offset = check_integer("thread_affinity_offset", given, -1, _LARGEST_INT32)
+    if offset != -1 and offset not in _machine.allowed_cpus():
+        raise ValueError(
+            f"thread_affinity_offset is {offset}, "
+            f"but this process may only use the CPUs {_machine.allowed_cpus()}"
+        )
+    return offset

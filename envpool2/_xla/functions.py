@@ -1,0 +1,171 @@
+"""What `env.xla()` returns."""
+
+import os
+from collections.abc import Iterator
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from gymnasium.vector import AutoresetMode
+
+from envpool2 import _core
+from envpool2._spec import PoolSpec
+from envpool2._xla import operands, primitives, sharding
+from envpool2._xla.lease import Lease
+from envpool2._xla.operands import Rows
+
+Step = tuple[Any, jax.Array, jax.Array, jax.Array, dict[str, Any]]
+
+
+class XlaFunctions:
+    """A pool's handle and its calls. Unpacks to `handle, recv, send, step`.
+
+    The handle has one row per env, and a call acts on the envs whose rows it is given.
+    """
+
+    def __init__(self, spec: PoolSpec, lease: Lease, strict: bool) -> None:
+        self._spec = spec
+        self._lease = lease
+        self._strict = strict
+        self._is_async = spec.batch_size < spec.num_envs
+        self._has_final_view = spec.autoreset_mode == AutoresetMode.SAME_STEP
+        self._signature = spec._task.signature(spec._autoreset)
+        self._by_callback = os.environ.get("ENVPOOL2_HOST_CALLBACK") == "1"
+        with jax.ensure_compile_time_eval():
+            self.handle = jnp.asarray(lease.issuer.issue(strict))
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter((self.handle, self.recv, self.send, self.step))
+
+    def reset(
+        self, handle: jax.Array, seed: Any = None, mask: Any = None
+    ) -> tuple[jax.Array, tuple[Any, dict[str, Any]]]:
+        """Resets the envs whose `mask` is true, and gives `(obs, info)` for all rows.
+
+        A scalar seed `s` gives env `i` the seed `s + i`, an array gives one per row, and a
+        key from `jax.random.key` gives independent streams.
+        """
+        handle = operands.handle(handle)
+        rows = handle.shape[:-1]
+        extras, inputs = 0, []
+        if mask is not None:
+            extras |= _core.HAS_MASK
+            inputs.append(operands.mask(mask, rows))
+        if seed is not None:
+            seeds, plus_env_number = operands.seeds(seed, rows)
+            extras |= _core.HAS_SEED | (_core.SEED_PLUS_ENV_NUMBER if plus_env_number else 0)
+            inputs.append(seeds)
+        handle, *columns = self._call("reset", extras, rows, handle, inputs)
+        obs, *_, info = self._assemble(columns)
+        return handle, (obs, info)
+
+    def step(
+        self, handle: jax.Array, action: Any, env_id: Any = None, mask: Any = None
+    ) -> tuple[jax.Array, Step]:
+        """Gives `(obs, reward, terminated, truncated, info)`; with a `batch_size`, as `recv`.
+
+        A row whose `mask` is false shows its current observation, reward 0 and no flag.
+        """
+        if self._is_async and mask is not None:
+            raise ValueError("an async pool's step takes no mask: choose the envs with env_id")
+        handle = operands.handle(handle)
+        extras, rows, inputs = self._orders(handle, action, env_id, mask)
+        if self._is_async:
+            rows = (self._spec.batch_size,)
+        handle, *columns = self._call("step", extras, rows, handle, inputs)
+        return handle, self._assemble(columns)
+
+    def send(self, handle: jax.Array, action: Any, env_id: Any = None) -> jax.Array:
+        """Starts a step of the envs of `env_id`, by default those of the last batch received."""
+        handle = operands.handle(handle)
+        extras, _, inputs = self._orders(handle, action, env_id, None)
+        return self._call("send", extras, None, handle, inputs)[0]
+
+    def recv(self, handle: jax.Array) -> tuple[jax.Array, Step]:
+        """Waits for the first `batch_size` envs to finish. `info["env_id"]` names them."""
+        handle = operands.handle(handle)
+        handle, *columns = self._call("recv", 0, (self._spec.batch_size,), handle, [])
+        return handle, self._assemble(columns)
+
+    def global_handle(self, mesh: jax.sharding.Mesh) -> jax.Array:
+        """One handle for the pools of all processes, with its rows split over the whole mesh.
+
+        Each process calls this, with the same number of envs per device. From then on a seed
+        `s` gives the env in row `i` of the global handle the seed `s + i`.
+        """
+        self._lease.wait_for_xla()
+        handle, env_numbers = sharding.spread_rows(self._lease.issuer.issue(self._strict), mesh)
+        self._lease.pool.set_env_numbers(env_numbers.tolist())
+        return handle
+
+    def _orders(
+        self, handle: jax.Array, action: Any, env_id: Any, mask: Any
+    ) -> tuple[int, Rows, list[jax.Array]]:
+        extras, inputs, choices_of_rows = 0, [], [handle.shape[:-1]]
+        if env_id is not None:
+            extras |= _core.HAS_ENV_ID
+            inputs.append(operands.env_ids(env_id))
+            choices_of_rows = [inputs[0].shape]
+        elif self._is_async:
+            # The last batch came from recv, or from a reset of all envs.
+            choices_of_rows = [(self._spec.batch_size,), (self._spec.num_envs,)]
+        if mask is not None:
+            extras |= _core.HAS_MASK
+            inputs.append(operands.mask(mask, choices_of_rows[0]))
+        inputs += operands.actions(action, self._spec._action, choices_of_rows)
+        return extras, choices_of_rows[0], inputs
+
+    def _call(
+        self,
+        operation: str,
+        extras: int,
+        rows: Rows | None,
+        handle: jax.Array,
+        inputs: list[jax.Array],
+    ) -> list[jax.Array]:
+        whole_pool = operation in ("send", "recv") or (operation == "step" and self._is_async)
+        call = primitives.CallType(
+            operation=operation,
+            signature=self._signature,
+            extras=extras,
+            rows=rows or (),
+            columns=() if rows is None else self._columns(),
+            takes_whole_pool=whole_pool,
+            by_callback=self._by_callback,
+        )
+        if whole_pool and handle.shape[:-1] != (self._spec.num_envs,):
+            raise ValueError(
+                f"{operation} takes the whole pool's handle, and cannot be vmapped or sharded: "
+                f"expected {self._spec.num_envs} rows, got shape {handle.shape}"
+            )
+        return primitives.bind(call, handle, *inputs)
+
+    def _columns(self) -> tuple[tuple[Rows, np.dtype], ...]:
+        """In the order of the core's layout."""
+        fields = [*self._spec._observation.fields, *self._spec._info.fields]
+        head = [((), dtype) for dtype in (np.float64, np.bool_, np.bool_, np.int32)]
+        view = [((), np.int32), ((), np.float64), *((each.shape, each.dtype) for each in fields)]
+        columns = head + view * (2 if self._has_final_view else 1)
+        return tuple((shape, jax.dtypes.canonicalize_dtype(dtype)) for shape, dtype in columns)
+
+    def _assemble(self, columns: list[jax.Array]) -> Step:
+        reward, terminated, truncated, env_id, *views = columns
+        num_observed = len(self._spec._observation.fields)
+        info_keys = [field.path for field in self._spec._info.fields]
+
+        def read(view: list[jax.Array]) -> tuple[Any, dict[str, Any]]:
+            elapsed_step, episode_return, *fields = view
+            info = {
+                "env_id": env_id,
+                "elapsed_step": elapsed_step,
+                "episode_return": episode_return,
+            }
+            info.update(zip(info_keys, fields[num_observed:], strict=True))
+            return self._spec._observation.nest(fields[:num_observed]), info
+
+        view_size = 2 + num_observed + len(info_keys)
+        obs, info = read(views[:view_size])
+        if self._has_final_view:
+            info["final_obs"], info["final_info"] = read(views[view_size:])
+        return obs, reward, terminated, truncated, info

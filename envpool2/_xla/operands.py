@@ -1,0 +1,112 @@
+"""Checks and converts a call's arguments while it is traced."""
+
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from envpool2 import _core
+from envpool2._arguments import check_action, check_env_ids, check_mask, is_integer
+from envpool2._fields import FieldTree
+from envpool2._host_inputs import to_numpy
+from envpool2._seeds import seed_words
+from envpool2._xla import sharding
+
+Rows = tuple[int, ...]
+
+
+def handle(given: Any) -> jax.Array:
+    array = _array("handle", given)
+    if array.dtype != np.uint32:
+        raise TypeError(f"a handle holds uint32, got {array.dtype}: is it the first argument?")
+    if array.shape[-1:] != (_core.HANDLE_WORDS,):
+        raise ValueError(
+            f"the handle has shape {array.shape}, expected (..., {_core.HANDLE_WORDS}): "
+            "index or reshape its rows only"
+        )
+    sharding.check_handle(array)
+    return array
+
+
+def env_ids(given: Any) -> jax.Array:
+    ids = _array("env_id", given)
+    if ids.shape == (0,):
+        return ids.astype(np.int32)
+    check_env_ids(ids)
+    return _widened(ids)
+
+
+def mask(given: Any, rows: Rows) -> jax.Array:
+    array = _array("mask", given)
+    check_mask("mask", array, rows)
+    return array
+
+
+def actions(given: Any, tree: FieldTree, choices_of_rows: list[Rows]) -> list[jax.Array]:
+    """The first field picks from `choices_of_rows`, and the others must agree with it."""
+    leaves = [_array("action", leaf) for leaf in tree.flatten(given, "action")]
+    fitting = (rows for rows in choices_of_rows if leaves[0].shape[: len(rows)] == rows)
+    rows = next(fitting, choices_of_rows[0])
+    arrays = []
+    for array, field in zip(leaves, tree.fields, strict=True):
+        if rows == (0,) and array.shape[:1] == rows:
+            array = jnp.zeros((0, *field.shape), np.int32)
+        check_action(array, field, rows)
+        if field.discrete:
+            arrays.append(_signed(_widened(array)))
+        else:
+            arrays.append(array if array.dtype == np.float64 else array.astype(np.float32))
+    return arrays
+
+
+def seeds(given: Any, rows: Rows) -> tuple[jax.Array, bool]:
+    """A seed for each row, and whether the env's number is to be added to it."""
+    if is_integer(given):
+        return jnp.broadcast_to(seed_words(given), (*rows, 4)), True
+    if not any(isinstance(leaf, jax.Array) for leaf in jax.tree.leaves(given)):
+        # Values from the host go in as words, so that x64 being off cuts none short.
+        values = np.asarray(given, object)
+        _check_seed_shape(values.shape, rows)
+        words = np.array([seed_words(value) for value in values.flat], np.uint32)
+        return jnp.broadcast_to(words.reshape(*values.shape, 4), (*rows, 4)), values.ndim == 0
+    array = jnp.asarray(given)
+    _check_seed_shape(array.shape, rows)
+    if jnp.issubdtype(array.dtype, jax.dtypes.prng_key):
+        draw = jax.vmap(lambda key: jax.random.bits(key, (4,), np.uint32))
+        drawn = draw(array.reshape(-1)).reshape(*array.shape, 4)
+        return jnp.broadcast_to(drawn, (*rows, 4)), array.ndim == 0
+    if not jnp.issubdtype(array.dtype, jnp.integer):
+        raise TypeError(f"seed must hold integers or keys from jax.random.key, got {array.dtype}")
+    return jnp.broadcast_to(_widened(array), rows), array.ndim == 0
+
+
+def _check_seed_shape(shape: Rows, rows: Rows) -> None:
+    if shape not in ((), rows):
+        hint = ". For a key use jax.random.key, not PRNGKey" if shape[-1:] == (2,) else ""
+        raise ValueError(f"seed has shape {shape}, expected () or {rows}{hint}")
+
+
+def _array(name: str, given: Any) -> jax.Array:
+    if any(isinstance(leaf, jax.Array) for leaf in jax.tree.leaves(given)):
+        return jnp.asarray(given)
+    values = to_numpy(given)
+    if values.dtype.kind in "OSU":
+        raise TypeError(f"{name} must be an array of numbers, got {given!r}")
+    narrowed = values.astype(jax.dtypes.canonicalize_dtype(values.dtype.newbyteorder("=")))
+    if values.dtype.kind in "iu" and (narrowed != values).any():
+        raise ValueError(f"{name} holds {values[narrowed != values][0]}, which is out of range")
+    # From a copy: JAX may alias NumPy's memory, and read it after the caller has reused it.
+    return jnp.asarray(narrowed)
+
+
+def _widened(array: jax.Array) -> jax.Array:
+    return array.astype(np.int32) if array.dtype.itemsize < 4 else array
+
+
+def _signed(array: jax.Array) -> jax.Array:
+    """Saturates, so that a value out of range stays so."""
+    if array.dtype.kind == "i":
+        return array
+    signed = np.dtype(f"i{array.dtype.itemsize}")
+    return jnp.minimum(array, np.iinfo(signed).max).astype(signed)

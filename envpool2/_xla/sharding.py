@@ -1,0 +1,71 @@
+"""Handles on several devices: each row must be on exactly one, or its env would step twice."""
+
+from typing import Any
+
+import jax
+import numpy as np
+from jax.interpreters import mlir
+
+_USE_SHARD_MAP = (
+    "XLA cannot split envpool2's calls over devices by itself. Wrap the rollout in jax.shard_map "
+    "over all mesh axes, with the handle's rows split: in_specs=P(mesh.axis_names)"
+)
+
+
+def check_handle(handle: jax.Array) -> None:
+    aval = jax.typeof(handle)
+    if any(axis is not None for axis in aval.sharding.spec):
+        raise ValueError(_USE_SHARD_MAP)
+    mesh = jax.sharding.get_abstract_mesh()
+    split_axes = [axis for axis in mesh.manual_axes if mesh.shape[axis] > 1]
+    # An axis index varies over its axis, unless check_vma is off and nothing can be told.
+    copied = [
+        axis
+        for axis in split_axes
+        if axis not in _varying_axes(handle) and axis in _varying_axes(jax.lax.axis_index(axis))
+    ]
+    if copied:
+        raise ValueError(
+            f"the handle is the same on all devices along {copied}, so each would step the same "
+            f"envs. Give it to shard_map as an argument with in_specs=P({tuple(split_axes)})"
+        )
+
+
+def check_lowering(context: Any) -> None:
+    axes = context.module_context.axis_context
+    if isinstance(axes, mlir.ShardingContext):
+        automatic_devices = axes.num_devices
+    elif isinstance(axes, mlir.SPMDAxisContext):
+        sizes = [size for axis, size in axes.mesh.shape.items() if axis not in axes.manual_axes]
+        automatic_devices = int(np.prod(sizes))
+    else:
+        return
+    if automatic_devices > 1:
+        raise ValueError(_USE_SHARD_MAP)
+
+
+def spread_rows(rows: np.ndarray, mesh: jax.sharding.Mesh) -> tuple[jax.Array, np.ndarray]:
+    """A global array of every process's rows, and where in it this process's rows are."""
+    local_devices = len(mesh.local_devices)
+    if local_devices == 0 or len(rows) % local_devices != 0:
+        raise ValueError(
+            f"{len(rows)} envs cannot be split evenly over "
+            f"the {local_devices} devices that this process has in the mesh"
+        )
+    per_device = len(rows) // local_devices
+    sharding = jax.NamedSharding(mesh, jax.sharding.PartitionSpec(mesh.axis_names))
+    shape = (per_device * mesh.size, *rows.shape[1:])
+    starts = {
+        device: index[0].start or 0
+        for device, index in sharding.addressable_devices_indices_map(shape).items()
+        if index is not None
+    }
+    devices = sorted(starts, key=starts.__getitem__)
+    shards = map(jax.device_put, np.split(rows, local_devices), devices)
+    positions = np.concatenate([starts[device] + np.arange(per_device) for device in devices])
+    return jax.make_array_from_single_device_arrays(shape, sharding, list(shards)), positions
+
+
+def _varying_axes(array: jax.Array) -> frozenset[str]:
+    aval = jax.typeof(array)
+    return aval.manual_axis_type.varying if hasattr(aval, "manual_axis_type") else aval.vma

@@ -1,0 +1,172 @@
+#include "envpool2/bindings/host_pool.h"
+
+#include <pybind11/stl.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "envpool2/core/error.h"
+
+namespace ep2 {
+namespace {
+
+// The facade converts and explains; these checks only keep memory safe.
+void Require(bool holds, const char* what) {
+  if (!holds) Throw(Fault::kValue, what, " has the wrong shape or dtype");
+}
+
+Seeds SeedsOf(const HostPool::SeedWords& words, int32_t rows) {
+  Seeds seeds;
+  seeds.values = reinterpret_cast<const ep2_seed*>(words.data());
+  seeds.shared = seeds.plus_env_number = words.ndim() == 1;
+  Require(words.size() == 4 * (seeds.shared ? 1 : int64_t{rows}), "seed");
+  return seeds;
+}
+
+const uint8_t* FlagsOf(const HostPool::Flags& flags, int32_t rows) {
+  if (!flags) return nullptr;
+  Require(flags->size() == rows, "a mask");
+  return flags->data();
+}
+
+std::optional<ActionArray> AsAction(py::handle object, const ep2_field& field,
+                                    py::ssize_t rows) {
+  if (!IsPlainArray(object)) return std::nullopt;
+  const auto array = py::reinterpret_borrow<py::array>(object);
+  const std::optional<ep2_dtype> dtype = DtypeOf(array);
+  const bool fits =
+      (field.discrete ? dtype == EP2_INT32 || dtype == EP2_INT64
+                      : dtype == EP2_FLOAT32 || dtype == EP2_FLOAT64) &&
+      array.ndim() == 1 + field.rank && array.shape()[0] == rows &&
+      std::equal(field.shape, field.shape + field.rank, array.shape() + 1);
+  if (!fits) return std::nullopt;
+  return ActionArray{array.data(), *dtype};
+}
+
+}  // namespace
+
+struct HostPool::OrderStorage {
+  Selection selection;
+  std::vector<ActionArray> actions;
+};
+
+HostPool::HostPool(std::shared_ptr<Task> task, const PoolSettings& settings,
+                   const SeedWords& first_seeds)
+    : pool_([&] {
+        const Seeds seeds = SeedsOf(first_seeds, settings.num_envs);
+        std::unique_ptr<Pool> pool;
+        WithoutGil(
+            [&] { pool = std::make_unique<Pool>(task, settings, seeds); });
+        return SharePool(std::move(pool));
+      }()),
+      format_(*pool_) {}
+
+Selection HostPool::Select(const Ids& ids) const {
+  if (!ids) return pool_->all();
+  return Selection::Of(ids->data(), ids->size(), pool_->num_envs());
+}
+
+Orders HostPool::Read(const py::list& actions, const Ids& ids,
+                      OrderStorage& storage) const {
+  if (ids) storage.selection = Select(ids);
+  const int32_t rows = ids ? storage.selection.rows() : pool_->default_rows();
+  const ep2_fields fields = pool_->task().spec().action;
+  for (int i = 0; i < fields.count; ++i) {
+    const auto action = AsAction(actions[i], fields.items[i], rows);
+    Require(action.has_value(), "the action");
+    storage.actions.push_back(*action);
+  }
+  return {ids ? &storage.selection : nullptr, rows, storage.actions.data()};
+}
+
+py::tuple HostPool::Reset(const Ids& ids, const Flags& mask,
+                          const std::optional<SeedWords>& seeds,
+                          const Flags& has_seed,
+                          const std::optional<std::vector<double>>& options) {
+  const Selection selection = Select(ids);
+  ResetRequest request;
+  request.mask = FlagsOf(mask, selection.rows());
+  if (seeds) request.seeds = SeedsOf(*seeds, selection.rows());
+  request.seeds.given = FlagsOf(has_seed, selection.rows());
+  request.options = options ? &*options : nullptr;
+  const HostResults results(format_, selection.rows());
+  WithoutGil([&] {
+    pool_->Reset(selection, request, results.results(), SignalHandlerRaised);
+  });
+  return results.ToTuple();
+}
+
+py::tuple HostPool::Run(const Orders& orders) {
+  const HostResults results(
+      format_, pool_->is_async() ? pool_->batch_size() : orders.rows);
+  WithoutGil([&] {
+    pool_->Step(orders, nullptr, results.results(), SignalHandlerRaised);
+  });
+  return results.ToTuple();
+}
+
+py::object HostPool::TryStep(py::handle action) {
+  const ep2_field& field = pool_->task().spec().action.items[0];
+  if (*field.path) return py::none();
+  const int32_t rows = pool_->default_rows();
+  const std::optional<ActionArray> array = AsAction(action, field, rows);
+  if (!array) return py::none();
+  return Run({nullptr, rows, &*array});
+}
+
+py::tuple HostPool::Step(const py::list& actions, const Ids& ids) {
+  OrderStorage storage;
+  return Run(Read(actions, ids, storage));
+}
+
+void HostPool::AsyncReset() {
+  WithoutGil([this] { pool_->AsyncReset(SignalHandlerRaised); });
+}
+
+void HostPool::Send(const py::list& actions, const Ids& ids) {
+  OrderStorage storage;
+  const Orders orders = Read(actions, ids, storage);
+  WithoutGil([&] { pool_->Send(orders, SignalHandlerRaised); });
+}
+
+py::tuple HostPool::Recv() {
+  const HostResults results(format_, pool_->batch_size());
+  WithoutGil([&] { pool_->Recv(results.results(), SignalHandlerRaised); });
+  return results.ToTuple();
+}
+
+void HostPool::Close() {
+  WithoutGil([this] { pool_->Close(); });
+  format_.Close();
+}
+
+void BindPool(py::module_& module) {
+  module.attr("MAX_ENVS") = kMaxEnvs;
+  module.attr("MAX_THREADS") = kMaxThreads;
+  py::class_<HostPool>(module, "Pool")
+      .def(py::init([](std::shared_ptr<Task> task, int32_t num_envs,
+                       int32_t batch_size, int num_threads,
+                       std::vector<int> cpus, int32_t max_episode_steps,
+                       Autoreset autoreset, const HostPool::SeedWords& seeds) {
+        const PoolSettings settings{num_envs,          batch_size,
+                                    num_threads,       std::move(cpus),
+                                    max_episode_steps, autoreset};
+        return std::make_unique<HostPool>(std::move(task), settings, seeds);
+      }))
+      .def("reset", &HostPool::Reset)
+      .def("try_step", &HostPool::TryStep)
+      .def("step", &HostPool::Step)
+      .def("async_reset", &HostPool::AsyncReset)
+      .def("send", &HostPool::Send)
+      .def("recv", &HostPool::Recv)
+      .def("close", &HostPool::Close)
+      .def("default_rows",
+           [](HostPool& self) { return self.pool()->default_rows(); })
+      .def("require_open", [](HostPool& self) { self.pool()->RequireOpen(); })
+      .def(
+          "set_env_numbers", [](HostPool& self, std::vector<uint32_t> numbers) {
+            WithoutGil([&] { self.pool()->SetEnvNumbers(std::move(numbers)); });
+          });
+}
+
+}  // namespace ep2

@@ -1,0 +1,43 @@
+// envpool2._core: private to the package. Its types are in _core.pyi.
+#include "envpool2/bindings/python.h"
+#include "envpool2/core/error.h"
+
+namespace ep2 {
+namespace {
+
+PyObject* ExceptionFor(Fault fault) {
+  switch (fault) {
+    case Fault::kValue:
+      return PyExc_ValueError;
+    case Fault::kType:
+      return PyExc_TypeError;
+    case Fault::kIndex:
+      return PyExc_IndexError;
+    default:
+      return PyExc_RuntimeError;
+  }
+}
+
+void Translate(std::exception_ptr thrown) {
+  try {
+    std::rethrow_exception(thrown);
+  } catch (const Error& error) {
+    // The signal handler's own exception is already set.
+    if (error.fault() == Fault::kInterrupt) return;
+    // A simulator's message need not be valid UTF-8.
+    const std::string text = error.what();
+    const auto message = py::reinterpret_steal<py::object>(
+        PyUnicode_DecodeUTF8(text.data(), text.size(), "replace"));
+    if (message) PyErr_SetObject(ExceptionFor(error.fault()), message.ptr());
+  }
+}
+
+}  // namespace
+}  // namespace ep2
+
+PYBIND11_MODULE(_core, module) {
+  pybind11::register_local_exception_translator(ep2::Translate);
+  ep2::BindTasks(module);
+  ep2::BindPool(module);
+  ep2::BindXla(module);
+}

@@ -1,0 +1,62 @@
+#include "envpool2/bindings/python.h"
+
+#include <unistd.h>
+
+#include "envpool2/field.h"
+
+namespace ep2 {
+namespace {
+
+// NumPy's kind codes, in the order of ep2_dtype.
+constexpr char kKinds[] = "biuiuiuff";
+
+}  // namespace
+
+py::handle NumpyDtype(ep2_dtype dtype) {
+  static PyObject* known[sizeof(kKinds)] = {};
+  if (!known[dtype]) {
+    const std::string code = kKinds[dtype] + std::to_string(ItemBytes(dtype));
+    known[dtype] = py::dtype(code).release().ptr();
+  }
+  return known[dtype];
+}
+
+std::optional<ep2_dtype> DtypeOf(const py::array& array) {
+  const py::dtype given = array.dtype();
+  if (given.byteorder() == '>') return std::nullopt;
+  for (int i = EP2_BOOL; i <= EP2_FLOAT64; ++i) {
+    const auto dtype = static_cast<ep2_dtype>(i);
+    if (given.kind() == kKinds[i] &&
+        static_cast<size_t>(given.itemsize()) == ItemBytes(dtype)) {
+      return dtype;
+    }
+  }
+  return std::nullopt;
+}
+
+bool IsPlainArray(py::handle object) {
+  constexpr int kNeeded =
+      py::array::c_style | +py::detail::npy_api::NPY_ARRAY_ALIGNED_;
+  return py::isinstance<py::array>(object) &&
+         (py::reinterpret_borrow<py::array>(object).flags() & kNeeded) ==
+             kNeeded;
+}
+
+void RetakeGil(PyThreadState* state) {
+  try {
+    PyEval_RestoreThread(state);
+  } catch (...) {
+    // Python ends a daemon thread by unwinding it, which would abort in our
+    // destructors or run them without the GIL.
+    while (true) pause();
+  }
+}
+
+bool SignalHandlerRaised() {
+  RetakeGil(PyGILState_GetThisThreadState());
+  const bool raised = PyErr_CheckSignals() != 0;
+  PyEval_SaveThread();
+  return raised;
+}
+
+}  // namespace ep2

@@ -1,0 +1,34 @@
+// The one exception that the core throws at its callers.
+#ifndef ENVPOOL2_CORE_ERROR_H_
+#define ENVPOOL2_CORE_ERROR_H_
+
+#include <sstream>
+#include <stdexcept>
+#include <string>
+
+namespace ep2 {
+
+// Named after the Python exceptions that they become.
+enum class Fault { kValue, kType, kIndex, kRuntime, kInterrupt };
+
+class Error : public std::runtime_error {
+ public:
+  Error(Fault fault, const std::string& message)
+      : std::runtime_error(message), fault_(fault) {}
+  Fault fault() const { return fault_; }
+
+ private:
+  Fault fault_;
+};
+
+template <typename... Parts>
+[[noreturn]] __attribute__((cold, noinline)) void Throw(Fault fault,
+                                                        const Parts&... parts) {
+  std::ostringstream message;
+  (message << ... << parts);
+  throw Error(fault, message.str());
+}
+
+}  // namespace ep2
+
+#endif  // ENVPOOL2_CORE_ERROR_H_

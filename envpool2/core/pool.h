@@ -1,0 +1,93 @@
+// A pool of envs of one task. Any thread may call it. A call that throws for
+// its input has moved no env.
+#ifndef ENVPOOL2_CORE_POOL_H_
+#define ENVPOOL2_CORE_POOL_H_
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "envpool2/core/actions.h"
+#include "envpool2/core/engine.h"
+#include "envpool2/core/episodes.h"
+#include "envpool2/core/gate.h"
+#include "envpool2/core/interrupt.h"
+#include "envpool2/core/layout.h"
+#include "envpool2/core/selection.h"
+#include "envpool2/core/task.h"
+
+namespace ep2 {
+
+inline constexpr int32_t kMaxEnvs = 1 << 26;
+inline constexpr int kMaxThreads = 1024;
+
+// The envs of a call and their actions, one array per field.
+struct Orders {
+  // Null: all envs or, where batch_size < num_envs, the last batch received.
+  const Selection* selection;
+  int32_t rows;
+  const ActionArray* actions;
+};
+
+class Pool {
+ public:
+  Pool(std::shared_ptr<const Task> task, const PoolSettings& settings,
+       const Seeds& first_seeds);
+  ~Pool();
+
+  // With its share of results in flight and in the caller's hands.
+  static int64_t BytesPerEnv(const Task& task, Autoreset autoreset);
+
+  const Task& task() const { return *task_; }
+  const Layout& layout() const { return layout_; }
+  const Selection& all() const { return all_; }
+  int32_t num_envs() const { return all_.rows(); }
+  int32_t batch_size() const { return batch_size_; }
+  bool is_async() const { return batch_size_ < num_envs(); }
+  // How many rows orders without a selection need.
+  int32_t default_rows() const { return default_rows_.load(); }
+
+  // Writes one row per selected env, after draining what is in flight.
+  void Reset(const Selection& selection, const ResetRequest& request,
+             Results results, InterruptCheck interrupted);
+  // Writes one row per env of the orders. In an async pool it is Send and
+  // Recv in one, takes no mask, and writes batch_size rows.
+  void Step(const Orders& orders, const uint8_t* mask, Results results,
+            InterruptCheck interrupted);
+
+  void AsyncReset(InterruptCheck interrupted);
+  void Send(const Orders& orders, InterruptCheck interrupted);
+  // Writes batch_size rows.
+  void Recv(Results results, InterruptCheck interrupted);
+
+  void SetEnvNumbers(std::vector<uint32_t> numbers);
+
+  void RequireOpen() { gate_.RequireOpen(); }
+  bool InForkedChild() const { return gate_.InForkedChild(); }
+  // Waits for calls under way, joins the threads and frees the envs.
+  void Close();
+
+ private:
+  Gate::Pass WholePool(InterruptCheck interrupted);
+  const Selection& Accept(const Orders& orders, const uint8_t* mask);
+  void SetLastBatch(Selection batch);
+
+  const std::shared_ptr<const Task> task_;
+  const Layout layout_;
+  const Selection all_;
+  const int32_t batch_size_;
+  Gate gate_;
+  Selection last_batch_;
+  std::atomic<int32_t> default_rows_;
+  std::once_flag stopped_;
+  std::unique_ptr<Engine> engine_;
+};
+
+// Frees a pool, except in a forked child, where its threads do not exist.
+std::shared_ptr<Pool> SharePool(std::unique_ptr<Pool> pool);
+
+}  // namespace ep2
+
+#endif  // ENVPOOL2_CORE_POOL_H_

@@ -1,0 +1,80 @@
+// The envs that a call acts on, in the order of its rows.
+#ifndef ENVPOOL2_CORE_SELECTION_H_
+#define ENVPOOL2_CORE_SELECTION_H_
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "envpool2/abi.h"
+
+namespace ep2 {
+
+// Consecutive envs in consecutive rows.
+struct Run {
+  int32_t env, row, count;
+};
+
+class Selection {
+ public:
+  Selection() = default;
+  static Selection All(int32_t num_envs);
+
+  // Throws on an id that is out of range or repeated.
+  template <typename Id>
+  static Selection Of(const Id* ids, size_t count, int32_t num_envs) {
+    Selection selection;
+    for (size_t i = 0; i < count; ++i) selection.Append(ids[i], 1, num_envs);
+    selection.RefuseRepeats();
+    return selection;
+  }
+
+  // Adds envs first, first + 1, ... Throws if one is out of range.
+  void Append(int64_t first, int64_t count, int32_t num_envs);
+  void RefuseRepeats() const;
+  // Throws unless `other` has all of these envs.
+  void RequireWithin(const Selection& other) const;
+  // The runs, by env.
+  std::vector<Run> SortedRuns() const;
+
+  const std::vector<Run>& runs() const { return runs_; }
+  int32_t rows() const { return rows_; }
+  // All envs lie in [lowest, past_highest).
+  int32_t lowest() const { return lowest_; }
+  int32_t past_highest() const { return past_highest_; }
+
+  // Visits rows [begin, end) in runs of at most EP2_MAX_TILE.
+  template <typename Visit>
+  void ForEachTile(int32_t begin, int32_t end, Visit visit) const {
+    auto run = std::partition_point(
+        runs_.begin(), runs_.end(),
+        [begin](const Run& run) { return run.row + run.count <= begin; });
+    for (int32_t row = begin; row < end;) {
+      const int32_t run_end = run->row + run->count;
+      const int32_t count =
+          std::min({end - row, run_end - row, int32_t{EP2_MAX_TILE}});
+      visit(Run{run->env + (row - run->row), row, count});
+      row += count;
+      if (row == run_end) ++run;
+    }
+  }
+
+  // Calls visit(env, row) for every row.
+  template <typename Visit>
+  void ForEachRow(Visit visit) const {
+    for (const Run& run : runs_) {
+      for (int32_t i = 0; i < run.count; ++i) visit(run.env + i, run.row + i);
+    }
+  }
+
+ private:
+  std::vector<Run> runs_;
+  int32_t rows_ = 0;
+  int32_t lowest_ = INT32_MAX, past_highest_ = 0;
+  bool ascending_ = true;
+};
+
+}  // namespace ep2
+
+#endif  // ENVPOOL2_CORE_SELECTION_H_

@@ -1,0 +1,1 @@
+"""The built-in families: a package each, whose FAMILY describes the library beside it."""

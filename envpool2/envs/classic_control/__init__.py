@@ -1,0 +1,7 @@
+"""CartPole, Pendulum, MountainCar and Acrobot."""
+
+from pathlib import Path
+
+from envpool2._family import Family
+
+FAMILY = Family(Path(__file__).parent)

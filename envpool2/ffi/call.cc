@@ -1,0 +1,205 @@
+#include "envpool2/ffi/call.h"
+
+#include <cstring>
+#include <type_traits>
+
+#include "envpool2/core/error.h"
+#include "envpool2/core/pool.h"
+#include "envpool2/ffi/handles.h"
+#include "envpool2/field.h"
+
+namespace ep2 {
+namespace {
+
+void Require(bool holds, const char* what) {
+  if (!holds)
+    Throw(Fault::kValue, "the call's ", what, " does not fit the pool");
+}
+
+// Calls visit(values) with the operand's own integer type.
+template <typename Visit>
+auto VisitIntegers(const Operand& operand, const char* what, Visit visit) {
+  switch (operand.dtype) {
+    case EP2_INT32:
+      return visit(static_cast<const int32_t*>(operand.data));
+    case EP2_UINT32:
+      return visit(static_cast<const uint32_t*>(operand.data));
+    case EP2_INT64:
+      return visit(static_cast<const int64_t*>(operand.data));
+    default:
+      Require(operand.dtype == EP2_UINT64, what);
+      return visit(static_cast<const uint64_t*>(operand.data));
+  }
+}
+
+// Checks a call's operands against its pool, and runs it.
+class Executor {
+ public:
+  Executor(const Call& call, Pool& pool, const Selection& handled)
+      : call_(call), pool_(pool), selection_(&handled) {}
+
+  void Run() {
+    const Operation operation = call_.operation;
+    if (operation == Operation::kReset) return Reset();
+    const bool queued = operation != Operation::kStep || pool_.is_async();
+    if (queued && selection_->rows() != pool_.num_envs()) {
+      Throw(Fault::kValue,
+            "send, recv and an async pool's step take the whole pool's handle: "
+            "expected ",
+            pool_.num_envs(), " rows, got ", selection_->rows());
+    }
+    if (operation == Operation::kRecv) {
+      return pool_.Recv(ResultsOf(pool_.batch_size()), nullptr);
+    }
+    if (call_.extras & kHasEnvId) ReadEnvIds();
+    const uint8_t* mask = ReadMask();
+    const Orders orders = ReadOrders();
+    if (operation == Operation::kSend) return pool_.Send(orders, nullptr);
+    const int32_t rows = queued ? pool_.batch_size() : orders.rows;
+    pool_.Step(orders, mask, ResultsOf(rows), nullptr);
+  }
+
+ private:
+  size_t rows() const { return selection_->rows(); }
+
+  const Operand& NextInput() {
+    Require(next_input_ < call_.inputs.size(), "list of inputs");
+    return call_.inputs[next_input_++];
+  }
+
+  void Reset() {
+    ResetRequest request;
+    request.mask = ReadMask();
+    if (call_.extras & kHasSeed) {
+      ReadSeeds(request.mask);
+      request.seeds.values = seeds_.data();
+      request.seeds.plus_env_number = call_.extras & kSeedPlusEnvNumber;
+    }
+    pool_.Reset(*selection_, request, ResultsOf(rows()), nullptr);
+  }
+
+  void ReadEnvIds() {
+    const Operand& ids = NextInput();
+    named_ = VisitIntegers(ids, "env_id", [&](const auto* values) {
+      return Selection::Of(values, ids.items, pool_.num_envs());
+    });
+    if (selection_->rows() != pool_.num_envs())
+      named_.RequireWithin(*selection_);
+    selection_ = &named_;
+  }
+
+  const uint8_t* ReadMask() {
+    if (!(call_.extras & kHasMask)) return nullptr;
+    const Operand& mask = NextInput();
+    Require(mask.dtype == EP2_BOOL && mask.items == rows(), "mask");
+    return static_cast<const uint8_t*>(mask.data);
+  }
+
+  void ReadSeeds(const uint8_t* mask) {
+    const Operand& given = NextInput();
+    seeds_.resize(rows());
+    if (given.dtype == EP2_UINT32 && given.items == 4 * rows()) {
+      std::memcpy(seeds_.data(), given.data, rows() * sizeof(ep2_seed));
+      return;
+    }
+    Require(given.items == rows(), "seed");
+    VisitIntegers(given, "seed", [&](const auto* values) {
+      selection_->ForEachRow([&](int32_t env, int32_t row) {
+        if constexpr (std::is_signed_v<std::decay_t<decltype(*values)>>) {
+          if (values[row] < 0 && (!mask || mask[row])) {
+            Throw(Fault::kValue, "env ", env, ": seed is ", values[row],
+                  ", expected a non-negative integer");
+          }
+        }
+        const auto value = static_cast<uint64_t>(values[row]);
+        seeds_[row] = {{static_cast<uint32_t>(value),
+                        static_cast<uint32_t>(value >> 32), 0, 0}};
+      });
+    });
+  }
+
+  Orders ReadOrders() {
+    // In an async pool, actions without ids go to the last batch received.
+    const bool to_last_batch = pool_.is_async() && selection_ != &named_;
+    size_t count = rows();
+    for (const ep2_field& field : pool_.task().spec().action) {
+      const Operand& action = NextInput();
+      if (to_last_batch && actions_.empty()) {
+        count = action.items / RowItems(field);
+      }
+      Require(count <= rows() && action.items == count * RowItems(field),
+              "action");
+      actions_.push_back({action.data, action.dtype});
+    }
+    return {to_last_batch ? nullptr : selection_, static_cast<int32_t>(count),
+            actions_.data()};
+  }
+
+  Results ResultsOf(size_t count) {
+    const std::vector<Column>& columns = pool_.layout().columns();
+    Require(call_.outputs.size() == 1 + columns.size(), "list of outputs");
+    const bool narrow = call_.outputs[1 + kReward].dtype == EP2_FLOAT32;
+    arrays_.reserve(columns.size());
+    for (size_t i = 0; i < columns.size(); ++i) {
+      const Operand& output = call_.outputs[1 + i];
+      const ep2_dtype dtype = columns[i].field.dtype;
+      Require(output.dtype == (narrow ? Narrowed(dtype) : dtype) &&
+                  output.items == count * columns[i].items,
+              "batch size");
+      arrays_.push_back(output.data);
+    }
+    return {arrays_.data(), narrow};
+  }
+
+  const Call& call_;
+  Pool& pool_;
+  const Selection* selection_;
+  size_t next_input_ = 1;
+  Selection named_;
+  std::vector<ep2_seed> seeds_;
+  std::vector<ActionArray> actions_;
+  std::vector<void*> arrays_;
+};
+
+}  // namespace
+
+void Execute(const Call& call) {
+  Require(!call.inputs.empty() && !call.outputs.empty(), "handle");
+  const Operand& handle = call.inputs[0];
+  const Operand& next_handle = call.outputs[0];
+  Require(handle.dtype == EP2_UINT32 && next_handle.dtype == EP2_UINT32 &&
+              handle.items == next_handle.items &&
+              handle.items % kHandleWords == 0,
+          "handle");
+  const size_t count = handle.items / kHandleWords;
+  if (count == 0) {
+    for (const Operand& output : call.outputs) {
+      if (output.items != 0) Throw(Fault::kValue, "the handle has no rows");
+    }
+    return;
+  }
+  const auto* rows = static_cast<const HandleRow*>(handle.data);
+  auto* next = static_cast<HandleRow*>(next_handle.data);
+
+  const std::shared_ptr<HandleIssuer> issuer = HandleIssuer::Find(rows[0]);
+  Pool& pool = issuer->pool();
+  if (pool.layout().signature() != call.signature) {
+    Throw(Fault::kValue, "the handle is of a ", pool.task().entry().id,
+          " pool whose task, shapes or autoreset mode are not those that this "
+          "function was made for");
+  }
+  const auto [selection, strict] = issuer->Decode(rows, count);
+  if (strict) {
+    issuer->Spend(rows, count, next);
+  } else if (next != rows) {
+    std::memcpy(next, rows, count * sizeof(HandleRow));
+  }
+  try {
+    Executor(call, pool, selection).Run();
+  } catch (...) {
+    if (strict) issuer->Refund(next, count);
+    throw;
+  }
+}
+
+}  // namespace ep2

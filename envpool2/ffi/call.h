@@ -1,0 +1,43 @@
+// One XLA call on host memory, whichever backend it came from.
+#ifndef ENVPOOL2_FFI_CALL_H_
+#define ENVPOOL2_FFI_CALL_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "envpool2/abi.h"
+
+namespace ep2 {
+
+enum class Operation { kReset, kStep, kSend, kRecv };
+
+// Which optional inputs a call has, in their order, and how to read its seeds.
+enum Extra : uint32_t {
+  kHasEnvId = 1,
+  kHasMask = 2,
+  kHasSeed = 4,  // per row: an integer, or the four words of an ep2_seed
+  kSeedPlusEnvNumber = 8,
+};
+
+// Contiguous. Shapes do not matter: the batch axes of vmap are just more rows.
+struct Operand {
+  void* data;
+  ep2_dtype dtype;
+  size_t items;
+};
+
+struct Call {
+  Operation operation;
+  uint64_t signature;  // of the layout that the program was traced for
+  uint32_t extras;
+  std::vector<Operand> inputs;   // the handle, the extras, the action fields
+  std::vector<Operand> outputs;  // the handle, then the columns of the layout
+};
+
+// Trusts nothing about the call, which may come from a stored program.
+void Execute(const Call& call);
+
+}  // namespace ep2
+
+#endif  // ENVPOOL2_FFI_CALL_H_

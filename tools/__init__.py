@@ -1,0 +1,1 @@
+"""Build support. Not part of the installed package."""
