@@ -39,7 +39,8 @@ class Family:
             if library.exists():
                 return {entry.id: entry for entry in _core.load_family(str(library))}
         raise ImportError(
-            f"the {self.folder.name} family was not built: reinstall envpool2 without ENVPOOL2_FAMILIES"
+            f"the {self.folder.name} family was not built: "
+            "reinstall envpool2 without ENVPOOL2_FAMILIES"
         )
 
 

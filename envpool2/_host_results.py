@@ -59,7 +59,7 @@ def _add_final_values(
     values.update(
         zip((field.path for field in spec._info.fields), fields[num_observed:], strict=True)
     )
-    final_info = {}
+    final_info: dict[str, np.ndarray] = {}
     for key, array in values.items():
         array[~ended] = 0
         final_info |= {key: array, f"_{key}": ended.copy()}

@@ -7,6 +7,7 @@ import os
 import queue
 import threading
 import weakref
+from typing import Any
 
 import jax
 
@@ -86,7 +87,7 @@ def _unfinished_arrays() -> list[jax.Array]:
     return [array for array in arrays if not _is_finished(array)]
 
 
-def _is_finished(array: jax.Array) -> bool:
+def _is_finished(array: Any) -> bool:
     try:
         return array.is_ready()
     except (RuntimeError, ValueError):
