@@ -1,0 +1,1 @@
+"""Measures envpool2 beside its peers. Start with `make benchmark`."""
