@@ -85,14 +85,24 @@ class Spec {
   }
 
   double RealOption(const char* name, double value) {
+    value = LimitOption(name, value);
+    if (std::isinf(value)) {
+      throw std::invalid_argument(std::string(name) + " must be finite, got " +
+                                  std::to_string(value));
+    }
+    return value;
+  }
+
+  // A real number that may be infinite.
+  double LimitOption(const char* name, double value) {
     if (const ep2_option* given = Find(name)) {
       const bool is_int = given->type == EP2_OPTION_INT;
       Expect(is_int || given->type == EP2_OPTION_REAL, name, "a number");
       value = is_int ? static_cast<double>(given->integer) : given->real;
     }
-    if (!std::isfinite(value)) {
-      throw std::invalid_argument(std::string(name) + " must be finite, got " +
-                                  std::to_string(value));
+    if (std::isnan(value)) {
+      throw std::invalid_argument(std::string(name) +
+                                  " must be a number, got nan");
     }
     options_.push_back({Keep(name), EP2_OPTION_REAL, 0, value, nullptr});
     return value;
@@ -105,6 +115,12 @@ class Spec {
     }
     options_.push_back({Keep(name), EP2_OPTION_TEXT, 0, 0, Keep(value)});
     return value;
+  }
+
+  // For an option that is either a name or a number.
+  bool IsGivenAsText(const char* name) const {
+    const ep2_option* given = Find(name);
+    return given && given->type == EP2_OPTION_TEXT;
   }
 
   // A key of reset(options=...). Resets get the values in this order.
@@ -136,8 +152,14 @@ class Spec {
   void Param(const char* name, std::vector<int64_t> shape,
              const std::vector<double>& defaults, double low = -kInfinity,
              double high = kInfinity) {
-    params_.push_back(
-        Field(Box(EP2_FLOAT64, std::move(shape), {low}, {high}), name));
+    ParamIn(name, Box(EP2_FLOAT64, std::move(shape), {low}, {high}), defaults);
+  }
+
+  // The same, with bounds that may differ by element.
+  void ParamIn(const char* name, Space space,
+               const std::vector<double>& defaults) {
+    space.dtype = EP2_FLOAT64;
+    params_.push_back(Field(std::move(space), name));
     if (defaults.size() != RowItems(params_.back())) {
       throw std::invalid_argument(
           "a parameter's defaults do not fit its shape");
