@@ -1,0 +1,68 @@
+// One env of any of Gymnasium's MuJoCo tasks.
+#ifndef ENVPOOL2_ENVS_MUJOCO_ENV_H_
+#define ENVPOOL2_ENVS_MUJOCO_ENV_H_
+
+#include <memory>
+#include <vector>
+
+#include "envpool2/envs/mujoco/rules.h"
+#include "envpool2/envs/mujoco/workspaces.h"
+#include "envpool2/envs/physics/env_model.h"
+#include "envpool2/envs/physics/model.h"
+#include "envpool2/envs/physics/view.h"
+#include "envpool2/objects.h"
+
+namespace ep2::mujoco {
+
+struct Recipe {
+  MakeRules* make_rules;
+  int version;
+  const char* xml_file;
+  int frame_skip;
+  bool v4_takes_xml_file = false;
+};
+
+class Env {
+ public:
+  struct Config {
+    Config(Spec& spec, const Recipe& recipe);
+
+    physics::Model model;
+    int frame_skip;
+    double step_seconds;
+    // If not, each env has an mjData of its own, and there are no snapshots.
+    bool plain_state;
+    std::unique_ptr<const Rules> rules;
+    std::vector<physics::ViewField> fields;
+    size_t state_size, remembered_size, view_size;
+    mutable Workspaces workspaces;
+
+   private:
+    void DeclareFields(Spec& spec);
+  };
+
+  explicit Env(const Config& config);
+
+  void Reset(const Start& start);
+  Outcome Advance(const Row& action);
+  void Observe(const Row& fields) const;
+  void Save(uint8_t* bytes) const;
+  void Load(const uint8_t* bytes);
+  void SetParams(const double* values);
+
+ private:
+  Workspaces::Loan Borrow() const;
+  void Keep(const mjData& data);
+
+  const Config& config_;
+  physics::EnvModel model_;
+  physics::Data own_data_;
+  Pcg64 generator_;
+  // MuJoCo's derived values lag its state by part of a step. They cannot be
+  // computed from it, so the ones that are read are kept too.
+  std::vector<double> state_, remembered_, view_;
+};
+
+}  // namespace ep2::mujoco
+
+#endif  // ENVPOOL2_ENVS_MUJOCO_ENV_H_

@@ -1,0 +1,88 @@
+// Reads the keyword arguments of one version of a task.
+#ifndef ENVPOOL2_ENVS_MUJOCO_OPTIONS_H_
+#define ENVPOOL2_ENVS_MUJOCO_OPTIONS_H_
+
+#include <algorithm>
+#include <stdexcept>
+#include <string>
+
+#include "envpool2/spec.h"
+
+namespace ep2::mujoco {
+
+struct Range {
+  double low, high;
+
+  bool Contains(double value) const { return low <= value && value <= high; }
+  bool Surrounds(double value) const { return low < value && value < high; }
+  // Clips.
+  double operator()(double value) const {
+    return std::min(std::max(value, low), high);
+  }
+};
+
+class Options {
+ public:
+  Options(Spec& spec, int version) : spec_(spec), version_(version) {}
+
+  bool v5() const { return version_ == 5; }
+
+  // For the options that came with version 5: version 4 keeps the default.
+  Options SinceV5() const {
+    Options options = *this;
+    options.fixed_ = !v5();
+    return options;
+  }
+
+  bool Bool(const char* name, bool value) const {
+    return fixed_ ? value : spec_.BoolOption(name, value);
+  }
+
+  int Int(const char* name, int value, int64_t low, int64_t high) const {
+    return fixed_ ? value : spec_.IntOption(name, value, low, high);
+  }
+
+  double Real(const char* name, double value) const {
+    return fixed_ ? value : spec_.RealOption(name, value);
+  }
+
+  std::string Text(const char* name, const char* value) const {
+    return fixed_ ? value : spec_.TextOption(name, value);
+  }
+
+  bool IsText(const char* name) const { return spec_.IsGivenAsText(name); }
+
+  // Python splits the user's pair into name[0] and name[1].
+  Range Pair(const std::string& name, Range value) const {
+    if (fixed_) return value;
+    value = {spec_.LimitOption((name + "[0]").c_str(), value.low),
+             spec_.LimitOption((name + "[1]").c_str(), value.high)};
+    if (value.low > value.high) {
+      throw std::invalid_argument(name + " must have its lower end first");
+    }
+    return value;
+  }
+
+  double NoiseScale(double value) const {
+    value = Real("reset_noise_scale", value);
+    if (value < 0) {
+      throw std::invalid_argument("reset_noise_scale must not be negative");
+    }
+    return value;
+  }
+
+  // How many of the first positions the observation leaves out.
+  int HiddenPositions(int horizontal) const {
+    return Bool("exclude_current_positions_from_observation", true) ? horizontal
+                                                                    : 0;
+  }
+
+ private:
+  Spec& spec_;
+  int version_;
+  bool fixed_ = false;
+};
+
+}  // namespace ep2::mujoco
+
+#endif  // ENVPOOL2_ENVS_MUJOCO_OPTIONS_H_

@@ -1,0 +1,85 @@
+"""Converts between Gymnasium's keyword arguments and the native options."""
+
+import hashlib
+import os
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from envpool2.envs.mujoco.library import package_folder
+
+# Only the renderer reads these. None stands for the reference's own default.
+RENDER_DEFAULTS: dict[str, Any] = {
+    "width": 480,
+    "height": 480,
+    "camera_id": None,
+    "camera_name": None,
+    "max_geom": 1000,
+    "visual_options": None,
+    "default_camera_config": None,
+}
+
+
+def render_defaults(task_id: str) -> dict[str, Any]:
+    defaults = dict(RENDER_DEFAULTS)
+    if task_id.endswith("-v4") and task_id != "Swimmer-v4":
+        del defaults["default_camera_config"]
+    return defaults
+
+
+def assets_folder() -> Path:
+    return package_folder("gymnasium", "mujoco") / "envs" / "mujoco" / "assets"
+
+
+def model_path(xml_file: Any) -> Path:
+    """A bare name is one of Gymnasium's models, if it has one of that name."""
+    if not isinstance(xml_file, str):
+        raise TypeError(f"xml_file must be a string or a path, got {xml_file!r}")
+    built_in = assets_folder() / xml_file
+    if not xml_file.startswith((".", "~")) and os.path.isfile(built_in):
+        return built_in
+    return Path(os.path.expanduser(xml_file)).absolute()
+
+
+def model_digest(xml_file: str) -> str:
+    """Of the file and all that it includes, wherever they lie."""
+    path = model_path(xml_file)
+    files = {path}
+    if path.parent != assets_folder():
+        import mujoco
+
+        files |= set(map(Path, mujoco.mju_getXMLDependencies(str(path))))
+    digests = {hashlib.sha256(file.read_bytes()).digest() for file in files if file.is_file()}
+    return hashlib.sha256(b"".join(sorted(digests))).hexdigest()
+
+
+def to_native(given: dict[str, Any]) -> dict[str, Any]:
+    native: dict[str, Any] = {}
+    for name, value in given.items():
+        if name.endswith("_range"):
+            native[f"{name}[0]"], native[f"{name}[1]"] = _pair(name, value)
+        elif name == "xml_file":
+            native[name] = str(model_path(value))
+        elif name not in RENDER_DEFAULTS:
+            native[name] = value
+    return native | {"_folder": str(assets_folder())}
+
+
+def from_native(native: dict[str, Any]) -> dict[str, Any]:
+    options: dict[str, Any] = {}
+    for name, value in native.items():
+        if name.endswith("]"):
+            pair = name.partition("[")[0]
+            options[pair] = (*options.get(pair, ()), value)
+        elif not name.startswith("_"):
+            options[name] = value
+    return options
+
+
+def _pair(name: str, value: Any) -> list[float]:
+    try:
+        low, high = np.asarray(value).astype(np.float64, casting="same_kind").tolist()
+    except (TypeError, ValueError):
+        raise TypeError(f"{name} must be a pair of numbers, got {value!r}") from None
+    return [low, high]

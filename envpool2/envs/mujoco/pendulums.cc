@@ -1,0 +1,95 @@
+// One pole, or two, balanced on a cart.
+#include <cmath>
+
+#include "envpool2/envs/mujoco/rules.h"
+
+namespace ep2::mujoco {
+namespace {
+
+class SingleRules : public Rules {
+ public:
+  SingleRules(Options options, const mjModel& model)
+      : v5_(options.v5()),
+        noise_{options.SinceV5().NoiseScale(0.01), StartNoise::kUniform} {
+    RequireAtLeast(2, model.nq, "positions");
+  }
+
+  void Start(const mjModel& model, mjData& data,
+             Pcg64& generator) const override {
+    noise_.AddTo(model, data, generator);
+  }
+
+  void Observe(const mjModel& model, const mjData& data,
+               View& view) const override {
+    view.Vector("").Add(data.qpos, model.nq).Add(data.qvel, model.nv);
+  }
+
+  Outcome Score(const Step& step, View& view) const override {
+    const bool fallen = std::abs(step.data.qpos[1]) > 0.2;
+    if (v5_) view.Scalar("reward_survive", !fallen, EP2_INT64);
+    return Result(v5_ ? !fallen : 1, fallen);
+  }
+
+ private:
+  const bool v5_;
+  const StartNoise noise_;
+};
+
+class DoubleRules : public Rules {
+ public:
+  DoubleRules(Options options, const mjModel& model)
+      : v5_(options.v5()),
+        bonus_(options.SinceV5().Real("healthy_reward", 10)),
+        noise_{options.SinceV5().NoiseScale(0.1), StartNoise::kNormal} {
+    RequireAtLeast(3, model.nv, "degrees of freedom");
+    RequireAtLeast(1, model.nsite, "site");
+  }
+
+  void Start(const mjModel& model, mjData& data,
+             Pcg64& generator) const override {
+    noise_.AddTo(model, data, generator);
+  }
+
+  void Observe(const mjModel& model, const mjData& data,
+               View& view) const override {
+    constexpr Range kClip{-10, 10};
+    view.Vector("").Add(data.qpos[0]);
+    view.Add(data.qpos + 1, model.nq - 1, [](double x) { return std::sin(x); });
+    view.Add(data.qpos + 1, model.nq - 1, [](double x) { return std::cos(x); });
+    view.Add(data.qvel, model.nv, kClip);
+    view.Add(data.qfrc_constraint, v5_ ? 1 : model.nv, kClip);
+  }
+
+  Outcome Score(const Step& step, View& view) const override {
+    const double x = step.data.site_xpos[0], height = step.data.site_xpos[2];
+    const double lower = step.data.qvel[1], upper = step.data.qvel[2];
+    const bool fallen = height <= 1;
+    const double bonus = v5_ && fallen ? 0 : bonus_;
+    const double distance = 0.01 * (x * x) + (height - 2) * (height - 2);
+    const double speed = 1e-3 * (lower * lower) + 5e-3 * (upper * upper);
+    if (v5_) {
+      view.Scalar("reward_survive", bonus);
+      view.Scalar("distance_penalty", -distance);
+      view.Scalar("velocity_penalty", -speed);
+    }
+    return Result(bonus - distance - speed, fallen);
+  }
+
+ private:
+  const bool v5_;
+  const double bonus_;
+  const StartNoise noise_;
+};
+
+}  // namespace
+
+std::unique_ptr<Rules> InvertedPendulum(Options options, const mjModel& model) {
+  return std::make_unique<SingleRules>(options, model);
+}
+
+std::unique_ptr<Rules> InvertedDoublePendulum(Options options,
+                                              const mjModel& model) {
+  return std::make_unique<DoubleRules>(options, model);
+}
+
+}  // namespace ep2::mujoco

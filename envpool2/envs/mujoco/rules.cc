@@ -1,0 +1,44 @@
+#include "envpool2/envs/mujoco/rules.h"
+
+#include <cmath>
+#include <stdexcept>
+#include <string>
+
+#include "envpool2/envs/mujoco/numpy_math.h"
+
+namespace ep2::mujoco {
+
+float Step::ControlCost(double weight) const {
+  return static_cast<float>(weight) * SumOfSquares(action, model.nu);
+}
+
+void RequireAtLeast(int least, int64_t count, const char* what) {
+  if (count >= least) return;
+  throw std::invalid_argument("the task needs a model with at least " +
+                              std::to_string(least) + " " + what + ", not " +
+                              std::to_string(count));
+}
+
+void StartNoise::AddTo(const mjModel& model, mjData& data,
+                       Pcg64& generator) const {
+  for (int i = 0; i < model.nq; ++i) {
+    data.qpos[i] += generator.Uniform(-scale, scale);
+  }
+  for (int i = 0; i < model.nv; ++i) {
+    data.qvel[i] += velocities == kNormal ? scale * StandardNormal(generator)
+                                          : generator.Uniform(-scale, scale);
+  }
+}
+
+Survival::Survival(Options options, double reward)
+    : reward_(options.Real("healthy_reward", reward)),
+      terminates_(options.Bool("terminate_when_unhealthy", true)),
+      pays_at_end_(!options.v5()) {}
+
+void WritePlace(const double* xy, View& view) {
+  view.Scalar("x_position", xy[0]);
+  view.Scalar("y_position", xy[1]);
+  view.Scalar("distance_from_origin", mju_norm(xy, 2));
+}
+
+}  // namespace ep2::mujoco

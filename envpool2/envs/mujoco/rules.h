@@ -1,0 +1,99 @@
+// What differs between Gymnasium's MuJoCo tasks.
+#ifndef ENVPOOL2_ENVS_MUJOCO_RULES_H_
+#define ENVPOOL2_ENVS_MUJOCO_RULES_H_
+
+#include <mujoco/mujoco.h>
+
+#include <memory>
+
+#include "envpool2/envs/mujoco/options.h"
+#include "envpool2/envs/physics/view.h"
+#include "envpool2/objects.h"
+#include "envpool2/random.h"
+
+namespace ep2::mujoco {
+
+using physics::View;
+
+struct Span {
+  const double* values = nullptr;
+  int64_t count = 0;
+};
+
+struct Step {
+  const mjModel& model;
+  const mjData& data;    // after the step
+  const double* before;  // Rules::Remember of the data before it
+  const float* action;
+  double seconds;
+
+  // In float32, the action's type, as in the reference.
+  float ControlCost(double weight) const;
+};
+
+class Rules {
+ public:
+  virtual ~Rules() = default;
+
+  // Moves the model's default state to the start of an episode.
+  virtual void Start(const mjModel& model, mjData& data,
+                     Pcg64& generator) const = 0;
+
+  // What the next step reads of the data before it.
+  virtual Span Remember(const mjModel&, const mjData&) const { return {}; }
+
+  // Writes the observation, then the info that a reset gives too.
+  virtual void Observe(const mjModel& model, const mjData& data,
+                       View& view) const = 0;
+
+  // Writes the info that only a step gives.
+  virtual Outcome Score(const Step& step, View& view) const = 0;
+
+  // Whether cfrc_ext is read, which mj_step does not compute.
+  virtual bool ReadsContactForces() const { return false; }
+};
+
+inline Outcome Result(double reward, bool terminated = false) {
+  return {reward, terminated ? uint8_t{EP2_TERMINATED} : uint8_t{0}};
+}
+
+// Each reads its task's options, and checks that the model suits it.
+using MakeRules = std::unique_ptr<Rules>(Options options, const mjModel& model);
+MakeRules Ant, HalfCheetah, Hopper, Humanoid, HumanoidStandup,
+    InvertedDoublePendulum, InvertedPendulum, Pusher, Reacher, Swimmer,
+    Walker2d;
+
+// Throws unless the model has at least `least` of something.
+void RequireAtLeast(int least, int64_t count, const char* what);
+
+// The noise that most tasks add to the default state.
+struct StartNoise {
+  enum Velocities { kUniform, kNormal };
+  double scale;
+  Velocities velocities;
+
+  void AddTo(const mjModel& model, mjData& data, Pcg64& generator) const;
+};
+
+// The bonus for staying healthy, and the ending for failing to.
+class Survival {
+ public:
+  Survival(Options options, double reward);
+
+  // Version 4 also pays on the step that ends the episode.
+  double Reward(bool healthy) const {
+    return healthy || (terminates_ && pays_at_end_) ? reward_ : 0;
+  }
+  bool Ends(bool healthy) const { return terminates_ && !healthy; }
+
+ private:
+  double reward_;
+  bool terminates_, pays_at_end_;
+};
+
+// The info keys of a place on the ground.
+void WritePlace(const double* xy, View& view);
+
+}  // namespace ep2::mujoco
+
+#endif  // ENVPOOL2_ENVS_MUJOCO_RULES_H_

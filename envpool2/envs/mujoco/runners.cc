@@ -1,0 +1,171 @@
+// The tasks that move along x in a plane: HalfCheetah, Swimmer, Hopper and
+// Walker2d.
+#include <algorithm>
+#include <optional>
+
+#include "envpool2/envs/mujoco/rules.h"
+
+namespace ep2::mujoco {
+namespace {
+
+// qpos begins with the position along the ground, of `axes` numbers.
+class Runner : public Rules {
+ public:
+  Runner(Options options, const mjModel& model, int axes, double control_weight,
+         StartNoise noise)
+      : v5_(options.v5()),
+        forward_weight_(options.Real("forward_reward_weight", 1)),
+        control_weight_(options.Real("ctrl_cost_weight", control_weight)),
+        noise_{options.NoiseScale(noise.scale), noise.velocities},
+        hidden_(options.HiddenPositions(axes)),
+        axes_(axes) {
+    RequireAtLeast(axes, model.nq, "positions");
+  }
+
+  void Start(const mjModel& model, mjData& data,
+             Pcg64& generator) const override {
+    noise_.AddTo(model, data, generator);
+  }
+
+  Span Remember(const mjModel&, const mjData& data) const override {
+    return {data.qpos, axes_};
+  }
+
+ protected:
+  View& WritePositions(const mjModel& model, const mjData& data,
+                       View& view) const {
+    return view.Vector("").Add(data.qpos + hidden_, model.nq - hidden_);
+  }
+
+  static double Velocity(const Step& step, int axis) {
+    return (step.data.qpos[axis] - step.before[axis]) / step.seconds;
+  }
+
+  const bool v5_;
+  const double forward_weight_, control_weight_;
+
+ private:
+  const StartNoise noise_;
+  const int hidden_, axes_;
+};
+
+class HalfCheetahRules : public Runner {
+ public:
+  HalfCheetahRules(Options options, const mjModel& model)
+      : Runner(options, model, 1, 0.1, {0.1, StartNoise::kNormal}) {}
+
+  void Observe(const mjModel& model, const mjData& data,
+               View& view) const override {
+    WritePositions(model, data, view).Add(data.qvel, model.nv);
+    if (v5_) view.Scalar("x_position", data.qpos[0]);
+  }
+
+  Outcome Score(const Step& step, View& view) const override {
+    const double forward = forward_weight_ * Velocity(step, 0);
+    const float control = step.ControlCost(control_weight_);
+    if (!v5_) view.Scalar("x_position", step.data.qpos[0]);
+    view.Scalar("x_velocity", Velocity(step, 0));
+    view.Scalar(v5_ ? "reward_forward" : "reward_run", forward);
+    view.Scalar("reward_ctrl", -control, EP2_FLOAT32);
+    return Result(forward - control);
+  }
+};
+
+class SwimmerRules : public Runner {
+ public:
+  SwimmerRules(Options options, const mjModel& model)
+      : Runner(options, model, 2, 1e-4, {0.1, StartNoise::kUniform}) {}
+
+  void Observe(const mjModel& model, const mjData& data,
+               View& view) const override {
+    WritePositions(model, data, view).Add(data.qvel, model.nv);
+    if (v5_) WritePlace(data.qpos, view);
+  }
+
+  Outcome Score(const Step& step, View& view) const override {
+    const double forward = forward_weight_ * Velocity(step, 0);
+    const float control = step.ControlCost(control_weight_);
+    if (!v5_) {
+      WritePlace(step.data.qpos, view);
+      view.Scalar("forward_reward", forward);
+    }
+    view.Scalar("x_velocity", Velocity(step, 0));
+    view.Scalar("y_velocity", Velocity(step, 1));
+    view.Scalar(v5_ ? "reward_forward" : "reward_fwd", forward);
+    view.Scalar("reward_ctrl", -control, EP2_FLOAT32);
+    return Result(forward - control);
+  }
+};
+
+// Hopper and Walker2d, whose qpos goes on with the torso's height and angle.
+class UprightRules : public Runner {
+ public:
+  UprightRules(Options options, const mjModel& model, Range height, Range angle,
+               std::optional<Range> state)
+      : Runner(options, model, 1, 1e-3, {5e-3, StartNoise::kUniform}),
+        survival_(options, 1),
+        height_(options.Pair("healthy_z_range", height)),
+        angle_(options.Pair("healthy_angle_range", angle)) {
+    if (state) state_ = options.Pair("healthy_state_range", *state);
+    RequireAtLeast(3, model.nq, "positions");
+  }
+
+  void Observe(const mjModel& model, const mjData& data,
+               View& view) const override {
+    WritePositions(model, data, view).Add(data.qvel, model.nv, Range{-10, 10});
+    if (!v5_) return;
+    view.Scalar("x_position", data.qpos[0]);
+    view.Scalar("z_distance_from_origin", data.qpos[1] - model.qpos0[1]);
+  }
+
+  Outcome Score(const Step& step, View& view) const override {
+    const bool healthy = IsHealthy(step.model, step.data);
+    const double forward = forward_weight_ * Velocity(step, 0);
+    const float control = step.ControlCost(control_weight_);
+    const double bonus = survival_.Reward(healthy);
+    view.Scalar("x_velocity", Velocity(step, 0));
+    if (v5_) {
+      view.Scalar("reward_forward", forward);
+      view.Scalar("reward_ctrl", -control, EP2_FLOAT32);
+      view.Scalar("reward_survive", bonus);
+    } else {
+      view.Scalar("x_position", step.data.qpos[0]);
+    }
+    return Result(forward + bonus - control, survival_.Ends(healthy));
+  }
+
+ private:
+  bool IsHealthy(const mjModel& model, const mjData& data) const {
+    const auto in_range = [this](double x) { return state_->Surrounds(x); };
+    return height_.Surrounds(data.qpos[1]) && angle_.Surrounds(data.qpos[2]) &&
+           (!state_ ||
+            (std::all_of(data.qpos + 2, data.qpos + model.nq, in_range) &&
+             std::all_of(data.qvel, data.qvel + model.nv, in_range)));
+  }
+
+  const Survival survival_;
+  const Range height_, angle_;
+  std::optional<Range> state_;
+};
+
+}  // namespace
+
+std::unique_ptr<Rules> HalfCheetah(Options options, const mjModel& model) {
+  return std::make_unique<HalfCheetahRules>(options, model);
+}
+
+std::unique_ptr<Rules> Swimmer(Options options, const mjModel& model) {
+  return std::make_unique<SwimmerRules>(options, model);
+}
+
+std::unique_ptr<Rules> Hopper(Options options, const mjModel& model) {
+  return std::make_unique<UprightRules>(options, model, Range{0.7, kInfinity},
+                                        Range{-0.2, 0.2}, Range{-100, 100});
+}
+
+std::unique_ptr<Rules> Walker2d(Options options, const mjModel& model) {
+  return std::make_unique<UprightRules>(options, model, Range{0.8, 2},
+                                        Range{-1, 1}, std::nullopt);
+}
+
+}  // namespace ep2::mujoco

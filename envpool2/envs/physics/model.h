@@ -1,0 +1,46 @@
+// The compiled model that all envs of a pool share.
+#ifndef ENVPOOL2_ENVS_PHYSICS_MODEL_H_
+#define ENVPOOL2_ENVS_PHYSICS_MODEL_H_
+
+#include <mujoco/mujoco.h>
+
+#include <memory>
+#include <string>
+
+namespace ep2::physics {
+
+struct Deleter {
+  void operator()(mjModel* model) const { mj_deleteModel(model); }
+  void operator()(mjData* data) const { mj_deleteData(data); }
+};
+using Model = std::unique_ptr<mjModel, Deleter>;
+using Data = std::unique_ptr<mjData, Deleter>;
+
+// Compiles the file, or `xml` as if it were that file's text.
+Model Compile(const std::string& path, const std::string& xml = "");
+
+// Whether time, qpos, qvel, act and qacc_warmstart are all that the model
+// carries from one step to the next.
+bool HasPlainState(const mjModel& model);
+
+// Turns off the parts of mj_step that change nothing but what is drawn or
+// reported.
+void SkipUnreadWork(mjModel& model);
+
+// A view of the same arrays, with more mjtDisableBit flags.
+inline mjModel Disabling(int flags, mjModel model) {
+  model.opt.disableflags |= flags;
+  return model;
+}
+
+// Throws if there is no such name.
+int IdOf(const mjModel& model, mjtObj type, const std::string& name);
+
+Data MakeData(const mjModel& model);
+
+// What an mjData takes once it has run. Most of its arena is never touched.
+int64_t ResidentBytesOfData(const mjModel& model);
+
+}  // namespace ep2::physics
+
+#endif  // ENVPOOL2_ENVS_PHYSICS_MODEL_H_
