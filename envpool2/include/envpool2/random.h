@@ -70,6 +70,9 @@ class Pcg64 {
     return low + (high - low) * Random();
   }
 
+  // True of every seeded generator, but not of arbitrary bytes.
+  bool HasFullPeriod() const { return increment_ & 1; }
+
  private:
   using Uint128 = __uint128_t;
   Uint128 state_ = 0;

@@ -1,0 +1,61 @@
+import gymnasium
+import numpy as np
+import pytest
+from gymnasium.envs.toy_text.frozen_lake import is_valid
+
+import envpool2
+
+TASKS = [
+    "Blackjack-v1",
+    "CliffWalking-v1",
+    "CliffWalkingSlippery-v1",
+    "FrozenLake-v1",
+    "FrozenLake8x8-v1",
+    "Taxi-v4",
+]
+
+
+@pytest.mark.parametrize("task_id", TASKS)
+def test_registration_is_the_references(task_id):
+    ours, theirs = envpool2.make_spec(task_id), gymnasium.spec(task_id)
+    assert ours.max_episode_steps == theirs.max_episode_steps
+    assert ours.reward_threshold == theirs.reward_threshold
+    assert theirs.kwargs.items() <= ours.options.items()
+
+
+@pytest.mark.parametrize(
+    "desc",
+    [("SF", "HG"), [b"SF", b"HG"], [["S", "F"], ["H", "G"]], np.asarray(["SF", "HG"], dtype="c")],
+)
+def test_a_map_may_have_any_of_the_references_forms(desc):
+    assert envpool2.make_spec("FrozenLake-v1", desc=desc).options["desc"] == ["SF", "HG"]
+
+
+def test_no_map_means_a_random_one_that_the_options_report():
+    first, second = (envpool2.make_spec("FrozenLake-v1", map_name=None).options for _ in range(2))
+    assert first["desc"] != second["desc"]
+    assert is_valid(first["desc"], 8)
+    assert envpool2.make_spec("FrozenLake-v1", **first).options == first
+
+
+@pytest.mark.parametrize(
+    ("options", "error", "message"),
+    [
+        ({"desc": ["SFF", "FG"]}, ValueError, "ragged: row 1 has 2 cells, and row 0 has 3"),
+        ({"desc": ["SG", ""]}, ValueError, "ragged: row 1 has 0 cells"),
+        ({"desc": ["FF", "FG"]}, ValueError, "no start"),
+        ({"desc": [""]}, ValueError, "no start"),
+        ({"desc": []}, ValueError, "no rows"),
+        ({"desc": ["S\nG"]}, ValueError, "row 0 of desc"),
+        ({"desc": ["S" * 513] * 512}, ValueError, "the limit is 262144"),
+        ({"desc": "SFFG"}, TypeError, "list of rows"),
+        ({"desc": [[0, 1]]}, TypeError, "letters"),
+        ({"map_name": "5x5"}, ValueError, "'4x4' or '8x8', got '5x5'"),
+        ({"success_rate": 1.5}, ValueError, "success_rate must be from 0 to 1"),
+        ({"reward_schedule": (1, 0)}, TypeError, "three numbers"),
+        ({"reward_schedule": (1, np.nan, 0)}, ValueError, r"reward_schedule\[1\] must be finite"),
+    ],
+)
+def test_a_bad_lake_is_refused(options, error, message):
+    with pytest.raises(error, match=message):
+        envpool2.make("FrozenLake-v1", **options)
