@@ -1,0 +1,117 @@
+from dataclasses import replace
+
+import gymnasium
+import jax
+import minigrid
+import numpy as np
+import parity
+import pytest
+from gymnasium.vector import AutoresetMode
+
+import envpool2
+from envpool2.envs.minigrid import decode_mission
+from families.minigrid import make_reference, parity_cases, reference
+from families.minigrid_solver import Solver
+
+TASKS = sorted(
+    task_id
+    for task_id in gymnasium.registry
+    if task_id.startswith("MiniGrid-") and "WFC" not in task_id
+)
+WITH_A_GOAL = [task_id for task_id in TASKS if "Playground" not in task_id]
+
+
+def test_all_tasks_but_wfc_are_there():
+    assert len(TASKS) == 76
+    assert [each for each in envpool2.list_all_envs() if each.startswith("MiniGrid-")] == TASKS
+
+
+def test_defaults_are_the_references():
+    for task_id in TASKS:
+        options = envpool2.make_spec(task_id).options
+        theirs = make_reference(task_id).unwrapped
+        for name in ("max_steps", "see_through_walls", "agent_view_size", "tile_size"):
+            assert options[name] == getattr(theirs, name), (task_id, name)
+        assert theirs.spec.kwargs.items() <= options.items(), task_id
+
+
+def solve(task_id, steps, num_envs):
+    solver = Solver()
+    # Some of these mazes have no solution.
+    options = {"max_steps": 220} if "Obstructed" in task_id else {}
+    case = parity.Case(task_id, steps, options=options, num_envs=num_envs)
+    parity.run(replace(case, reference=reference, policy=solver), AutoresetMode.SAME_STEP)
+    return solver.wins
+
+
+@pytest.mark.parametrize("task_id", WITH_A_GOAL)
+def test_follows_the_reference_to_the_goal(task_id):
+    is_long = any(name in task_id for name in ("Q-v", "Maze-Full", "2Dlhb", "N6"))
+    assert solve(task_id, 800 if is_long else 200, num_envs=1) >= 2
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("task_id", TASKS)
+def test_follows_the_reference_over_many_levels(task_id):
+    for case in parity_cases(task_id):
+        options = case.options | {"max_steps": 12}
+        parity.run(replace(case, steps=200, num_envs=8, options=options), AutoresetMode.NEXT_STEP)
+    if task_id in WITH_A_GOAL:
+        assert solve(task_id, 600, num_envs=4) >= 4
+
+
+def test_missions_pass_through_jit_and_decode():
+    task_id = "MiniGrid-LockedRoom-v0"
+    x = envpool2.make(task_id, num_envs=4).xla()
+    _, (obs, _) = jax.jit(lambda handle: x.reset(handle, seed=3))(x.handle)
+    theirs = [make_reference(task_id).reset(seed=3 + i)[0]["mission"] for i in range(4)]
+    assert decode_mission(obs["mission"]) == theirs
+    assert decode_mission(obs["mission"][2]) == theirs[2]
+    assert decode_mission(obs["mission"].reshape(2, 2, -1)) == [theirs[:2], theirs[2:]]
+    with pytest.raises(TypeError, match="uint8"):
+        decode_mission(obs["direction"])
+
+
+def test_an_env_of_up_to_16_by_16_counts_at_most_8_kb():
+    for task_id in ("MiniGrid-DoorKey-16x16-v0", "MiniGrid-Dynamic-Obstacles-16x16-v0"):
+        spec = envpool2.make_spec(task_id)
+        assert 16 * 16 < spec._task.bytes_per_env(spec._autoreset) <= 8000
+
+
+def test_options_take_the_references_forms():
+    options = envpool2.make_spec(
+        "MiniGrid-LavaGapS5-v0", obstacle_type=minigrid.core.world_object.Wall, max_steps=None
+    ).options
+    assert (options["obstacle_type"], options["max_steps"]) == ("wall", 100)
+    spec = envpool2.make_spec("MiniGrid-FourRooms-v0", agent_pos=np.array([2, 3]))
+    assert (spec.options["agent_pos"], spec.options["goal_pos"]) == ((2, 3), None)
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "error", "message"),
+    [
+        ("Empty-5x5", {"agent_start_pos": (4, 1)}, ValueError, r"\(1,1\) to \(3,3\), got \(4,1\)"),
+        ("Empty-5x5", {"agent_start_pos": (2**70, 1)}, (TypeError, ValueError), "agent_start_pos"),
+        ("Empty-5x5", {"agent_start_pos": "1,1"}, TypeError, "pair of integers"),
+        ("Empty-5x5", {"agent_view_size": 4}, ValueError, "agent_view_size must be odd"),
+        ("Empty-5x5", {"size": 10**6}, ValueError, "size must be from 3 to 255"),
+        ("Empty-5x5", {"max_steps": 0}, ValueError, "max_steps"),
+        ("Fetch-5x5-N2", {"numObjs": 9}, ValueError, "numObjs must be from 1 to 8"),
+        ("LavaGapS5", {"obstacle_type": "ice"}, ValueError, "'lava' or 'wall', got 'ice'"),
+        ("ObstructedMaze-Full", {"agent_room": None}, TypeError, "agent_room"),
+        ("DoorKey-5x5", {"agent_start_pos": (1, 1)}, TypeError, "unknown"),
+    ],
+)
+def test_bad_options_are_refused(name, options, error, message):
+    with pytest.raises(error, match=message):
+        envpool2.make(f"MiniGrid-{name}-v0", **options)
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [("PutNear-6x6-N2", {"numObjs": 9}), ("MultiRoom-N6", {"width": 6, "height": 6})],
+)
+def test_an_impossible_level_is_an_error_and_no_hang(name, options):
+    env = envpool2.make(f"MiniGrid-{name}-v0", **options)
+    with pytest.raises(RuntimeError, match="no level can be generated"):
+        env.reset(seed=0)
