@@ -33,9 +33,21 @@ def check_action(action: Shaped, field: Field, rows: tuple[int, ...]) -> None:
         raise ValueError(f"{name} has shape {action.shape}, expected {expected}")
     if field.discrete and not _holds(action, "biu"):
         raise TypeError(f"{name} is discrete and must hold integers, got {action.dtype}")
+    check_real(name, action)
+
+
+def check_real(name: str, array: Shaped) -> None:
     # NumPy gives bfloat16 and its like no kind, but can cast them.
-    if not (_holds(action, "biuf") or _is_extended_float(action.dtype)):
-        raise TypeError(f"{name} must hold real numbers, got {action.dtype}")
+    if not (_holds(array, "biuf") or _is_extended_float(array.dtype)):
+        raise TypeError(f"{name} must hold real numbers, got {array.dtype}")
+
+
+def check_states(states: Shaped, rows: tuple[int, ...], row_bytes: int) -> None:
+    """A wrong width is the core's to explain, since it can read the rows."""
+    if states.dtype != np.uint8:
+        raise TypeError(f"state must hold uint8, as get_state gives it, got {states.dtype}")
+    if states.shape[:-1] != rows or not states.shape:
+        raise ValueError(f"state has shape {states.shape}, expected {(*rows, row_bytes)}")
 
 
 def check_env_ids(ids: Shaped) -> None:

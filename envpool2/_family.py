@@ -1,13 +1,23 @@
 """A shared library of tasks, loaded on first use."""
 
 import functools
+import importlib
 import os
 from collections.abc import Collection
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
+
+import numpy as np
 
 from envpool2 import _core
 from envpool2._names import unknown_name
+
+
+class Renderer(Protocol):
+    def draw(self, snapshot: np.ndarray, params: dict[str, Any]) -> np.ndarray:
+        """An RGB frame, from the bytes that the simulator saved."""
+
+    def close(self) -> None: ...
 
 
 class Family:
@@ -31,6 +41,21 @@ class Family:
         """The task, and all the options that users may give it, with their values."""
         task = _core.Task(self.entry(task_id), options)
         return task, task.options()
+
+    def identity(self, options: dict[str, Any]) -> dict[str, Any]:
+        """What must be equal for a saved state to load, as values that JSON can hold."""
+        return options
+
+    def max_episode_steps(self, task_id: str, task: _core.Task) -> int:
+        """0 for no limit."""
+        return self.entry(task_id).max_episode_steps
+
+    def render_fps(self, task_id: str, task: _core.Task) -> int:
+        return self.entry(task_id).render_fps
+
+    def renderer(self, task_id: str, options: dict[str, Any]) -> Renderer:
+        module = importlib.import_module(f"envpool2.envs.{self.folder.name}.rendering")
+        return module.Renderer(task_id, options)
 
     @functools.cached_property
     def _entries(self) -> dict[str, _core.Entry]:

@@ -1,6 +1,8 @@
 """A pool's checked options and its spaces, without any simulator."""
 
 import functools
+import hashlib
+import json
 import math
 import os
 from typing import Any
@@ -11,12 +13,15 @@ from gymnasium.vector import AutoresetMode
 from gymnasium.vector.utils import batch_space
 
 from envpool2 import _core, _machine
-from envpool2._arguments import check_integer
+from envpool2._arguments import check_integer, is_integer
+from envpool2._family import Family
 from envpool2._fields import FieldTree
 from envpool2._names import unknown_name
+from envpool2._params import host_arrays
 from envpool2._registry import family_of
-from envpool2._seeds import host_seeds
+from envpool2._seeds import first_seeds, host_seeds
 
+RENDER_MODES = ("human", "rgb_array")
 _POOL_DEFAULTS: dict[str, Any] = {
     "num_envs": 1,
     "batch_size": None,
@@ -26,6 +31,7 @@ _POOL_DEFAULTS: dict[str, Any] = {
     "autoreset_mode": AutoresetMode.NEXT_STEP,
     "max_episode_steps": None,
     "render_mode": None,
+    "params": None,
 }
 _LARGEST_INT32 = 2**31 - 1
 
@@ -33,8 +39,8 @@ _LARGEST_INT32 = 2**31 - 1
 class PoolSpec:
     """What `make` would build. `options` holds the task's own, defaults included."""
 
-    def __init__(self, task_id: str, given: dict[str, Any]) -> None:
-        family = family_of(task_id)
+    def __init__(self, task_id: str, given: dict[str, Any], family: Family | None = None) -> None:
+        self._family = family = family or family_of(task_id)
         entry = family.entry(task_id)
         pool = {name: given.get(name, default) for name, default in _POOL_DEFAULTS.items()}
         self.task_id = task_id
@@ -50,10 +56,9 @@ class PoolSpec:
         self.seed = pool["seed"]
         host_seeds(self.seed, self.num_envs)
         self.autoreset_mode = _autoreset_mode(pool["autoreset_mode"])
-        self.max_episode_steps = _time_limit(pool["max_episode_steps"], entry)
-        if pool["render_mode"] is not None:
-            raise ValueError(f"render_mode must be None, got {pool['render_mode']!r}")
-        self.render_fps = entry.render_fps
+        self.render_mode = pool["render_mode"]
+        if self.render_mode not in (None, *RENDER_MODES):
+            raise ValueError(unknown_name("render_mode", self.render_mode, RENDER_MODES))
         self.reward_threshold = (
             None if math.isnan(entry.reward_threshold) else entry.reward_threshold
         )
@@ -63,6 +68,20 @@ class PoolSpec:
         for name in task_options.keys() - self.options.keys():
             raise TypeError(unknown_name(f"{task_id} option", name, [*self.options, *pool]))
         self.reset_options = self._task.reset_options()
+        self.max_episode_steps = _time_limit(
+            pool["max_episode_steps"], family.max_episode_steps(task_id, self._task)
+        )
+        self.render_fps = family.render_fps(task_id, self._task)
+        self.state_bytes = self._task.state_bytes()
+        # What makes the same pool on any machine, but for its seeds and parameters.
+        self._portable_options = task_options | {
+            "num_envs": self.num_envs,
+            "batch_size": self.batch_size,
+            "num_threads": asked,
+            "autoreset_mode": self.autoreset_mode.value,
+            "max_episode_steps": self.max_episode_steps or -1,
+            "render_mode": self.render_mode,
+        }
 
         self._autoreset = getattr(_core.Autoreset, self.autoreset_mode.name)
         self._observation = FieldTree(self._task.observation())
@@ -70,6 +89,23 @@ class PoolSpec:
         self._info = FieldTree(self._task.info())
         self.single_observation_space = self._observation.space()
         self.single_action_space = self._action.space()
+        self._params = FieldTree(self._task.params()).fields
+        self.param_spec = {field.path: field.space() for field in self._params}
+        self._first_params = None
+        if pool["params"] is not None:
+            self._first_params = host_arrays(pool["params"], self._params, self.num_envs)
+
+    @functools.cached_property
+    def _first_seeds(self) -> np.ndarray:
+        return first_seeds(self.seed, self.num_envs)
+
+    @property
+    def _options_digest(self) -> int:
+        """Stored in saved states, so it may never change for the same options."""
+        if self.state_bytes == 0:
+            return 0
+        text = json.dumps(self._family.identity(self.options), sort_keys=True)
+        return int.from_bytes(hashlib.sha256(text.encode()).digest()[:8], "little")
 
     # Built on demand: their bounds are as large as a batch.
     @functools.cached_property
@@ -107,10 +143,10 @@ def _autoreset_mode(mode: Any) -> AutoresetMode:
         raise ValueError(unknown_name("autoreset_mode", mode, valid)) from None
 
 
-def _time_limit(steps: Any, entry: _core.Entry) -> int | None:
+def _time_limit(steps: Any, default: int) -> int | None:
     if steps is None:
-        return entry.max_episode_steps or None
-    if steps == -1:  # As in gymnasium.make.
+        return default or None
+    if is_integer(steps) and steps == -1:  # As in gymnasium.make.
         return None
     return check_integer("max_episode_steps", steps, 1, _LARGEST_INT32)
 

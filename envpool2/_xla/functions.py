@@ -1,7 +1,7 @@
 """What `env.xla()` returns."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import jax
@@ -88,6 +88,36 @@ class XlaFunctions:
         handle, *columns = self._call("recv", 0, (self._spec.batch_size,), handle, [])
         return handle, self._assemble(columns)
 
+    def get_state(self, handle: jax.Array) -> tuple[jax.Array, jax.Array]:
+        """Gives a row of bytes for each row of the handle."""
+        self._require_snapshots()
+        handle = operands.handle(handle)
+        handle, state = self._call("get_state", 0, handle.shape[:-1], handle, [])
+        return handle, state
+
+    def set_state(
+        self, handle: jax.Array, state: Any
+    ) -> tuple[jax.Array, tuple[Any, dict[str, Any]]]:
+        """Loads rows of `get_state`, and gives `(obs, info)` as `reset` does."""
+        self._require_snapshots()
+        handle = operands.handle(handle)
+        rows = handle.shape[:-1]
+        states = operands.states(state, rows, self._spec.state_bytes)
+        handle, *columns = self._call("set_state", 0, rows, handle, [states])
+        obs, *_, info = self._assemble(columns)
+        return handle, (obs, info)
+
+    def set_params(
+        self, handle: jax.Array, params: Mapping[str, Any], mask: Any = None
+    ) -> jax.Array:
+        """Sets parameters by name, to one value or one per row, where `mask` is true."""
+        handle = operands.handle(handle)
+        rows = handle.shape[:-1]
+        inputs = [] if mask is None else [operands.mask(mask, rows)]
+        extras = _core.HAS_MASK if inputs else 0
+        inputs += operands.params(params, self._spec._params, rows)
+        return self._call("set_params", extras, None, handle, inputs)[0]
+
     def global_handle(self, mesh: jax.sharding.Mesh) -> jax.Array:
         """One handle for the pools of all processes, with its rows split over the whole mesh.
 
@@ -98,6 +128,10 @@ class XlaFunctions:
         handle, env_numbers = sharding.spread_rows(self._lease.issuer.issue(self._strict), mesh)
         self._lease.pool.set_env_numbers(env_numbers.tolist())
         return handle
+
+    def _require_snapshots(self) -> None:
+        if self._spec.state_bytes == 0:
+            raise RuntimeError(f"{self._spec.task_id} cannot save or load its state")
 
     def _orders(
         self, handle: jax.Array, action: Any, env_id: Any, mask: Any
@@ -130,7 +164,7 @@ class XlaFunctions:
             signature=self._signature,
             extras=extras,
             rows=rows or (),
-            columns=() if rows is None else self._columns(),
+            columns=() if rows is None else self._columns(operation),
             takes_whole_pool=whole_pool,
             by_callback=self._by_callback,
         )
@@ -141,8 +175,10 @@ class XlaFunctions:
             )
         return primitives.bind(call, handle, *inputs)
 
-    def _columns(self) -> tuple[tuple[Rows, np.dtype], ...]:
+    def _columns(self, operation: str) -> tuple[tuple[Rows, np.dtype], ...]:
         """In the order of the core's layout."""
+        if operation == "get_state":
+            return (((self._spec.state_bytes,), np.dtype(np.uint8)),)
         fields = [*self._spec._observation.fields, *self._spec._info.fields]
         head = [((), dtype) for dtype in (np.float64, np.bool_, np.bool_, np.int32)]
         view = [((), np.int32), ((), np.float64), *((each.shape, each.dtype) for each in fields)]

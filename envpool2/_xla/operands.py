@@ -1,14 +1,15 @@
 """Checks and converts a call's arguments while it is traced."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 
-from envpool2 import _core
-from envpool2._arguments import check_action, check_env_ids, check_mask, is_integer
-from envpool2._fields import FieldTree
+from envpool2 import _core, _params
+from envpool2._arguments import check_action, check_env_ids, check_mask, check_states, is_integer
+from envpool2._fields import Field, FieldTree
 from envpool2._host_inputs import to_numpy
 from envpool2._seeds import seed_words
 from envpool2._xla import sharding
@@ -56,7 +57,7 @@ def actions(given: Any, tree: FieldTree, choices_of_rows: list[Rows]) -> list[ja
         if field.discrete:
             arrays.append(_signed(_widened(array)))
         else:
-            arrays.append(array if array.dtype == np.float64 else array.astype(np.float32))
+            arrays.append(_real(array))
     return arrays
 
 
@@ -64,7 +65,7 @@ def seeds(given: Any, rows: Rows) -> tuple[jax.Array, bool]:
     """A seed for each row, and whether the env's number is to be added to it."""
     if is_integer(given):
         return jnp.broadcast_to(seed_words(given), (*rows, 4)), True
-    if not any(isinstance(leaf, jax.Array) for leaf in jax.tree.leaves(given)):
+    if not _holds_jax_array(given):
         # Values from the host go in as words, so that x64 being off cuts none short.
         values = np.asarray(given, object)
         _check_seed_shape(values.shape, rows)
@@ -81,6 +82,42 @@ def seeds(given: Any, rows: Rows) -> tuple[jax.Array, bool]:
     return jnp.broadcast_to(_widened(array), rows), array.ndim == 0
 
 
+def states(given: Any, rows: Rows, row_bytes: int) -> jax.Array:
+    array = _array("state", given)
+    check_states(array, rows, row_bytes)
+    if array.shape[-1] != row_bytes:
+        raise ValueError(
+            f"state has rows of {array.shape[-1]} bytes, expected {row_bytes}: they are truncated, "
+            "or from another task or other options"
+        )
+    return array
+
+
+def params(given: Any, fields: Sequence[Field], rows: Rows) -> list[jax.Array]:
+    """An array for each field, which is empty if the field keeps its values."""
+    arrays = []
+    for value, field in zip(_params.in_field_order(given, fields), fields, strict=True):
+        if value is None:
+            arrays.append(jnp.zeros(0, np.float32))
+        elif _holds_jax_array(value):
+            array = jnp.asarray(value)
+            _params.check_values(array, field, rows)
+            arrays.append(jnp.broadcast_to(_real(array), (*rows, *field.shape)))
+        else:
+            # Values from the host go in as words, so that x64 being off rounds none.
+            values = _params.host_values(value, field, rows)
+            arrays.append(jnp.asarray(values[..., None].view(np.uint32)))
+    return arrays
+
+
+def _holds_jax_array(given: Any) -> bool:
+    return any(isinstance(leaf, jax.Array) for leaf in jax.tree.leaves(given))
+
+
+def _real(array: jax.Array) -> jax.Array:
+    return array if array.dtype == np.float64 else array.astype(np.float32)
+
+
 def _check_seed_shape(shape: Rows, rows: Rows) -> None:
     if shape not in ((), rows):
         hint = ". For a key use jax.random.key, not PRNGKey" if shape[-1:] == (2,) else ""
@@ -88,7 +125,7 @@ def _check_seed_shape(shape: Rows, rows: Rows) -> None:
 
 
 def _array(name: str, given: Any) -> jax.Array:
-    if any(isinstance(leaf, jax.Array) for leaf in jax.tree.leaves(given)):
+    if _holds_jax_array(given):
         return jnp.asarray(given)
     values = to_numpy(given)
     if values.dtype.kind in "OSU":

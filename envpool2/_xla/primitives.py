@@ -99,7 +99,7 @@ def _differentiate(
         if jnp.issubdtype(primal.dtype, jnp.floating) and not isinstance(tangent, ad.Zero):
             raise TypeError(
                 f"envpool2's {call.operation} has no gradient: pass it "
-                "jax.lax.stop_gradient(action)"
+                "jax.lax.stop_gradient of the action or the parameters"
             )
     results = bind(call, *primals)
     return results, [ad.Zero(jax.typeof(result).to_tangent_aval()) for result in results]

@@ -10,22 +10,17 @@
 namespace ep2 {
 namespace {
 
-// The facade converts and explains; these checks only keep memory safe.
-void Require(bool holds, const char* what) {
-  if (!holds) Throw(Fault::kValue, what, " has the wrong shape or dtype");
-}
-
 Seeds SeedsOf(const HostPool::SeedWords& words, int32_t rows) {
   Seeds seeds;
   seeds.values = reinterpret_cast<const ep2_seed*>(words.data());
   seeds.shared = seeds.plus_env_number = words.ndim() == 1;
-  Require(words.size() == 4 * (seeds.shared ? 1 : int64_t{rows}), "seed");
+  RequireFit(words.size() == 4 * (seeds.shared ? 1 : int64_t{rows}), "seed");
   return seeds;
 }
 
 const uint8_t* FlagsOf(const HostPool::Flags& flags, int32_t rows) {
   if (!flags) return nullptr;
-  Require(flags->size() == rows, "a mask");
+  RequireFit(flags->size() == rows, "a mask");
   return flags->data();
 }
 
@@ -44,6 +39,10 @@ std::optional<ActionArray> AsAction(py::handle object, const ep2_field& field,
 }
 
 }  // namespace
+
+void RequireFit(bool holds, const char* what) {
+  if (!holds) Throw(Fault::kValue, what, " has the wrong shape or dtype");
+}
 
 struct HostPool::OrderStorage {
   Selection selection;
@@ -73,7 +72,7 @@ Orders HostPool::Read(const py::list& actions, const Ids& ids,
   const ep2_fields fields = pool_->task().spec().action;
   for (int i = 0; i < fields.count; ++i) {
     const auto action = AsAction(actions[i], fields.items[i], rows);
-    Require(action.has_value(), "the action");
+    RequireFit(action.has_value(), "the action");
     storage.actions.push_back(*action);
   }
   return {ids ? &storage.selection : nullptr, rows, storage.actions.data()};
@@ -147,10 +146,11 @@ void BindPool(py::module_& module) {
       .def(py::init([](std::shared_ptr<Task> task, int32_t num_envs,
                        int32_t batch_size, int num_threads,
                        std::vector<int> cpus, int32_t max_episode_steps,
-                       Autoreset autoreset, const HostPool::SeedWords& seeds) {
-        const PoolSettings settings{num_envs,          batch_size,
-                                    num_threads,       std::move(cpus),
-                                    max_episode_steps, autoreset};
+                       Autoreset autoreset, uint64_t options_digest,
+                       const HostPool::SeedWords& seeds) {
+        const PoolSettings settings{
+            num_envs,          batch_size, num_threads,   std::move(cpus),
+            max_episode_steps, autoreset,  options_digest};
         return std::make_unique<HostPool>(std::move(task), settings, seeds);
       }))
       .def("reset", &HostPool::Reset)
@@ -160,6 +160,12 @@ void BindPool(py::module_& module) {
       .def("send", &HostPool::Send)
       .def("recv", &HostPool::Recv)
       .def("close", &HostPool::Close)
+      .def("get_state", &HostPool::GetState)
+      .def("set_state", &HostPool::SetState)
+      .def("get_params", &HostPool::GetParams)
+      .def("set_params", &HostPool::SetParams)
+      .def("take_image", &HostPool::TakeImage)
+      .def("restore_flights", &HostPool::RestoreFlights)
       .def("default_rows",
            [](HostPool& self) { return self.pool()->default_rows(); })
       .def("require_open", [](HostPool& self) { self.pool()->RequireOpen(); })

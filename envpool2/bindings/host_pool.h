@@ -12,6 +12,9 @@
 
 namespace ep2 {
 
+// The facade converts and explains; these checks only keep memory safe.
+void RequireFit(bool holds, const char* what);
+
 class HostPool {
  public:
   template <typename T>
@@ -37,6 +40,18 @@ class HostPool {
   void Send(const py::list& actions, const Ids& ids);
   py::tuple Recv();
   void Close();
+
+  // These are in host_state.cc.
+  py::array GetState(const Ids& ids);
+  py::tuple SetState(const Input<uint8_t>& states, const Ids& ids);
+  py::array GetParams(const Ids& ids);
+  // Takes an array, or None, for each field.
+  void SetParams(const std::vector<std::optional<Input<double>>>& values,
+                 const Ids& ids);
+  // The members of a PoolImage, as flat arrays.
+  py::dict TakeImage();
+  void RestoreFlights(const Ids& last_batch, const Ids& pending,
+                      const Input<uint8_t>& results);
 
  private:
   struct OrderStorage;

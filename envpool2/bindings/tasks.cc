@@ -94,6 +94,8 @@ void BindTasks(py::module_& module) {
       .def("observation", SpecMember(&ep2_spec::observation))
       .def("action", SpecMember(&ep2_spec::action))
       .def("info", SpecMember(&ep2_spec::info))
+      .def("params", SpecMember(&ep2_spec::params))
+      .def("state_bytes", &StateFormat::RowBytesOf)
       .def("bytes_per_env", &Pool::BytesPerEnv)
       .def("signature", [](const Task& task, Autoreset autoreset) {
         return Layout(task, autoreset).signature();

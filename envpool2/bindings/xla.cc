@@ -48,7 +48,10 @@ void BindXla(py::module_& module) {
       .value("reset", Operation::kReset)
       .value("step", Operation::kStep)
       .value("send", Operation::kSend)
-      .value("recv", Operation::kRecv);
+      .value("recv", Operation::kRecv)
+      .value("get_state", Operation::kGetState)
+      .value("set_state", Operation::kSetState)
+      .value("set_params", Operation::kSetParams);
   module.attr("HANDLE_WORDS") = kHandleWords;
   module.attr("HAS_ENV_ID") = +kHasEnvId;
   module.attr("HAS_MASK") = +kHasMask;

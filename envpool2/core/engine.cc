@@ -51,8 +51,8 @@ class TiledWork final : public Work {
 Engine::Engine(const Task& task, const Layout& layout,
                const PoolSettings& settings, const Seeds& first_seeds)
     : steady_cost_(task.spec().steady_cost),
-      episodes_(task, layout, settings.num_envs, settings.max_episode_steps,
-                first_seeds),
+      remote_(task.spec().remote),
+      episodes_(task, layout, settings, first_seeds),
       flights_(layout, settings.num_envs,
                [this](Run run, bool reset, Results results) {
                  return PerformFlight(run, reset, results);
@@ -61,31 +61,55 @@ Engine::Engine(const Task& task, const Layout& layout,
                  [this] { return flights_.DoQueued(); }) {}
 
 template <typename OnTile>
-void Engine::Spread(const Selection& selection, const uint8_t* mask,
-                    CostMeter& cost, InterruptCheck interrupted,
-                    OnTile on_tile) {
+bool Engine::Spread(const Selection& selection, CostMeter& cost,
+                    InterruptCheck interrupted, OnTile on_tile) {
   const int32_t rows = selection.rows();
-  const bool share = cost.WorthSharing(rows);
+  const bool share = !remote_ && cost.WorthSharing(rows);
   const int32_t rows_per_piece =
       share ? cost.RowsPerPiece(rows, scheduler_.num_threads()) : EP2_MAX_TILE;
   TiledWork work(selection, rows_per_piece, cost, on_tile);
-  if (!scheduler_.Run(work, work.pieces(), share, interrupted)) {
-    episodes_.Abandon(selection, mask);
-    ThrowInterrupted();
-  }
+  if (!scheduler_.Run(work, work.pieces(), share, interrupted)) return false;
   if (!work.failures().empty()) ThrowFailures(std::move(work.failures()));
+  return true;
+}
+
+template <typename OnTile>
+void Engine::Change(const Selection& selection, const uint8_t* mask,
+                    CostMeter& cost, InterruptCheck interrupted,
+                    OnTile on_tile) {
+  if (Spread(selection, cost, interrupted, on_tile)) return;
+  episodes_.Abandon(selection, mask);
+  ThrowInterrupted();
 }
 
 void Engine::Reset(const Selection& selection, const ResetRequest& request,
                    Results results, InterruptCheck interrupted) {
-  Spread(selection, request.mask, reset_cost_, interrupted,
+  Change(selection, request.mask, reset_cost_, interrupted,
          [&](Run run) { return episodes_.Reset(run, request, results); });
 }
 
 void Engine::Step(const Selection& selection, const uint8_t* mask,
                   Results results, InterruptCheck interrupted) {
-  Spread(selection, mask, step_cost_, interrupted,
+  Change(selection, mask, step_cost_, interrupted,
          [&](Run run) { return episodes_.Step(run, mask, results); });
+}
+
+void Engine::Save(const Selection& selection, uint8_t* states,
+                  InterruptCheck interrupted) {
+  const auto save = [&](Run run) { return episodes_.Save(run, states); };
+  if (!Spread(selection, save_cost_, interrupted, save)) ThrowInterrupted();
+}
+
+void Engine::Load(const Selection& selection, const uint8_t* states,
+                  Results results, InterruptCheck interrupted) {
+  Change(selection, nullptr, load_cost_, interrupted,
+         [&](Run run) { return episodes_.Load(run, states, results); });
+}
+
+void Engine::SetParams(const Selection& selection, const uint8_t* mask,
+                       const ParamArray* arrays, InterruptCheck interrupted) {
+  Change(selection, mask, params_cost_, interrupted,
+         [&](Run run) { return episodes_.SetParams(run, mask, arrays); });
 }
 
 void Engine::Launch(const Selection& selection, bool reset) {

@@ -12,15 +12,6 @@
 
 namespace ep2 {
 
-struct PoolSettings {
-  int32_t num_envs = 1;
-  int32_t batch_size = 1;
-  int num_threads = 1;
-  std::vector<int> cpus;          // to pin the workers to
-  int32_t max_episode_steps = 0;  // 0: no limit
-  Autoreset autoreset = Autoreset::kNextStep;
-};
-
 class Engine {
  public:
   Engine(const Task& task, const Layout& layout, const PoolSettings& settings,
@@ -35,19 +26,31 @@ class Engine {
   void Step(const Selection& selection, const uint8_t* mask, Results results,
             InterruptCheck interrupted);
 
+  void Save(const Selection& selection, uint8_t* states,
+            InterruptCheck interrupted);
+  void Load(const Selection& selection, const uint8_t* states, Results results,
+            InterruptCheck interrupted);
+  void SetParams(const Selection& selection, const uint8_t* mask,
+                 const ParamArray* arrays, InterruptCheck interrupted);
+
   // Starts steps or resets whose results go to flights().
   void Launch(const Selection& selection, bool reset);
 
  private:
+  // Returns false if interrupted.
   template <typename OnTile>
-  void Spread(const Selection& selection, const uint8_t* mask, CostMeter& cost,
+  bool Spread(const Selection& selection, CostMeter& cost,
+              InterruptCheck interrupted, OnTile on_tile);
+  // Spreads a call that moves envs.
+  template <typename OnTile>
+  void Change(const Selection& selection, const uint8_t* mask, CostMeter& cost,
               InterruptCheck interrupted, OnTile on_tile);
   Failures PerformFlight(Run run, bool reset, Results results);
 
-  const bool steady_cost_;
+  const bool steady_cost_, remote_;
   Episodes episodes_;
   Flights flights_;
-  CostMeter step_cost_, reset_cost_;
+  CostMeter step_cost_, reset_cost_, save_cost_, load_cost_, params_cost_;
   Scheduler scheduler_;  // Last, so that its threads stop first.
 };
 

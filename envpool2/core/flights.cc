@@ -195,4 +195,48 @@ void Flights::Drop(const Selection& selection, const uint8_t* mask) {
   ForgetLanded();
 }
 
+Selection Flights::Finished() {
+  std::lock_guard lock(mutex_);
+  Selection finished;
+  for (const Piece& piece : finished_)
+    finished.Append(piece.env, piece.count, num_envs_);
+  return finished;
+}
+
+template <typename Visit>
+void Flights::ForEachCell(const Selection& selection, Visit visit) const {
+  size_t offset = 0;
+  selection.ForEachRow([&](int32_t env, int32_t) {
+    for (size_t i = 0; i < table_.size(); ++i) {
+      const size_t bytes = layout_.columns()[i].wide_bytes;
+      visit(table_[i].data() + env * bytes, offset, bytes);
+      offset += bytes;
+    }
+  });
+}
+
+std::vector<uint8_t> Flights::Export(const Selection& finished) const {
+  std::vector<uint8_t> results(finished.rows() * layout_.RowBytes());
+  ForEachCell(finished, [&](const std::byte* cell, size_t at, size_t bytes) {
+    std::memcpy(results.data() + at, cell, bytes);
+  });
+  return results;
+}
+
+void Flights::Import(const Selection& finished,
+                     const std::vector<uint8_t>& results) {
+  if (results.size() != finished.rows() * layout_.RowBytes()) {
+    Throw(Fault::kValue, "the saved results do not fit the pool");
+  }
+  ForEachCell(finished, [&](std::byte* cell, size_t at, size_t bytes) {
+    std::memcpy(cell, results.data() + at, bytes);
+  });
+  MarkBusy(finished);
+  std::lock_guard lock(mutex_);
+  for (const Run& run : finished.runs())
+    finished_.push_back({run.env, run.count, false});
+  finished_rows_ += finished.rows();
+  unfinished_rows_ -= finished.rows();
+}
+
 }  // namespace ep2

@@ -50,6 +50,12 @@ class Flights {
   // Forgets the results of settled envs that `mask` (null: all) lets through.
   void Drop(const Selection& selection, const uint8_t* mask);
 
+  // For copying a settled pool: the envs that await Receive, in their order,
+  // and their results, as all columns of one env after another.
+  Selection Finished();
+  std::vector<uint8_t> Export(const Selection& finished) const;
+  void Import(const Selection& finished, const std::vector<uint8_t>& results);
+
  private:
   struct Piece {
     int32_t env, count;
@@ -61,6 +67,8 @@ class Flights {
   bool AnyBusy(const Selection& selection) const;
   void Land(int32_t env);
   void ForgetLanded();
+  template <typename Visit>
+  void ForEachCell(const Selection& selection, Visit visit) const;
   void CopyOut(const Selection& batch, Results results) const;
 
   const Layout& layout_;

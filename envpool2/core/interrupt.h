@@ -4,7 +4,9 @@
 
 #include <chrono>
 #include <condition_variable>
+#include <cstdint>
 #include <mutex>
+#include <utility>
 
 #include "envpool2/core/error.h"
 
@@ -20,6 +22,38 @@ inline constexpr std::chrono::milliseconds kInterruptPeriod{50};
 [[noreturn]] inline void ThrowInterrupted() {
   Throw(Fault::kInterrupt, "interrupted");
 }
+
+// While it lives, asks for an interrupt now and then, and remembers a yes.
+class InterruptWatch {
+ public:
+  explicit InterruptWatch(InterruptCheck check)
+      : check_(check), outer_(std::exchange(current_, this)) {}
+  ~InterruptWatch() { current_ = outer_; }
+  InterruptWatch(const InterruptWatch&) = delete;
+  InterruptWatch& operator=(const InterruptWatch&) = delete;
+
+  bool Poll() {
+    if (!check_ || interrupted_) return interrupted_;
+    const Clock::time_point now = Clock::now();
+    if (next_ == Clock::time_point{}) next_ = now + kInterruptPeriod;
+    if (now < next_) return false;
+    interrupted_ = check_();
+    next_ = Clock::now() + kInterruptPeriod;
+    return interrupted_;
+  }
+  bool interrupted() const { return interrupted_; }
+
+  // Polls this thread's watch, if it has one.
+  static uint8_t PollCurrent() { return current_ && current_->Poll(); }
+
+ private:
+  static inline thread_local InterruptWatch* current_ = nullptr;
+
+  const InterruptCheck check_;
+  InterruptWatch* const outer_;
+  Clock::time_point next_;
+  bool interrupted_ = false;
+};
 
 // Waits until `ready()`, or throws. The check runs without the lock, since it
 // runs signal handlers.

@@ -6,11 +6,10 @@
 #include <cstdint>
 #include <vector>
 
+#include "envpool2/core/settings.h"
 #include "envpool2/core/task.h"
 
 namespace ep2 {
-
-enum class Autoreset { kNextStep, kSameStep, kDisabled };
 
 // The first columns of every layout.
 enum : int { kReward, kTerminated, kTruncated, kEnvId, kFirstViewColumn };

@@ -1,5 +1,6 @@
 #include "envpool2/core/pool.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "envpool2/core/error.h"
@@ -48,6 +49,11 @@ Gate::Pass Pool::WholePool(InterruptCheck interrupted) {
   return {gate_, 0, num_envs(), interrupted};
 }
 
+Gate::Pass Pool::Hold(const Selection& selection, InterruptCheck interrupted) {
+  const Selection& held = is_async() ? all_ : selection;
+  return {gate_, held.lowest(), held.past_highest(), interrupted};
+}
+
 void Pool::SetLastBatch(Selection batch) {
   if (!is_async()) return;
   default_rows_ = batch.rows();
@@ -71,8 +77,7 @@ const Selection& Pool::Accept(const Orders& orders, const uint8_t* mask) {
 
 void Pool::Reset(const Selection& selection, const ResetRequest& request,
                  Results results, InterruptCheck interrupted) {
-  const Selection& held = is_async() ? all_ : selection;
-  const Gate::Pass pass(gate_, held.lowest(), held.past_highest(), interrupted);
+  const Gate::Pass pass = Hold(selection, interrupted);
   if (request.options) task_->CheckResetOptions(*request.options);
   engine_->flights().Settle(selection, interrupted);
   engine_->episodes().RequireResettable(selection, request.mask);
@@ -83,9 +88,8 @@ void Pool::Reset(const Selection& selection, const ResetRequest& request,
 
 void Pool::Step(const Orders& orders, const uint8_t* mask, Results results,
                 InterruptCheck interrupted) {
-  const Selection& held =
-      orders.selection && !is_async() ? *orders.selection : all_;
-  const Gate::Pass pass(gate_, held.lowest(), held.past_highest(), interrupted);
+  const Gate::Pass pass =
+      Hold(orders.selection ? *orders.selection : all_, interrupted);
   if (!is_async()) {
     return engine_->Step(Accept(orders, mask), mask, results, interrupted);
   }
@@ -111,6 +115,74 @@ void Pool::Send(const Orders& orders, InterruptCheck interrupted) {
 void Pool::Recv(Results results, InterruptCheck interrupted) {
   const Gate::Pass pass = WholePool(interrupted);
   SetLastBatch(engine_->flights().Receive(batch_size_, results, interrupted));
+}
+
+void Pool::GetState(const Selection& selection, uint8_t* states,
+                    InterruptCheck interrupted) {
+  const Gate::Pass pass = Hold(selection, interrupted);
+  engine_->flights().RequireIdle(selection);
+  engine_->episodes().RequireSavable(selection);
+  engine_->Save(selection, states, interrupted);
+}
+
+void Pool::SetState(const Selection& selection, const uint8_t* states,
+                    size_t row_bytes, Results results,
+                    InterruptCheck interrupted) {
+  const Gate::Pass pass = Hold(selection, interrupted);
+  engine_->episodes().CheckStates(selection, states, row_bytes);
+  engine_->flights().Settle(selection, interrupted);
+  engine_->flights().Drop(selection, nullptr);
+  engine_->Load(selection, states, results, interrupted);
+  SetLastBatch(selection);
+}
+
+void Pool::SetParams(const Selection& selection, const uint8_t* mask,
+                     const ParamArray* arrays, InterruptCheck interrupted) {
+  const Gate::Pass pass = Hold(selection, interrupted);
+  engine_->episodes().CheckParams(selection, mask, arrays);
+  // Steps that were sent before this call keep the old values.
+  engine_->flights().Settle(selection, interrupted);
+  engine_->SetParams(selection, mask, arrays, interrupted);
+}
+
+std::vector<double> Pool::ParamsOf(const Selection& selection) {
+  const ParamTable& table = engine_->episodes().params();
+  std::vector<double> values(selection.rows() * table.width());
+  selection.ForEachRow([&](int32_t env, int32_t row) {
+    std::copy_n(table.Row(env), table.width(),
+                values.data() + row * table.width());
+  });
+  return values;
+}
+
+std::vector<double> Pool::GetParams(const Selection& selection,
+                                    InterruptCheck interrupted) {
+  const Gate::Pass pass = Hold(selection, interrupted);
+  return ParamsOf(selection);
+}
+
+PoolImage Pool::TakeImage(InterruptCheck interrupted) {
+  const Gate::Pass pass = WholePool(interrupted);
+  engine_->flights().Settle(all_, interrupted);
+  Selection started;
+  for (int32_t env = 0; env < num_envs(); ++env) {
+    if (engine_->episodes().WasReset(env)) started.Append(env, 1, num_envs());
+  }
+  engine_->episodes().RequireSavable(started);
+  std::vector<uint8_t> states(started.rows() * StateFormat::RowBytesOf(*task_));
+  engine_->Save(started, states.data(), interrupted);
+  const Selection pending = engine_->flights().Finished();
+  return {started.Ids(),  std::move(states),
+          ParamsOf(all_), last_batch_.Ids(),
+          pending.Ids(),  engine_->flights().Export(pending)};
+}
+
+void Pool::RestoreFlights(const Selection& last_batch, const Selection& pending,
+                          const std::vector<uint8_t>& results) {
+  const Gate::Pass pass = WholePool(nullptr);
+  engine_->flights().RequireIdle(all_);
+  engine_->flights().Import(pending, results);
+  SetLastBatch(last_batch);
 }
 
 void Pool::SetEnvNumbers(std::vector<uint32_t> numbers) {

@@ -31,6 +31,16 @@ struct Orders {
   const ActionArray* actions;
 };
 
+// All that a copy of a pool needs, as of one moment.
+struct PoolImage {
+  std::vector<int32_t> started;  // the envs that have been reset
+  std::vector<uint8_t> states;   // of those
+  std::vector<double> params;    // of all envs
+  std::vector<int32_t> last_batch;
+  std::vector<int32_t> pending;  // the envs whose results await recv
+  std::vector<uint8_t> pending_results;
+};
+
 class Pool {
  public:
   Pool(std::shared_ptr<const Task> task, const PoolSettings& settings,
@@ -62,6 +72,25 @@ class Pool {
   // Writes batch_size rows.
   void Recv(Results results, InterruptCheck interrupted);
 
+  // States are rows of StateFormat::RowBytesOf(task()), one per selected env.
+  void GetState(const Selection& selection, uint8_t* states,
+                InterruptCheck interrupted);
+  // Like Reset, from saved rows of `row_bytes` each.
+  void SetState(const Selection& selection, const uint8_t* states,
+                size_t row_bytes, Results results, InterruptCheck interrupted);
+  // Takes an array for each field of the task's parameters.
+  void SetParams(const Selection& selection, const uint8_t* mask,
+                 const ParamArray* arrays, InterruptCheck interrupted);
+  // One row of all fields after another.
+  std::vector<double> GetParams(const Selection& selection,
+                                InterruptCheck interrupted);
+
+  // Waits for what is in flight, and changes nothing.
+  PoolImage TakeImage(InterruptCheck interrupted);
+  // Gives a copy, whose states are loaded, the rest of an image.
+  void RestoreFlights(const Selection& last_batch, const Selection& pending,
+                      const std::vector<uint8_t>& results);
+
   void SetEnvNumbers(std::vector<uint32_t> numbers);
 
   void RequireOpen() { gate_.RequireOpen(); }
@@ -71,6 +100,9 @@ class Pool {
 
  private:
   Gate::Pass WholePool(InterruptCheck interrupted);
+  // Holds these envs, or in an async pool all, since they share its batches.
+  Gate::Pass Hold(const Selection& selection, InterruptCheck interrupted);
+  std::vector<double> ParamsOf(const Selection& selection);
   const Selection& Accept(const Orders& orders, const uint8_t* mask);
   void SetLastBatch(Selection batch);
 

@@ -47,28 +47,6 @@ void NameAndPin([[maybe_unused]] std::thread& thread,
 
 }  // namespace
 
-// Asks for an interrupt now and then, and remembers a yes.
-class Scheduler::Watch {
- public:
-  explicit Watch(InterruptCheck check) : check_(check) {}
-
-  bool Poll() {
-    if (!check_ || interrupted_) return interrupted_;
-    const Clock::time_point now = Clock::now();
-    if (next_ == Clock::time_point{}) next_ = now + kInterruptPeriod;
-    if (now < next_) return false;
-    interrupted_ = check_();
-    next_ = Clock::now() + kInterruptPeriod;
-    return interrupted_;
-  }
-  bool interrupted() const { return interrupted_; }
-
- private:
-  InterruptCheck check_;
-  Clock::time_point next_;
-  bool interrupted_ = false;
-};
-
 Scheduler::Scheduler(int num_threads, std::vector<int> cpus,
                      std::function<bool()> background)
     : num_threads_(num_threads),
@@ -145,14 +123,15 @@ void Scheduler::Wake(int workers) {
 
 bool Scheduler::Run(Work& work, int32_t count, bool share,
                     InterruptCheck interrupted) {
-  Watch watch(count > 1 ? interrupted : nullptr);
+  InterruptWatch watch(interrupted);
   Job* job =
       share && count > 1 && num_threads_ > 1 ? Post(work, count) : nullptr;
   if (job) {
     Help(*job, 0, &watch);
     Join(*job);
   } else {
-    for (int32_t piece = 0; piece < count && !watch.Poll(); ++piece) {
+    for (int32_t piece = 0; piece < count; ++piece) {
+      if (piece > 0 && watch.Poll()) break;
       work.Do(piece);
     }
   }
@@ -198,7 +177,7 @@ int32_t Scheduler::Claim(Job& job, int thread, int* victim) const {
   return kNoPiece;
 }
 
-bool Scheduler::Help(Job& job, int thread, Watch* watch) {
+bool Scheduler::Help(Job& job, int thread, InterruptWatch* watch) {
   int32_t done = 0;
   int victim = 0;
   while (true) {

@@ -63,15 +63,13 @@ class Scheduler {
   };
   static constexpr int kMaxJobs = 16;
 
-  class Watch;
-
   void StartWorker();
   void Stop();
   void Serve(int thread);
   void SleepPast(uint64_t epoch);
   Job* Post(Work& work, int32_t count);
   int32_t Claim(Job& job, int thread, int* victim) const;
-  bool Help(Job& job, int thread, Watch* watch);
+  bool Help(Job& job, int thread, InterruptWatch* watch);
   void Join(Job& job);
 
   const int num_threads_;

@@ -29,8 +29,8 @@ class Seeder {
   // Returns false if the env is to continue its stream.
   bool SeedFor(int32_t env, int32_t row, const Seeds& seeds, ep2_seed* seed);
 
-  // Takes back an env's first seed, which a failed reset may not have used.
-  void Forget(int32_t env) { seeded_[env] = false; }
+  // An env that is not seeded gets its first seed at its next reset.
+  void SetSeeded(int32_t env, bool seeded) { seeded_[env] = seeded; }
 
  private:
   ep2_seed PlusNumber(ep2_seed seed, int32_t env) const;

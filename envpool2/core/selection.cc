@@ -31,6 +31,12 @@ void Selection::Append(int64_t first, int64_t count, int32_t num_envs) {
   if (rows_ > num_envs) RefuseRepeats();
 }
 
+std::vector<int32_t> Selection::Ids() const {
+  std::vector<int32_t> ids(rows_);
+  ForEachRow([&ids](int32_t env, int32_t row) { ids[row] = env; });
+  return ids;
+}
+
 std::vector<Run> Selection::SortedRuns() const {
   std::vector<Run> sorted = runs_;
   std::sort(sorted.begin(), sorted.end(),

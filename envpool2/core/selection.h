@@ -35,6 +35,7 @@ class Selection {
   void RefuseRepeats() const;
   // Throws unless `other` has all of these envs.
   void RequireWithin(const Selection& other) const;
+  std::vector<int32_t> Ids() const;
   // The runs, by env.
   std::vector<Run> SortedRuns() const;
 

@@ -41,6 +41,9 @@ class Executor {
   void Run() {
     const Operation operation = call_.operation;
     if (operation == Operation::kReset) return Reset();
+    if (operation == Operation::kGetState) return GetState();
+    if (operation == Operation::kSetState) return SetState();
+    if (operation == Operation::kSetParams) return SetParams();
     const bool queued = operation != Operation::kStep || pool_.is_async();
     if (queued && selection_->rows() != pool_.num_envs()) {
       Throw(Fault::kValue,
@@ -76,6 +79,39 @@ class Executor {
       request.seeds.plus_env_number = call_.extras & kSeedPlusEnvNumber;
     }
     pool_.Reset(*selection_, request, ResultsOf(rows()), nullptr);
+  }
+
+  void GetState() {
+    Require(call_.outputs.size() == 2, "list of outputs");
+    const Operand& states = call_.outputs[1];
+    Require(states.dtype == EP2_UINT8 &&
+                states.items == rows() * StateFormat::RowBytesOf(pool_.task()),
+            "state");
+    pool_.GetState(*selection_, static_cast<uint8_t*>(states.data), nullptr);
+  }
+
+  void SetState() {
+    const Operand& states = NextInput();
+    Require(states.dtype == EP2_UINT8 && states.items % rows() == 0, "state");
+    pool_.SetState(*selection_, static_cast<const uint8_t*>(states.data),
+                   states.items / rows(), ResultsOf(rows()), nullptr);
+  }
+
+  void SetParams() {
+    const uint8_t* mask = ReadMask();
+    std::vector<ParamArray> arrays;
+    for (const ep2_field& field : pool_.task().spec().params) {
+      const Operand& given = NextInput();
+      const bool narrow = given.dtype == EP2_FLOAT32;
+      const size_t bytes = rows() * RowBytes(field) / (narrow ? 2 : 1);
+      const bool is_real =
+          narrow || given.dtype == EP2_FLOAT64 || given.dtype == EP2_UINT32;
+      Require(given.items == 0 ||
+                  (is_real && given.items * ItemBytes(given.dtype) == bytes),
+              "parameter");
+      arrays.push_back({given.items ? given.data : nullptr, narrow});
+    }
+    pool_.SetParams(*selection_, mask, arrays.data(), nullptr);
   }
 
   void ReadEnvIds() {

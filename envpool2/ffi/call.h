@@ -10,7 +10,15 @@
 
 namespace ep2 {
 
-enum class Operation { kReset, kStep, kSend, kRecv };
+enum class Operation {
+  kReset,
+  kStep,
+  kSend,
+  kRecv,
+  kGetState,
+  kSetState,
+  kSetParams
+};
 
 // Which optional inputs a call has, in their order, and how to read its seeds.
 enum Extra : uint32_t {
@@ -31,8 +39,11 @@ struct Call {
   Operation operation;
   uint64_t signature;  // of the layout that the program was traced for
   uint32_t extras;
-  std::vector<Operand> inputs;   // the handle, the extras, the action fields
-  std::vector<Operand> outputs;  // the handle, then the columns of the layout
+  // The handle, the extras, then the action's fields, the state, or an array
+  // for each parameter: empty to keep it, and uint32 for the halves of doubles.
+  std::vector<Operand> inputs;
+  // The handle, then the columns of the layout or the state.
+  std::vector<Operand> outputs;
 };
 
 // Trusts nothing about the call, which may come from a stored program.

@@ -85,7 +85,8 @@ typedef struct ep2_spec {
   int64_t bytes_per_env;  // lets the pool refuse a size before allocating it
   uint8_t shapes_reward;  // advance() also writes raw_reward
   uint8_t steady_cost;    // all steps take about equally long
-  void* config;           // the family's own
+  uint8_t remote;  // other processes simulate, so a call is not split further
+  void* config;    // the family's own
 } ep2_spec;
 
 typedef struct ep2_error {
@@ -104,6 +105,9 @@ typedef struct ep2_tile {
   int32_t count;
   // Reports that one slot's simulator failed; the other slots go on.
   void (*fail)(const struct ep2_tile* tile, int32_t slot, const char* message);
+  // For a long wait to ask now and then. After a yes it may give up; the
+  // tile's slots then get a reset before their next step.
+  uint8_t (*interrupted)(void);
   void* pool;  // the pool's own
 } ep2_tile;
 

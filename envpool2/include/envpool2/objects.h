@@ -13,6 +13,7 @@
 #ifndef ENVPOOL2_OBJECTS_H_
 #define ENVPOOL2_OBJECTS_H_
 
+#include <algorithm>
 #include <cstddef>
 #include <exception>
 #include <memory>
@@ -66,7 +67,7 @@ class Objects {
   }
 
   Objects(const Config& config, const ep2_spec& spec, int32_t num_envs)
-      : config_(config), envs_(num_envs) {
+      : config_(config), envs_(num_envs), started_(num_envs) {
     for (const ep2_field& field : spec.action) {
       action_bytes_.push_back(RowBytes(field));
     }
@@ -79,7 +80,7 @@ class Objects {
 
   void Reset(const ep2_tile& tile, const ep2_reset_args& args) {
     for (int i = 0; i < args.num_rows; ++i) {
-      Contain(tile, args.rows[i], [&] {
+      started_[tile.first + args.rows[i]] = Contain(tile, args.rows[i], [&] {
         Built(tile.first + args.rows[i])
             .Reset({args.seeds ? args.seeds[i] : nullptr, args.options,
                     args.automatic != 0});
@@ -105,9 +106,14 @@ class Objects {
   void Observe(const ep2_tile& tile, void* const* fields) const {
     for (int row = 0; row < tile.count; ++row) {
       const Env* env = envs_[tile.first + row].get();
-      if (!env) continue;  // Its constructor threw, which is reported already.
-      Contain(tile, row,
-              [&] { env->Observe(Row(fields, observed_bytes_, row)); });
+      const Row to(fields, observed_bytes_, row);
+      if (started_[tile.first + row] &&
+          Contain(tile, row, [&] { env->Observe(to); })) {
+        continue;
+      }
+      for (size_t i = 0; i < observed_bytes_.size(); ++i) {
+        std::fill_n(to.Field<char>(i), observed_bytes_[i], 0);
+      }
     }
   }
 
@@ -125,7 +131,7 @@ class Objects {
 
   void Load(const ep2_tile& tile, const uint8_t* rows, int64_t stride) {
     for (int row = 0; row < tile.count; ++row) {
-      Contain(tile, row, [&] {
+      started_[tile.first + row] = Contain(tile, row, [&] {
         if constexpr (internal::kHas<SaveOf, Env>) {
           Built(tile.first + row).Load(rows + row * stride);
         } else {
@@ -159,18 +165,22 @@ class Objects {
   }
 
   template <typename Body>
-  static void Contain(const ep2_tile& tile, int row, Body body) {
+  static bool Contain(const ep2_tile& tile, int row, Body body) {
     try {
       body();
+      return true;
     } catch (const std::exception& thrown) {
       tile.fail(&tile, tile.first + row, thrown.what());
     } catch (...) {
       tile.fail(&tile, tile.first + row, "unknown exception");
     }
+    return false;
   }
 
   const Config& config_;
   std::vector<std::unique_ptr<Env>> envs_;
+  // Whether the last Reset or Load succeeded, so that there is a state to show.
+  std::vector<uint8_t> started_;
   std::vector<size_t> action_bytes_, observed_bytes_;
 };
 

@@ -1,0 +1,40 @@
+"""Starts the native pool that a spec describes."""
+
+from envpool2 import _core, _machine
+from envpool2._spec import PoolSpec
+
+
+def start_pool(spec: PoolSpec) -> _core.Pool:
+    _require_memory(spec)
+    pool = _core.Pool(
+        spec._task,
+        spec.num_envs,
+        spec.batch_size,
+        spec.num_threads,
+        _pinned_cpus(spec),
+        spec.max_episode_steps or 0,
+        spec._autoreset,
+        spec._options_digest,
+        spec._first_seeds,
+    )
+    if spec._first_params is not None:
+        pool.set_params(spec._first_params, None)
+    return pool
+
+
+def _require_memory(spec: PoolSpec) -> None:
+    needed = spec._task.bytes_per_env(spec._autoreset) * spec.num_envs
+    limit = _machine.memory_limit()
+    if needed > limit:
+        raise MemoryError(
+            f"num_envs={spec.num_envs} of {spec.task_id} would take {needed / 1e9:,.1f} GB, "
+            f"and this process may use {limit / 1e9:,.1f} GB"
+        )
+
+
+def _pinned_cpus(spec: PoolSpec) -> list[int]:
+    if spec.thread_affinity_offset == -1:
+        return []
+    cpus = _machine.allowed_cpus()
+    start = cpus.index(spec.thread_affinity_offset)
+    return [cpus[(start + worker) % len(cpus)] for worker in range(spec.num_threads)]

@@ -1,0 +1,202 @@
+"""The conformance suite that every built-in task passes, for authors of their own."""
+
+from collections.abc import Callable
+from typing import Any
+
+import jax
+import numpy as np
+from gymnasium.vector.utils import concatenate, create_empty_array, iterate
+
+from envpool2._make import make
+from envpool2._vector_env import PoolEnv
+
+__all__ = ["check_task"]
+
+_SEED = 11
+
+
+def check_task(task_id: str, *, steps: int = 16, num_envs: int = 3, **options: Any) -> None:
+    """Raises AssertionError, with the cause, unless the task keeps the pool's guarantees.
+
+    `options` go to `make`. Unless they give `max_episode_steps`, episodes are cut short, so
+    that `steps` crosses resets.
+    """
+    if steps < 4 or num_envs < 2:
+        raise ValueError(f"need steps >= 4 and num_envs >= 2, got {steps} and {num_envs}")
+    options = {"max_episode_steps": steps // 3, "seed": _SEED, "num_threads": 1} | options
+
+    def start(**changes: Any) -> PoolEnv:
+        return make(task_id, num_envs=num_envs, **options | changes)
+
+    with start() as env:
+        suite = _Suite(env, start, steps)
+        suite.check_spaces()
+        suite.check_threads_and_async()
+        suite.check_autoreset_modes()
+        suite.check_snapshots()
+        suite.check_refusals()
+        suite.check_xla()
+
+
+class _Suite:
+    """Compares other ways to run the task with one plain run, in next-step mode."""
+
+    def __init__(self, env: PoolEnv, start: Callable[..., PoolEnv], steps: int) -> None:
+        self._env = env
+        self._start = start
+        self._ids = np.arange(env.num_envs)
+        self._has_snapshots = env._pool_spec.state_bytes > 0
+        env.action_space.seed(_SEED)
+        self._actions = [env.action_space.sample() for _ in range(steps)]
+        self._first = self._dense(env.reset())
+        self._results, self._states = [], []
+        for action in self._actions:
+            self._results.append(self._dense(env.step(action)))
+            self._states.append(env.get_state() if self._has_snapshots else None)
+
+    def check_spaces(self) -> None:
+        env = self._env
+        for obs in iterate(env.observation_space, self._first[0]):
+            _require(obs in env.single_observation_space, "a first observation is out of its space")
+        for leaf in jax.tree.leaves([result[:2] for result in self._results]):
+            _require(np.isfinite(leaf).all(), "an observation or a reward is not finite")
+        for name, values in env.get_params().items():
+            _require(values[0, ...] in env.param_spec[name], f"the default of {name} is out of bounds")
+
+    def check_threads_and_async(self) -> None:
+        taken = np.zeros(len(self._ids), int)
+        with self._start(batch_size=1, num_threads=len(self._ids)) as env:
+            env.async_reset()
+            for _ in range((len(self._actions) + 1) * len(self._ids)):
+                result = env.recv()
+                (i,) = result[-1]["env_id"]
+                if taken[i] > 0:
+                    expected = _rows(self._results[taken[i] - 1], [i])
+                    _require_equal(self._dense(result), expected, "with threads and async steps")
+                if taken[i] < len(self._actions):
+                    env.send(_rows(self._actions[taken[i]], [i]), [i])
+                taken[i] += 1
+
+    def check_autoreset_modes(self) -> None:
+        """Same-step mode gives the same transitions, without the rows that only reset."""
+        with self._start(autoreset_mode="SameStep") as env:
+            env.reset()
+            for action, expected in zip(self._actions, self._results, strict=True):
+                ids = np.flatnonzero(expected[-1]["elapsed_step"])
+                obs, *flags, info = env.step(_rows(action, ids), env_id=ids)
+                last = [*iterate(env.observation_space, obs)] if len(ids) else []
+                for row in np.flatnonzero(info.get("_final_obs", [])):
+                    last[row] = info["final_obs"][row]
+                if last:
+                    space = env.single_observation_space
+                    obs = concatenate(space, last, create_empty_array(space, len(ids)))
+                _require_equal((obs, *flags), _rows(expected[:4], ids), "in same-step mode")
+
+    def check_snapshots(self) -> None:
+        if not self._has_snapshots:
+            return
+        elapsed = np.array([result[-1]["elapsed_step"][0] for result in self._results])
+        # Mid-episode, and with a reset pending. The first load is into envs never reset.
+        moments = [1, *np.flatnonzero(elapsed[1:] == 0)[:1]]
+        others = np.roll(self._ids, 1)
+        with self._start(seed=_SEED + 100) as env:
+            for moment in moments:
+                loaded = self._dense(env.set_state(self._states[moment], others))
+                obs, *_, info = self._results[moment]
+                expected = obs, info | {"env_id": others.astype(np.int32)}
+                _require_equal(loaded, expected, "just after set_state")
+                _require_equal(env.get_state(others), self._states[moment], "saved again")
+                for t in range(moment + 1, len(self._actions)):
+                    *result, info = self._dense(env.step(self._actions[t], others))
+                    info["env_id"] = self._results[t][-1]["env_id"]
+                    _require_equal((*result, info), self._results[t], "after set_state")
+
+    def check_refusals(self) -> None:
+        env, good = self._env, self._actions[0]
+        before = env.get_state() if self._has_snapshots else None
+        tree = env._pool_spec._action
+        for index, field in enumerate(tree.fields):
+            bad = [
+                leaf.astype(int if field.discrete else float) if i == index else leaf
+                for i, leaf in enumerate(tree.flatten(good, "action"))
+            ]
+            bad[index][-1] = field.low.min() - 1 if field.discrete else np.nan
+            _require_refusal(lambda bad=bad: env.step(tree.nest(bad)))
+        _require_refusal(lambda: env.step(_rows(good, self._ids[1:])))
+        if before is not None:
+            damaged = self._states[0].copy()
+            damaged[-1, -1] ^= 1
+            _require_refusal(lambda: env.set_state(damaged))
+            _require_equal(env.get_state(), before, "after refused calls")
+
+    def check_xla(self) -> None:
+        with self._start() as env:
+            x = env.xla()
+
+            @jax.jit
+            def rollout(handle: jax.Array, actions: Any) -> Any:
+                handle, first = x.reset(handle)
+                handle, results = jax.lax.scan(x.step, handle, actions)
+                return first, results, x.get_state(handle)[1] if self._has_snapshots else None
+
+            actions, results = _stack(self._actions), _stack(self._results)
+            # With x64 off a float64 action would be rounded on its way in.
+            wide = any(leaf.dtype == np.float64 for leaf in jax.tree.leaves(actions))
+            with _x64(wide or jax.config.jax_enable_x64):
+                got = jax.device_get(rollout(x.handle, actions))
+                expected = jax.tree.map(_narrowed, (self._first, results, self._states[-1]))
+        _require_equal((self._dense(got[0]), self._dense(got[1]), got[2]), expected, "under XLA")
+
+    def _dense(self, result: tuple[Any, ...]) -> tuple[Any, ...]:
+        """With all info keys, zero where a reset has no value, and without the `_key` masks."""
+        *arrays, given = result
+        info = {key: value for key, value in given.items() if not key.startswith("_")}
+        only_reset = info["elapsed_step"] == 0
+        for field in self._env._pool_spec._info.fields:
+            if field.step_only:
+                zeros = np.zeros((*only_reset.shape, *field.shape), field.dtype)
+                info[field.path] = np.array(info.get(field.path, zeros))
+                info[field.path][only_reset] = 0
+        return *arrays, info
+
+
+def _x64(enabled: bool) -> Any:
+    if hasattr(jax, "enable_x64"):
+        return jax.enable_x64(enabled)
+    return jax.experimental.enable_x64(enabled)  # type: ignore[attr-defined]
+
+
+def _narrowed(array: np.ndarray) -> np.ndarray:
+    return array.astype(jax.dtypes.canonicalize_dtype(array.dtype))
+
+
+def _rows(tree: Any, rows: Any) -> Any:
+    return jax.tree.map(lambda leaf: leaf[rows], tree)
+
+
+def _stack(trees: list[Any]) -> Any:
+    return jax.tree.map(lambda *leaves: np.stack(leaves), *trees)
+
+
+def _require(holds: Any, problem: str) -> None:
+    if not holds:
+        raise AssertionError(problem)
+
+
+def _require_refusal(call: Callable[..., Any]) -> None:
+    try:
+        call()
+    except ValueError:
+        return
+    raise AssertionError("invalid input was accepted")
+
+
+def _require_equal(got: Any, expected: Any, when: str) -> None:
+    leaves = dict(jax.tree.leaves_with_path(got))
+    for path, value in jax.tree.leaves_with_path(expected):
+        if not np.array_equal(leaves[path], value, equal_nan=True):
+            raise AssertionError(
+                f"result{jax.tree_util.keystr(path)} differs {when}: an env must depend only on "
+                f"its seed and actions, and save all of its state.\nGot {leaves[path]}\n"
+                f"Expected {value}"
+            )
