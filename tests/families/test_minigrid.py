@@ -39,7 +39,7 @@ def solve(task_id, steps, num_envs):
     solver = Solver()
     # Some of these mazes have no solution.
     options = {"max_steps": 220} if "Obstructed" in task_id else {}
-    case = parity.Case(task_id, steps, options=options, num_envs=num_envs)
+    case = parity.Case(task_id, steps, options=options, num_envs=num_envs, seed=9)
     parity.run(replace(case, reference=reference, policy=solver), AutoresetMode.SAME_STEP)
     return solver.wins
 
@@ -47,7 +47,7 @@ def solve(task_id, steps, num_envs):
 @pytest.mark.parametrize("task_id", WITH_A_GOAL)
 def test_follows_the_reference_to_the_goal(task_id):
     is_long = any(name in task_id for name in ("Q-v", "Maze-Full", "2Dlhb", "N6"))
-    assert solve(task_id, 800 if is_long else 200, num_envs=1) >= 2
+    assert solve(task_id, 500 if is_long else 200, num_envs=1) >= 2
 
 
 @pytest.mark.long

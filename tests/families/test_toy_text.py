@@ -53,7 +53,7 @@ def test_no_map_means_a_random_one_that_the_options_report():
         ({"map_name": "5x5"}, ValueError, "'4x4' or '8x8', got '5x5'"),
         ({"success_rate": 1.5}, ValueError, "success_rate must be from 0 to 1"),
         ({"reward_schedule": (1, 0)}, TypeError, "three numbers"),
-        ({"reward_schedule": (1, np.nan, 0)}, ValueError, r"reward_schedule\[1\] must be finite"),
+        ({"reward_schedule": (1, np.nan, 0)}, ValueError, r"reward_schedule\[1\].*nan"),
     ],
 )
 def test_a_bad_lake_is_refused(options, error, message):
