@@ -30,19 +30,27 @@ class Field:
         return spaces.Box(low.astype(self.dtype), high.astype(self.dtype), dtype=self.dtype.type)
 
 
+def fields_of(described: Sequence[tuple[Any, ...]]) -> list[Field]:
+    return [Field(*members) for members in described]
+
+
 class FieldTree:
     """Converts between a nested value and its arrays, in the order of the fields."""
 
-    def __init__(self, described: Sequence[tuple[Any, ...]]) -> None:
-        self.fields = [Field(*members) for members in described]
-        self.is_nested = any(field.path for field in self.fields)
-        # The nested value, with each field's index in its place.
-        self._indices = _arrange(
-            [
-                (field.path.split("/") if field.path else [], i)
-                for i, field in enumerate(self.fields)
-            ]
-        )
+    def __init__(self, fields: list[Field], indices: Any) -> None:
+        """`indices` is the nested value, with each field's index in its place."""
+        self.fields = fields
+        self.is_nested = not isinstance(indices, int)
+        self._indices = indices
+
+    @classmethod
+    def from_paths(cls, described: Sequence[tuple[Any, ...]]) -> "FieldTree":
+        fields = fields_of(described)
+        paths = [field.path.split("/") if field.path else [] for field in fields]
+        return cls(fields, _arrange([(path, i) for i, path in enumerate(paths)]))
+
+    def with_fields(self, fields: list[Field]) -> "FieldTree":
+        return FieldTree(fields, self._indices)
 
     def nest(self, leaves: Sequence[Any]) -> Any:
         return _fill(self._indices, leaves, dict, tuple)

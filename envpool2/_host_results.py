@@ -14,7 +14,7 @@ def needs_finishing(spec: PoolSpec) -> bool:
     return (
         spec._observation.is_nested
         or spec.autoreset_mode == AutoresetMode.SAME_STEP
-        or any(field.step_only for field in spec._info.fields)
+        or any(field.step_only or field.path[0] == "_" for field in spec._info)
     )
 
 
@@ -22,19 +22,27 @@ def finish(spec: PoolSpec, results: tuple[Any, ...]) -> StepResult:
     obs, reward, terminated, truncated, info = results
     if spec._observation.is_nested:
         obs = spec._observation.nest(obs)
-    _mask_step_only_info(spec, info)
+    _mask_absent_info(spec, info)
     final_view = info.pop(None, None)
     if final_view is not None:
         _add_final_values(spec, info, final_view, terminated | truncated)
     return obs, reward, terminated, truncated, info
 
 
-def _mask_step_only_info(spec: PoolSpec, info: dict[str, Any]) -> None:
-    for field in spec._info.fields:
+def _mask_absent_info(spec: PoolSpec, info: dict[str, Any]) -> None:
+    """A field named `_key` is the task's own mask of `key`."""
+    for field in spec._info:
         if field.step_only:
-            stepped = info[f"_{field.path}"] = info["elapsed_step"] != 0
-            if not stepped.any():
-                del info[field.path], info[f"_{field.path}"]
+            info[f"_{field.path}"] = info["elapsed_step"] != 0
+            _drop_if_absent(info, field.path)
+        elif field.path[0] == "_":
+            del info[f"_{field.path}"]
+            _drop_if_absent(info, field.path[1:])
+
+
+def _drop_if_absent(info: dict[str, Any], key: str) -> None:
+    if not info[f"_{key}"].any():
+        del info[key], info[f"_{key}"]
 
 
 def _add_final_values(
@@ -56,13 +64,15 @@ def _add_final_values(
         "elapsed_step": elapsed_step,
         "episode_return": episode_return,
     }
-    values.update(
-        zip((field.path for field in spec._info.fields), fields[num_observed:], strict=True)
-    )
+    values.update(zip((field.path for field in spec._info), fields[num_observed:], strict=True))
     final_info: dict[str, np.ndarray] = {}
     for key, array in values.items():
         array[~ended] = 0
-        final_info |= {key: array, f"_{key}": ended.copy()}
+        final_info[key] = array
+        if key[0] == "_":
+            _drop_if_absent(final_info, key[1:])
+        else:
+            final_info[f"_{key}"] = ended.copy()
     info.update(
         final_obs=final_obs, _final_obs=ended, final_info=final_info, _final_info=ended.copy()
     )

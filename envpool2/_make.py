@@ -1,16 +1,21 @@
 """Builds pools."""
 
-from typing import Any
+import importlib.util
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Any
 
 from envpool2._names import unknown_name
 from envpool2._spec import PoolSpec
 from envpool2._vector_env import PoolEnv
 
-_FACADES = {"gymnasium": PoolEnv, "gym": PoolEnv}
+if TYPE_CHECKING:
+    from envpool2._dm import DmEnv
 
 
-def make(task_id: str, env_type: str = "gymnasium", **options: Any) -> PoolEnv:
+def make(task_id: str, env_type: str = "gymnasium", **options: Any) -> Any:
     """Makes a pool of envs of one task, as a `gymnasium.vector.VectorEnv`.
+
+    With `env_type="dm"` it is a batched `dm_env.Environment`.
 
     Options, beside the keyword arguments of the task's reference environment:
         num_envs: 1 by default.
@@ -23,9 +28,7 @@ def make(task_id: str, env_type: str = "gymnasium", **options: Any) -> PoolEnv:
         render_mode: "rgb_array" or "human".
         params: values of `param_spec` by name, one for all envs or one for each.
     """
-    if env_type not in _FACADES:
-        raise ValueError(unknown_name("env_type", env_type, _FACADES))
-    return _FACADES[env_type](PoolSpec(task_id, options))
+    return _facade(env_type)(PoolEnv(PoolSpec(task_id, options)))
 
 
 def make_gymnasium(task_id: str, **options: Any) -> PoolEnv:
@@ -36,3 +39,37 @@ def make_gymnasium(task_id: str, **options: Any) -> PoolEnv:
 def make_gym(task_id: str, **options: Any) -> PoolEnv:
     """`make` with `env_type="gym"`, which is the same as "gymnasium"."""
     return make(task_id, "gym", **options)
+
+
+def make_dm(task_id: str, **options: Any) -> "DmEnv":
+    """`make` with `env_type="dm"`."""
+    return make(task_id, "dm", **options)
+
+
+def from_gymnasium(
+    env_fn_or_id: str | Callable[[], Any],
+    env_type: str = "gymnasium",
+    *,
+    info_keys: Iterable[str] = (),
+    **options: Any,
+) -> Any:
+    """Makes a pool of Python envs, which run in `num_threads` worker processes.
+
+    Takes the pool options of `make`; with an id, other options go to `gymnasium.make`.
+    `info_keys` names the numeric info to carry, or maps names to dtypes.
+    """
+    from envpool2.envs.python.pool import PythonPoolEnv
+
+    return _facade(env_type)(PythonPoolEnv(env_fn_or_id, info_keys, options))
+
+
+def _facade(env_type: str) -> Callable[[PoolEnv], Any]:
+    if env_type in ("gymnasium", "gym"):
+        return lambda env: env
+    if env_type != "dm":
+        raise ValueError(unknown_name("env_type", env_type, ["gymnasium", "gym", "dm"]))
+    if importlib.util.find_spec("dm_env") is None:
+        raise ImportError('env_type="dm" needs dm_env: pip install ".[dm]"')
+    from envpool2._dm import DmEnv
+
+    return DmEnv

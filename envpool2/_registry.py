@@ -2,15 +2,20 @@
 
 import functools
 import importlib
+import os
 import pkgutil
+from collections.abc import Iterator
 
 from envpool2 import envs
 from envpool2._family import Family
 from envpool2._names import unknown_name
+from envpool2._plugins import Plugin, installed_plugins
+
+_loaded: list[Plugin] = []
 
 
 @functools.cache
-def families() -> list[Family]:
+def _built_in() -> list[Family]:
     return [
         importlib.import_module(f"{envs.__name__}.{module.name}").FAMILY
         for module in pkgutil.iter_modules(envs.__path__)
@@ -18,10 +23,17 @@ def families() -> list[Family]:
     ]
 
 
+def families() -> Iterator[Family]:
+    """Installed plugins come last, so that only an id that needs them loads them."""
+    yield from _built_in()
+    yield from _loaded
+    yield from installed_plugins()
+
+
 def list_all_envs() -> list[str]:
     """The ids of all tasks, sorted."""
     return sorted(
-        task_id for family in families() if family.is_built() for task_id in family.task_ids()
+        {each for family in families() if family.is_built() for each in family.task_ids()}
     )
 
 
@@ -32,3 +44,15 @@ def family_of(task_id: str) -> Family:
         if task_id in family.task_ids():
             return family
     raise ValueError(unknown_name("task", task_id, list_all_envs()))
+
+
+def load_plugin(path: str | os.PathLike[str]) -> list[str]:
+    """Registers the tasks of a shared library, and returns their ids. This runs its code."""
+    plugin = Plugin(path)
+    others = list(families())
+    if not any(isinstance(other, Plugin) and other.library == plugin.library for other in others):
+        for task_id in plugin.task_ids():
+            if any(task_id in other.task_ids() for other in others):
+                raise ValueError(f"{plugin.library} has the id {task_id!r}, which is taken")
+        _loaded.append(plugin)
+    return sorted(plugin.task_ids())

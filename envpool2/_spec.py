@@ -15,14 +15,14 @@ from gymnasium.vector.utils import batch_space
 from envpool2 import _core, _machine
 from envpool2._arguments import check_integer, is_integer
 from envpool2._family import Family
-from envpool2._fields import FieldTree
+from envpool2._fields import FieldTree, fields_of
 from envpool2._names import unknown_name
 from envpool2._params import host_arrays
 from envpool2._registry import family_of
 from envpool2._seeds import first_seeds, host_seeds
 
 RENDER_MODES = ("human", "rgb_array")
-_POOL_DEFAULTS: dict[str, Any] = {
+POOL_DEFAULTS: dict[str, Any] = {
     "num_envs": 1,
     "batch_size": None,
     "num_threads": 0,
@@ -36,14 +36,11 @@ _POOL_DEFAULTS: dict[str, Any] = {
 _LARGEST_INT32 = 2**31 - 1
 
 
-class PoolSpec:
-    """What `make` would build. `options` holds the task's own, defaults included."""
+class PoolOptions:
+    """The options that every pool has, checked as far as they can be without its task."""
 
-    def __init__(self, task_id: str, given: dict[str, Any], family: Family | None = None) -> None:
-        self._family = family = family or family_of(task_id)
-        entry = family.entry(task_id)
-        pool = {name: given.get(name, default) for name, default in _POOL_DEFAULTS.items()}
-        self.task_id = task_id
+    def __init__(self, given: dict[str, Any]) -> None:
+        pool = POOL_DEFAULTS | given
         self.num_envs = check_integer("num_envs", pool["num_envs"], 1, _core.MAX_ENVS)
         self.batch_size = check_integer(
             "batch_size", _or_else(pool["batch_size"], self.num_envs), 1, self.num_envs
@@ -59,6 +56,18 @@ class PoolSpec:
         self.render_mode = pool["render_mode"]
         if self.render_mode not in (None, *RENDER_MODES):
             raise ValueError(unknown_name("render_mode", self.render_mode, RENDER_MODES))
+        _time_limit(pool["max_episode_steps"], 0)
+
+
+class PoolSpec(PoolOptions):
+    """What `make` would build. `options` holds the task's own, defaults included."""
+
+    def __init__(self, task_id: str, given: dict[str, Any], family: Family | None = None) -> None:
+        self._family = family = family or family_of(task_id)
+        super().__init__(given)
+        pool = {name: given.get(name, default) for name, default in POOL_DEFAULTS.items()}
+        entry = family.entry(task_id)
+        self.task_id = task_id
         self.reward_threshold = (
             None if math.isnan(entry.reward_threshold) else entry.reward_threshold
         )
@@ -77,23 +86,25 @@ class PoolSpec:
         self._portable_options = task_options | {
             "num_envs": self.num_envs,
             "batch_size": self.batch_size,
-            "num_threads": asked,
+            "num_threads": int(pool["num_threads"]),
             "autoreset_mode": self.autoreset_mode.value,
             "max_episode_steps": self.max_episode_steps or -1,
             "render_mode": self.render_mode,
         }
 
         self._autoreset = getattr(_core.Autoreset, self.autoreset_mode.name)
-        self._observation = FieldTree(self._task.observation())
-        self._action = FieldTree(self._task.action())
-        self._info = FieldTree(self._task.info())
-        self.single_observation_space = self._observation.space()
-        self.single_action_space = self._action.space()
-        self._params = FieldTree(self._task.params()).fields
+        self._info = fields_of(self._task.info())
+        self.single_observation_space, self.single_action_space = self._shape_fields()
+        self._params = fields_of(self._task.params())
         self.param_spec = {field.path: field.space() for field in self._params}
         self._first_params = None
         if pool["params"] is not None:
             self._first_params = host_arrays(pool["params"], self._params, self.num_envs)
+
+    def _shape_fields(self) -> tuple[spaces.Space, spaces.Space]:
+        self._observation = FieldTree.from_paths(self._task.observation())
+        self._action = FieldTree.from_paths(self._task.action())
+        return self._observation.space(), self._action.space()
 
     @functools.cached_property
     def _first_seeds(self) -> np.ndarray:

@@ -1,17 +1,17 @@
 """Starts the native pool that a spec describes."""
 
 from envpool2 import _core, _machine
-from envpool2._spec import PoolSpec
+from envpool2._spec import PoolOptions, PoolSpec
 
 
 def start_pool(spec: PoolSpec) -> _core.Pool:
-    _require_memory(spec)
+    require_memory(spec.task_id, spec.num_envs, spec._task.bytes_per_env(spec._autoreset))
     pool = _core.Pool(
         spec._task,
         spec.num_envs,
         spec.batch_size,
         spec.num_threads,
-        _pinned_cpus(spec),
+        pinned_cpus(spec),
         spec.max_episode_steps or 0,
         spec._autoreset,
         spec._options_digest,
@@ -22,17 +22,17 @@ def start_pool(spec: PoolSpec) -> _core.Pool:
     return pool
 
 
-def _require_memory(spec: PoolSpec) -> None:
-    needed = spec._task.bytes_per_env(spec._autoreset) * spec.num_envs
+def require_memory(task_id: str, num_envs: int, bytes_per_env: int) -> None:
+    needed = bytes_per_env * num_envs
     limit = _machine.memory_limit()
     if needed > limit:
         raise MemoryError(
-            f"num_envs={spec.num_envs} of {spec.task_id} would take {needed / 1e9:,.1f} GB, "
+            f"num_envs={num_envs} of {task_id} would take {needed / 1e9:,.1f} GB, "
             f"and this process may use {limit / 1e9:,.1f} GB"
         )
 
 
-def _pinned_cpus(spec: PoolSpec) -> list[int]:
+def pinned_cpus(spec: PoolOptions) -> list[int]:
     if spec.thread_affinity_offset == -1:
         return []
     cpus = _machine.allowed_cpus()

@@ -49,7 +49,8 @@ class _Suite:
         env.action_space.seed(_SEED)
         self._actions = [env.action_space.sample() for _ in range(steps)]
         self._first = self._dense(env.reset())
-        self._results, self._states = [], []
+        self._results = []
+        self._states: list[Any] = []
         for action in self._actions:
             self._results.append(self._dense(env.step(action)))
             self._states.append(env.get_state() if self._has_snapshots else None)
@@ -61,7 +62,9 @@ class _Suite:
         for leaf in jax.tree.leaves([result[:2] for result in self._results]):
             _require(np.isfinite(leaf).all(), "an observation or a reward is not finite")
         for name, values in env.get_params().items():
-            _require(values[0, ...] in env.param_spec[name], f"the default of {name} is out of bounds")
+            _require(
+                values[0, ...] in env.param_spec[name], f"the default of {name} is out of bounds"
+            )
 
     def check_threads_and_async(self) -> None:
         taken = np.zeros(len(self._ids), int)
@@ -89,7 +92,8 @@ class _Suite:
                     last[row] = info["final_obs"][row]
                 if last:
                     space = env.single_observation_space
-                    obs = concatenate(space, last, create_empty_array(space, len(ids)))
+                    batch: Any = create_empty_array(space, len(ids))
+                    obs = concatenate(space, last, batch)
                 _require_equal((obs, *flags), _rows(expected[:4], ids), "in same-step mode")
 
     def check_snapshots(self) -> None:
@@ -142,7 +146,7 @@ class _Suite:
             actions, results = _stack(self._actions), _stack(self._results)
             # With x64 off a float64 action would be rounded on its way in.
             wide = any(leaf.dtype == np.float64 for leaf in jax.tree.leaves(actions))
-            with _x64(wide or jax.config.jax_enable_x64):
+            with _x64(wide or jax.dtypes.canonicalize_dtype(float) == np.float64):
                 got = jax.device_get(rollout(x.handle, actions))
                 expected = jax.tree.map(_narrowed, (self._first, results, self._states[-1]))
         _require_equal((self._dense(got[0]), self._dense(got[1]), got[2]), expected, "under XLA")
@@ -152,7 +156,7 @@ class _Suite:
         *arrays, given = result
         info = {key: value for key, value in given.items() if not key.startswith("_")}
         only_reset = info["elapsed_step"] == 0
-        for field in self._env._pool_spec._info.fields:
+        for field in self._env._pool_spec._info:
             if field.step_only:
                 zeros = np.zeros((*only_reset.shape, *field.shape), field.dtype)
                 info[field.path] = np.array(info.get(field.path, zeros))

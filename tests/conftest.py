@@ -8,3 +8,17 @@ os.environ.setdefault("SDL_VIDEODRIVER", "dummy")
 os.environ.setdefault("SDL_AUDIODRIVER", "dummy")
 
 pytest.register_assert_rewrite("parity", "support")
+
+
+@pytest.fixture(scope="session")
+def probe(tmp_path_factory):
+    """The id of the probe task, which scripts of `run_script` have too."""
+    import support
+
+    import envpool2
+
+    library = tmp_path_factory.mktemp("probe") / "probe.so"
+    support.compile_library(library, support.TESTS / "probe/probe.cc")
+    os.environ["PROBE_LIBRARY"] = str(library)
+    (task_id,) = envpool2.load_plugin(library)
+    return task_id

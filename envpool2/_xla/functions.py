@@ -53,7 +53,7 @@ class XlaFunctions:
             extras |= _core.HAS_MASK
             inputs.append(operands.mask(mask, rows))
         if seed is not None:
-            seeds, plus_env_number = operands.seeds(seed, rows)
+            seeds, plus_env_number = operands.seeds(seed, handle)
             extras |= _core.HAS_SEED | (_core.SEED_PLUS_ENV_NUMBER if plus_env_number else 0)
             inputs.append(seeds)
         handle, *columns = self._call("reset", extras, rows, handle, inputs)
@@ -179,7 +179,7 @@ class XlaFunctions:
         """In the order of the core's layout."""
         if operation == "get_state":
             return (((self._spec.state_bytes,), np.dtype(np.uint8)),)
-        fields = [*self._spec._observation.fields, *self._spec._info.fields]
+        fields = [*self._spec._observation.fields, *self._spec._info]
         head = [((), dtype) for dtype in (np.float64, np.bool_, np.bool_, np.int32)]
         view = [((), np.int32), ((), np.float64), *((each.shape, each.dtype) for each in fields)]
         columns = head + view * (2 if self._has_final_view else 1)
@@ -188,7 +188,7 @@ class XlaFunctions:
     def _assemble(self, columns: list[jax.Array]) -> Step:
         reward, terminated, truncated, env_id, *views = columns
         num_observed = len(self._spec._observation.fields)
-        info_keys = [field.path for field in self._spec._info.fields]
+        info_keys = [field.path for field in self._spec._info]
 
         def read(view: list[jax.Array]) -> tuple[Any, dict[str, Any]]:
             elapsed_step, episode_return, *fields = view
@@ -197,7 +197,8 @@ class XlaFunctions:
                 "elapsed_step": elapsed_step,
                 "episode_return": episode_return,
             }
-            info.update(zip(info_keys, fields[num_observed:], strict=True))
+            values = zip(info_keys, fields[num_observed:], strict=True)
+            info.update((key, value) for key, value in values if key[0] != "_")
             return self._spec._observation.nest(fields[:num_observed]), info
 
         view_size = 2 + num_observed + len(info_keys)

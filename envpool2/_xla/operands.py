@@ -1,5 +1,6 @@
 """Checks and converts a call's arguments while it is traced."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -61,8 +62,9 @@ def actions(given: Any, tree: FieldTree, choices_of_rows: list[Rows]) -> list[ja
     return arrays
 
 
-def seeds(given: Any, rows: Rows) -> tuple[jax.Array, bool]:
+def seeds(given: Any, handle: jax.Array) -> tuple[jax.Array, bool]:
     """A seed for each row, and whether the env's number is to be added to it."""
+    rows = handle.shape[:-1]
     if is_integer(given):
         return jnp.broadcast_to(seed_words(given), (*rows, 4)), True
     if not _holds_jax_array(given):
@@ -74,12 +76,19 @@ def seeds(given: Any, rows: Rows) -> tuple[jax.Array, bool]:
     array = jnp.asarray(given)
     _check_seed_shape(array.shape, rows)
     if jnp.issubdtype(array.dtype, jax.dtypes.prng_key):
+        keys = array.reshape(-1) if array.shape == rows else _key_per_row(array, handle)
         draw = jax.vmap(lambda key: jax.random.bits(key, (4,), np.uint32))
-        drawn = draw(array.reshape(-1)).reshape(*array.shape, 4)
-        return jnp.broadcast_to(drawn, (*rows, 4)), array.ndim == 0
+        return draw(keys).reshape(*rows, 4), False
     if not jnp.issubdtype(array.dtype, jnp.integer):
         raise TypeError(f"seed must hold integers or keys from jax.random.key, got {array.dtype}")
     return jnp.broadcast_to(_widened(array), rows), array.ndim == 0
+
+
+def _key_per_row(key: jax.Array, handle: jax.Array) -> jax.Array:
+    """By position, not by env, so that a lane of vmap equals a solo run with its key."""
+    count = math.prod(handle.shape[:-1])
+    positions = sharding.index_among_sharers(key, handle) * count + jnp.arange(count)
+    return jax.vmap(jax.random.fold_in, (None, 0))(key, positions)
 
 
 def states(given: Any, rows: Rows, row_bytes: int) -> jax.Array:

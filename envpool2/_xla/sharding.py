@@ -31,6 +31,13 @@ def check_handle(handle: jax.Array) -> None:
         )
 
 
+def index_among_sharers(value: jax.Array, handle: jax.Array) -> jax.Array | int:
+    """This device's number among those that have other rows, but the same `value`."""
+    shared = _varying_axes(handle) - _varying_axes(value)
+    axes = tuple(axis for axis in jax.sharding.get_abstract_mesh().axis_names if axis in shared)
+    return jax.lax.axis_index(axes) if axes else 0
+
+
 def check_lowering(context: Any) -> None:
     axes = context.module_context.axis_context
     if isinstance(axes, mlir.ShardingContext):

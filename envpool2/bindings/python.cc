@@ -8,7 +8,7 @@ namespace ep2 {
 namespace {
 
 // NumPy's kind codes, in the order of ep2_dtype.
-constexpr char kKinds[] = "biuiuiuff";
+constexpr char kKinds[] = "biuiuiuffiuf";
 
 }  // namespace
 
@@ -24,7 +24,7 @@ py::handle NumpyDtype(ep2_dtype dtype) {
 std::optional<ep2_dtype> DtypeOf(const py::array& array) {
   const py::dtype given = array.dtype();
   if (given.byteorder() == '>') return std::nullopt;
-  for (int i = EP2_BOOL; i <= EP2_FLOAT64; ++i) {
+  for (int i = EP2_BOOL; i <= EP2_FLOAT16; ++i) {
     const auto dtype = static_cast<ep2_dtype>(i);
     if (given.kind() == kKinds[i] &&
         static_cast<size_t>(given.itemsize()) == ItemBytes(dtype)) {

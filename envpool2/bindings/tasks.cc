@@ -33,8 +33,7 @@ std::shared_ptr<Task> Configure(const ep2_task& entry, const py::dict& given) {
       option.type = EP2_OPTION_TEXT;
       option.text = texts.emplace_back(py::str(value)).c_str();
     } else {
-      Throw(Fault::kType, entry.id, ": ", option.name, " cannot be ",
-            std::string(py::repr(value)));
+      option.type = EP2_OPTION_OTHER;
     }
     options.push_back(option);
   }

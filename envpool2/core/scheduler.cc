@@ -88,6 +88,10 @@ void Scheduler::Stop() {
 
 void Scheduler::Serve(int thread) {
   const bool stand_in = thread == num_threads_;
+  // Lets a piece that waits for another process give up when the pool closes.
+  thread_local const std::atomic<bool>* stopping;
+  stopping = &stopping_;
+  InterruptWatch closing([] { return stopping->load(); });
   while (true) {
     const uint64_t epoch = epoch_.load();
     if (stopping_) return;

@@ -23,6 +23,12 @@ Operand OperandOf(const ffi::AnyBuffer& buffer) {
       return with(EP2_INT8);
     case ffi::U8:
       return with(EP2_UINT8);
+    case ffi::S16:
+      return with(EP2_INT16);
+    case ffi::U16:
+      return with(EP2_UINT16);
+    case ffi::F16:
+      return with(EP2_FLOAT16);
     case ffi::S32:
       return with(EP2_INT32);
     case ffi::U32:

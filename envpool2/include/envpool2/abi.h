@@ -15,7 +15,7 @@ extern "C" {
 
 enum {
   EP2_ABI_VERSION = 1,
-  EP2_MAX_RANK = 4,
+  EP2_MAX_RANK = 8,
   EP2_MAX_TILE = 256,  // the most slots in one call
 };
 
@@ -29,6 +29,9 @@ typedef enum ep2_dtype {
   EP2_UINT64,
   EP2_FLOAT32,
   EP2_FLOAT64,
+  EP2_INT16,
+  EP2_UINT16,
+  EP2_FLOAT16,
 } ep2_dtype;
 
 // One array of an observation, an action or the info.
@@ -55,6 +58,7 @@ typedef enum ep2_option_type {
   EP2_OPTION_INT,
   EP2_OPTION_REAL,
   EP2_OPTION_TEXT,
+  EP2_OPTION_OTHER,  // a value that no option can have
 } ep2_option_type;
 
 typedef struct ep2_option {

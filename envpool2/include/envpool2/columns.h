@@ -14,6 +14,7 @@
 #include <atomic>
 #include <cstddef>
 #include <cstring>
+#include <limits>
 #include <mutex>
 #include <new>
 #include <stdexcept>
@@ -158,6 +159,7 @@ class Columns {
     const size_t stride = Stride();
     const int rows = tile.count;
 
+    Bools diverged{};
     const auto advance = [&](int row, int count) {
       Reals before[kColumns];
 #pragma GCC unroll 16
@@ -174,6 +176,7 @@ class Columns {
         Store(Where(live, Member(state, c), before[c]),
               first + c * stride + row, count);
       }
+      diverged |= live & HasDiverged(state);
       Store(outcomes.reward, arrays.reward + row, count);
       static_assert(EP2_TERMINATED == 1);
       StoreFlags(outcomes.terminated, arrays.ending + row, count);
@@ -181,6 +184,29 @@ class Columns {
     int row = 0;
     for (; row + kLanes <= rows; row += kLanes) advance(row, kLanes);
     if (row < rows) advance(row, (rows - row) % kLanes);
+    if (Any(diverged)) ReportDiverged(tile, args.live);
+  }
+
+  // Whether a value is NaN, or too large for the observation's float32.
+  static Bools HasDiverged(const State& state) {
+    Reals sum = Member(state, 0);
+#pragma GCC unroll 16
+    for (int c = 1; c < kColumns; ++c) sum += Member(state, c);
+    return ~(Abs(sum) <= std::numeric_limits<float>::max());
+  }
+
+  __attribute__((cold, noinline)) void ReportDiverged(
+      const ep2_tile& tile, const uint8_t* live) const {
+    for (int row = 0; row < tile.count; ++row) {
+      Reals members[kColumns];
+      for (int c = 0; c < kColumns; ++c)
+        members[c] = All(Column(c)[tile.first + row]);
+      State state;
+      std::memcpy(&state, members, sizeof(state));
+      if (live[row] && Any(HasDiverged(state))) {
+        tile.fail(&tile, tile.first + row, "the simulation diverged");
+      }
+    }
   }
 
   static constexpr int kPerLine = 8;

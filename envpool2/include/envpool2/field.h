@@ -15,6 +15,10 @@ constexpr size_t ItemBytes(ep2_dtype dtype) {
     case EP2_INT8:
     case EP2_UINT8:
       return 1;
+    case EP2_INT16:
+    case EP2_UINT16:
+    case EP2_FLOAT16:
+      return 2;
     case EP2_INT32:
     case EP2_UINT32:
     case EP2_FLOAT32:

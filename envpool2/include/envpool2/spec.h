@@ -177,6 +177,9 @@ class Spec {
   // All steps take about equally long, so async steps can be done in bulk.
   void SteadyCost() { view_.steady_cost = true; }
 
+  // Other processes simulate, and spread a tile's work by themselves.
+  void Remote() { view_.remote = true; }
+
   void AddBytesPerEnv(int64_t bytes) { view_.bytes_per_env += bytes; }
 
   // Ends the declarations. The result lives as long as this object.

@@ -1,0 +1,29 @@
+// What pool.py tells the task about its workers and their shared memory.
+#ifndef ENVPOOL2_ENVS_PYTHON_REMOTE_CONFIG_H_
+#define ENVPOOL2_ENVS_PYTHON_REMOTE_CONFIG_H_
+
+#include <cstddef>
+#include <utility>
+#include <vector>
+
+#include "envpool2/spec.h"
+
+namespace ep2 {
+
+struct RemoteConfig {
+  explicit RemoteConfig(Spec& spec);
+
+  // Where a field lies in an env's record.
+  struct Place {
+    size_t offset, bytes;
+  };
+  std::vector<Place> action, observed;
+  size_t record_bytes;
+  // Descriptors that are open until the envs are made.
+  int memory;
+  std::vector<std::pair<int, int>> sockets_and_lifelines;
+};
+
+}  // namespace ep2
+
+#endif  // ENVPOOL2_ENVS_PYTHON_REMOTE_CONFIG_H_

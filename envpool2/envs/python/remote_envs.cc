@@ -1,0 +1,197 @@
+// The adapter for envs in worker processes. Env i lives in worker i % workers,
+// so that any tile keeps all workers busy.
+#include <sys/mman.h>
+
+#include <cerrno>
+#include <cstring>
+#include <deque>
+#include <memory>
+#include <system_error>
+
+#include "envpool2/envs/python/channel.h"
+#include "envpool2/envs/python/remote_config.h"
+#include "envpool2/family.h"
+
+namespace ep2 {
+namespace {
+
+// As in records.py.
+enum Command : uint8_t { kStep, kReset, kResetWithSeed, kNothing };
+struct RecordHead {
+  ep2_seed seed;
+  int64_t options_bytes;
+  double reward;
+  uint8_t ending;
+};
+
+class RemoteEnvs {
+ public:
+  using Config = RemoteConfig;
+
+  static void Declare(Spec& spec) { spec.Remote(); }
+
+  RemoteEnvs(const Config& config, const ep2_spec&, int32_t num_envs)
+      : config_(config),
+        bytes_(config.record_bytes * num_envs),
+        commands_(num_envs, kNothing) {
+    for (const auto& [socket, lifeline] : config.sockets_and_lifelines) {
+      channels_.emplace_back(socket, lifeline);
+    }
+    records_ = mmap(nullptr, bytes_, PROT_READ | PROT_WRITE, MAP_SHARED,
+                    config.memory, 0);
+    if (records_ == MAP_FAILED) {
+      throw std::system_error(errno, std::generic_category());
+    }
+  }
+
+  ~RemoteEnvs() {
+    constexpr std::chrono::seconds kTimeToClose{3};
+    const auto deadline = std::chrono::steady_clock::now() + kTimeToClose;
+    for (Channel& channel : channels_) channel.HangUp();
+    for (Channel& channel : channels_) channel.AwaitExit(deadline);
+    munmap(records_, bytes_);
+  }
+
+  // An autoreset travels with the advance or the observe that follows it.
+  void Reset(const ep2_tile& tile, const ep2_reset_args& args) {
+    const ep2_seed* seeds[EP2_MAX_TILE] = {};
+    for (int i = 0; i < args.num_rows; ++i) {
+      const int row = args.rows[i];
+      if (args.seeds) seeds[row] = args.seeds[i];
+      commands_[tile.first + row] = seeds[row] ? kResetWithSeed : kReset;
+    }
+    if (args.automatic) return;
+    Exchange(tile, [&](int row, RecordHead& head) {
+      if (seeds[row]) head.seed = *seeds[row];
+      head.options_bytes = static_cast<int64_t>(args.options[0]);
+    });
+  }
+
+  void Advance(const ep2_tile& tile, const ep2_advance_args& args) {
+    for (int row = 0; row < tile.count; ++row) {
+      if (args.live[row]) commands_[tile.first + row] = kStep;
+    }
+    Exchange(tile, [&](int row, RecordHead&) {
+      for (size_t i = 0; i < config_.action.size(); ++i) {
+        const auto [offset, bytes] = config_.action[i];
+        std::memcpy(Record(tile.first + row) + offset,
+                    static_cast<const char*>(args.action[i]) + row * bytes,
+                    bytes);
+      }
+    });
+    for (int row = 0; row < tile.count; ++row) {
+      args.reward[row] = Head(tile.first + row).reward;
+      args.ending[row] = Head(tile.first + row).ending;
+    }
+  }
+
+  void Observe(const ep2_tile& tile, void* const* fields) const {
+    Exchange(tile, [](int, RecordHead&) {});
+    for (size_t i = 0; i < config_.observed.size(); ++i) {
+      const auto [offset, bytes] = config_.observed[i];
+      for (int row = 0; row < tile.count; ++row) {
+        std::memcpy(static_cast<char*>(fields[i]) + row * bytes,
+                    Record(tile.first + row) + offset, bytes);
+      }
+    }
+  }
+
+  // The task declares no state and no parameter, so the pool calls none of
+  // these.
+  void Save(const ep2_tile&, uint8_t*, int64_t) const {}
+  void Load(const ep2_tile&, const uint8_t*, int64_t) {}
+  void SetParams(const ep2_tile&, int, const double*) {}
+
+ private:
+  // What one worker is asked in one exchange.
+  struct Errand {
+    int worker;
+    std::vector<int32_t> orders = {};
+    std::unique_lock<std::timed_mutex> lock = {};
+    Channel::Status status = Channel::Status::kDone;
+  };
+
+  char* Record(int slot) const {
+    return static_cast<char*>(records_) + slot * config_.record_bytes;
+  }
+  RecordHead& Head(int slot) const {
+    return *reinterpret_cast<RecordHead*>(Record(slot));
+  }
+  int SlotOf(int worker, int place) const {
+    return place * static_cast<int>(channels_.size()) + worker;
+  }
+
+  // Takes the tile's commands. By worker, so that locks are taken in one order.
+  std::vector<Errand> TakeErrands(const ep2_tile& tile) const {
+    const int workers = static_cast<int>(channels_.size());
+    std::vector<Errand> errands;
+    for (int worker = 0; worker < workers; ++worker) {
+      Errand errand{worker};
+      for (int place = (tile.first - worker + workers - 1) / workers;
+           SlotOf(worker, place) < tile.first + tile.count; ++place) {
+        const Command command =
+            std::exchange(commands_[SlotOf(worker, place)], kNothing);
+        if (command != kNothing) errand.orders.push_back(4 * place + command);
+      }
+      if (!errand.orders.empty()) errands.push_back(std::move(errand));
+    }
+    return errands;
+  }
+
+  // Carries out the tile's commands; `fill` writes a record's inputs.
+  template <typename Fill>
+  void Exchange(const ep2_tile& tile, Fill fill) const {
+    using Status = Channel::Status;
+    std::vector<Errand> errands = TakeErrands(tile);
+    for (Errand& errand : errands) {
+      Channel& channel = channels_[errand.worker];
+      errand.status = channel.Acquire(errand.lock, tile.interrupted);
+      if (errand.status != Status::kDone) continue;
+      for (int32_t order : errand.orders) {
+        const int slot = SlotOf(errand.worker, order / 4);
+        Head(slot).options_bytes = 0;
+        fill(slot - tile.first, Head(slot));
+      }
+      errand.status = channel.Send(errand.orders);
+    }
+    for (Errand& errand : errands) {
+      std::string failures;
+      if (errand.status == Status::kDone) {
+        errand.status =
+            channels_[errand.worker].Receive(&failures, tile.interrupted);
+      }
+      if (errand.lock) errand.lock.unlock();
+      Report(tile, errand, failures);
+    }
+  }
+
+  void Report(const ep2_tile& tile, const Errand& errand,
+              const std::string& failures) const {
+    if (errand.status != Channel::Status::kDone) {
+      const bool dead = errand.status == Channel::Status::kDead;
+      for (int32_t order : errand.orders) {
+        tile.fail(&tile, SlotOf(errand.worker, order / 4),
+                  dead ? "its worker process has died, and only a new pool "
+                         "brings it back"
+                       : "interrupted");
+      }
+      return;
+    }
+    for (const char* at = failures.c_str(); *at; at += std::strlen(at) + 1) {
+      char* message = nullptr;
+      const int place = std::strtol(at, &message, 10);
+      tile.fail(&tile, SlotOf(errand.worker, place), message + 1);
+    }
+  }
+
+  const Config& config_;
+  const size_t bytes_;
+  void* records_;
+  mutable std::vector<Command> commands_;
+  mutable std::deque<Channel> channels_;
+};
+
+const Register<RemoteEnvs> task({"A Python env"});
+
+}  // namespace
+}  // namespace ep2

@@ -1,0 +1,88 @@
+"""What many tests share."""
+
+import os
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+
+import jax
+import numpy as np
+
+import envpool2
+
+TESTS = Path(__file__).parent
+ROOT = TESTS.parent
+
+# The actions of tests/probe/probe.cc.
+IDLE, EARN, END, THROW, SLEEP = range(5)
+
+PRELUDE = """
+import os, signal, sys, threading, time
+import numpy as np, envpool2
+IDLE, EARN, END, THROW, SLEEP = range(5)
+if "PROBE_LIBRARY" in os.environ:
+    envpool2.load_plugin(os.environ["PROBE_LIBRARY"])
+"""
+
+
+def script_command(source):
+    return [sys.executable, "-P", "-c", PRELUDE + textwrap.dedent(source)]
+
+
+def run_script(source, *, timeout=60, check=True, **variables):
+    """In a process of its own, so that a crash or a hang fails one test."""
+    done = subprocess.run(
+        script_command(source),
+        env=os.environ | {name: str(value) for name, value in variables.items()},
+        capture_output=True,
+        text=True,
+        timeout=timeout,
+    )
+    assert not check or done.returncode == 0, f"{done.stdout}\n{done.stderr}"
+    return done
+
+
+def compile_library(output, *arguments):
+    flags = ["-std=c++17", "-shared", "-fPIC", "-Wall", "-Wextra", "-Werror", "-pthread"]
+    compiler = os.environ.get("CXX", "c++")
+    include = f"-I{envpool2.get_include()}"
+    subprocess.run([compiler, *flags, include, *map(str, arguments), "-o", output], check=True)
+    return output
+
+
+def assert_same(got, expected):
+    """Equal trees with equal bits, after the narrowing that x64 being off brings."""
+    assert jax.tree.structure(got) == jax.tree.structure(expected)
+    for one, other in zip(jax.tree.leaves(got), jax.tree.leaves(expected), strict=True):
+        narrow = min(np.asarray(one).dtype, np.asarray(other).dtype, key=lambda d: d.itemsize)
+        np.testing.assert_array_equal(
+            np.asarray(one).astype(narrow), np.asarray(other).astype(narrow), strict=True
+        )
+
+
+def started(task_id="CartPole-v1", num_envs=4, seed=0, **options):
+    env = envpool2.make(task_id, num_envs=num_envs, seed=seed, **options)
+    env.reset()
+    return env
+
+
+def random_actions(env, steps):
+    env.action_space.seed(1)
+    return np.stack([env.action_space.sample() for _ in range(steps)])
+
+
+def replay(env, actions):
+    """(obs, reward, terminated, truncated) of host steps, stacked over time."""
+    results = [env.step(action)[:4] for action in actions]
+    return jax.tree.map(lambda *leaves: np.stack(leaves), *results)
+
+
+def steps_taken(env):
+    """Of each env of a probe pool, over all its episodes. Moves no env."""
+    obs, _ = env.reset(options={"reset_mask": np.zeros(env.num_envs, bool)})
+    return obs["count"]["steps"].tolist()
+
+
+def thread_count():
+    return len(os.listdir("/proc/self/task"))
