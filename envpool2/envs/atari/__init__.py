@@ -1,0 +1,41 @@
+"""The Atari 2600 games. Their library holds parts of ALE, and so is under the GPL-2.0."""
+
+import importlib.util
+import os
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any
+
+from envpool2 import _core
+from envpool2._family import Family
+from envpool2.envs.atari.games import GAME_OF
+
+# ale-py's way to ask for the game's own default is None; EnvPool's is -1.
+_CHOICES = ("mode", "difficulty")
+
+
+def rom_path(game: str) -> Path:
+    """Found without importing ale_py, which would load a second emulator."""
+    if folder := os.environ.get("ALE_ROMS_DIR"):
+        return Path(folder, f"{game}.bin")
+    package = importlib.util.find_spec("ale_py")
+    if package is None or package.origin is None:
+        raise ImportError('the Atari games need the ROMs in ale-py: pip install ".[atari]"')
+    return Path(package.origin).parent / "roms" / f"{game}.bin"
+
+
+class _Atari(Family):
+    def task_ids(self) -> Collection[str]:
+        return GAME_OF.keys()
+
+    def configure(self, task_id: str, options: dict[str, Any]) -> tuple[_core.Task, dict[str, Any]]:
+        native = options | {name: -1 for name in _CHOICES if options.get(name) is None}
+        native["rom_path"] = str(rom_path(GAME_OF[task_id]))
+        task, in_force = super().configure(task_id, native)
+        del in_force["rom_path"]
+        if task_id.startswith("ALE/"):
+            in_force |= {name: None for name in _CHOICES if in_force[name] == -1}
+        return task, in_force
+
+
+FAMILY = _Atari(Path(__file__).parent)

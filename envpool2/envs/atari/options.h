@@ -1,0 +1,36 @@
+// A task's options, under the names and defaults of ale-py or of EnvPool.
+#ifndef ENVPOOL2_ENVS_ATARI_OPTIONS_H_
+#define ENVPOOL2_ENVS_ATARI_OPTIONS_H_
+
+#include <cstdint>
+#include <vector>
+
+#include "envpool2/envs/atari/frame_stack.h"
+#include "envpool2/spec.h"
+#include "third_party/ale/emulator/game.h"
+
+namespace ep2::atari {
+
+enum class Protocol { kAle, kEnvPool };
+
+struct Options {
+  // Declares the options and the spaces.
+  Options(Spec& spec, Protocol protocol, const std::string& rom_name);
+
+  const Protocol protocol;
+  const Title title;
+  const Game::Setup setup;
+  const int frame_skip, noop_max;
+  const bool pools_two_frames;
+  const FrameFormat format;
+  const bool episodic_life, clips_reward, shows_ram;
+  int32_t frame_limit = INT32_MAX;
+  bool fires_on_reset;
+  std::vector<ale::Action> actions;
+  bool continuous = false;
+  float threshold = 0;  // from which a continuous action counts as a push
+};
+
+}  // namespace ep2::atari
+
+#endif  // ENVPOOL2_ENVS_ATARI_OPTIONS_H_

@@ -1,0 +1,28 @@
+"""Adds the emulator: ALE's patched sources, and the code in third_party/ale/emulator."""
+
+import hashlib
+from dataclasses import replace
+from pathlib import Path
+
+from tools.native_build import Library, for_each_instruction_set
+from tools.source_archive import source_folder
+
+ALE = Path("third_party/ale")
+
+
+def libraries(plain: Library) -> list[Library]:
+    # As system headers, ALE's files get no warnings, but the compiler does not list them as inputs.
+    patches = b"".join(path.read_bytes() for path in sorted(ALE.glob("*.patch")))
+    flags = [
+        f"-isystem{source_folder('ale') / 'src'}",
+        f"-DALE_PATCHES_{hashlib.sha256(patches).hexdigest()[:12]}",
+        # The rules do arithmetic on scores that a loaded state may set to anything.
+        "-fwrapv",
+    ]
+    return for_each_instruction_set(
+        replace(
+            plain,
+            sources=[*sorted(ALE.glob("emulator/*.cc")), *plain.sources],
+            compile_flags=[*plain.compile_flags, *flags],
+        )
+    )
