@@ -71,7 +71,7 @@ def other_options(task_id):
 
 
 def parity_cases(task_id):
-    case = partial(Case, task_id, tolerance=1e-9, also_compare=None)
+    case = partial(Case, task_id, tolerance=1e-9, also_compare=same_state)
     falls = task_id[:-3] in FALLING
     whole = 250 if task_id.startswith(("Pusher", "Reacher")) else 1010
     return [

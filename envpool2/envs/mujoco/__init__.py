@@ -2,17 +2,12 @@
 
 from collections.abc import Collection
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 from envpool2 import _core
-from envpool2.envs.mujoco.library import PhysicsFamily, load_plugins
-from envpool2.envs.mujoco.options import (
-    RENDER_DEFAULTS,
-    from_native,
-    model_digest,
-    render_defaults,
-    to_native,
-)
+from envpool2.envs.mujoco.library import load_plugins
+from envpool2.envs.mujoco.options import from_native, model_identity, to_native
+from envpool2.envs.mujoco.physics_family import PhysicsFamily
 
 _IN_BOTH_VERSIONS = (
     "Ant",
@@ -31,6 +26,17 @@ _TASK_IDS = ("Pusher-v5", *(f"{name}-v{n}" for name in _IN_BOTH_VERSIONS for n i
 
 
 class _Mujoco(PhysicsFamily):
+    # None stands for the reference's own default.
+    render_options: ClassVar[dict[str, Any]] = {
+        "width": 480,
+        "height": 480,
+        "camera_id": None,
+        "camera_name": None,
+        "default_camera_config": None,
+        "max_geom": 1000,
+        "visual_options": None,
+    }
+
     def task_ids(self) -> Collection[str]:
         return _TASK_IDS
 
@@ -38,14 +44,15 @@ class _Mujoco(PhysicsFamily):
         if "xml_file" in options:
             load_plugins()
         task, native = super().configure(task_id, to_native(options))
-        in_force = from_native(native) | render_defaults(task_id)
-        as_given = in_force.keys() & options.keys() & {"xml_file", *RENDER_DEFAULTS}
-        return task, in_force | {name: options[name] for name in as_given}
+        in_force = from_native(native)
+        if "xml_file" in in_force and "xml_file" in options:
+            in_force["xml_file"] = options["xml_file"]
+        return task, in_force
 
     def identity(self, options: dict[str, Any]) -> dict[str, Any]:
-        simulated = {name: options[name] for name in options if name not in RENDER_DEFAULTS}
+        simulated = super().identity(options)
         if "xml_file" in simulated:
-            simulated["xml_file"] = model_digest(simulated["xml_file"])
+            simulated["xml_file"] = model_identity(simulated["xml_file"])
         return simulated
 
 

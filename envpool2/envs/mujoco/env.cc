@@ -10,9 +10,8 @@ namespace ep2::mujoco {
 namespace {
 
 using physics::Guard;
+using physics::kMostFrames;
 using physics::kStateParts;
-
-constexpr int kMostFrames = 1'000'000;
 
 // Python finds Gymnasium's folder, and the place of a user's file.
 std::string ModelPath(Spec& spec, const Recipe& recipe) {

@@ -7,23 +7,8 @@ import os
 import re
 from pathlib import Path
 
-from envpool2 import _core
-from envpool2._family import Family
-
 VERSION = "4.2.0"
 _LIBRARY_NAME = re.compile(r"libmujoco\.(?:so\.)?(\d+(?:\.\d+)+)(?:\.dylib)?")
-
-
-class PhysicsFamily(Family):
-    """A family named after its extra. Native options that begin with _ are not the user's."""
-
-    def entry(self, task_id: str) -> _core.Entry:
-        # The family's library names MuJoCo's without a path, so that must be loaded first.
-        _load(self.folder.name)
-        return super().entry(task_id)
-
-    def render_fps(self, task_id: str, task: _core.Task) -> int:
-        return max(1, round(1 / task.options()["_step_seconds"]))
 
 
 def package_folder(package: str, extra: str) -> Path:
@@ -38,7 +23,7 @@ def package_folder(package: str, extra: str) -> Path:
 def load_plugins() -> None:
     """Those that come with MuJoCo, which a user's model may name."""
     for plugin in sorted((package_folder("mujoco", "mujoco") / "plugin").glob("lib*")):
-        _load("mujoco").mj_loadPluginLibrary(os.fsencode(plugin))
+        load_library("mujoco").mj_loadPluginLibrary(os.fsencode(plugin))
 
 
 def _install_command(extra: str) -> str:
@@ -46,7 +31,7 @@ def _install_command(extra: str) -> str:
 
 
 @functools.cache
-def _load(extra: str) -> ctypes.CDLL:
+def load_library(extra: str) -> ctypes.CDLL:
     folder = package_folder("mujoco", extra)
     by_version = {
         match[1]: path for path in folder.iterdir() if (match := _LIBRARY_NAME.fullmatch(path.name))

@@ -9,24 +9,6 @@ import numpy as np
 
 from envpool2.envs.mujoco.library import package_folder
 
-# Only the renderer reads these. None stands for the reference's own default.
-RENDER_DEFAULTS: dict[str, Any] = {
-    "width": 480,
-    "height": 480,
-    "camera_id": None,
-    "camera_name": None,
-    "max_geom": 1000,
-    "visual_options": None,
-    "default_camera_config": None,
-}
-
-
-def render_defaults(task_id: str) -> dict[str, Any]:
-    defaults = dict(RENDER_DEFAULTS)
-    if task_id.endswith("-v4") and task_id != "Swimmer-v4":
-        del defaults["default_camera_config"]
-    return defaults
-
 
 def assets_folder() -> Path:
     return package_folder("gymnasium", "mujoco") / "envs" / "mujoco" / "assets"
@@ -42,14 +24,14 @@ def model_path(xml_file: Any) -> Path:
     return Path(os.path.expanduser(xml_file)).absolute()
 
 
-def model_digest(xml_file: str) -> str:
-    """Of the file and all that it includes, wherever they lie."""
+def model_identity(xml_file: str) -> str:
+    """The name of a model of Gymnasium's, or a hash of a user's file and all that it includes."""
     path = model_path(xml_file)
-    files = {path}
-    if path.parent != assets_folder():
-        import mujoco
+    if path.parent == assets_folder():
+        return path.name
+    import mujoco
 
-        files |= set(map(Path, mujoco.mju_getXMLDependencies(str(path))))
+    files = {path, *map(Path, mujoco.mju_getXMLDependencies(str(path)))}
     digests = {hashlib.sha256(file.read_bytes()).digest() for file in files if file.is_file()}
     return hashlib.sha256(b"".join(sorted(digests))).hexdigest()
 
@@ -61,7 +43,7 @@ def to_native(given: dict[str, Any]) -> dict[str, Any]:
             native[f"{name}[0]"], native[f"{name}[1]"] = _pair(name, value)
         elif name == "xml_file":
             native[name] = str(model_path(value))
-        elif name not in RENDER_DEFAULTS:
+        else:
             native[name] = value
     return native | {"_folder": str(assets_folder())}
 
@@ -72,7 +54,7 @@ def from_native(native: dict[str, Any]) -> dict[str, Any]:
         if name.endswith("]"):
             pair = name.partition("[")[0]
             options[pair] = (*options.get(pair, ()), value)
-        elif not name.startswith("_"):
+        else:
             options[name] = value
     return options
 

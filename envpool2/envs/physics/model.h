@@ -9,6 +9,9 @@
 
 namespace ep2::physics {
 
+// The bound of frame_skip.
+inline constexpr int kMostFrames = 10'000;
+
 struct Deleter {
   void operator()(mjModel* model) const { mj_deleteModel(model); }
   void operator()(mjData* data) const { mj_deleteData(data); }

@@ -61,6 +61,17 @@ class View {
     return *this;
   }
 
+  template <typename Function>
+  View& Pick(const double* values, const std::vector<int>& places,
+             Function function) {
+    for (int place : places) Add(function(values[place]));
+    return *this;
+  }
+
+  View& Pick(const double* values, const std::vector<int>& places) {
+    return Pick(values, places, [](double value) { return value; });
+  }
+
  private:
   View& Begin(const ViewField& field) {
     if (fields_) fields_->push_back(field);

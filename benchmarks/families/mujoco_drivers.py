@@ -1,0 +1,166 @@
+"""Contenders for the two families on MuJoCo. Imports are late, as in `drivers`."""
+
+import ctypes
+import subprocess
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from benchmarks import drivers
+from benchmarks.harness import Bench, Result, ours, peer
+from benchmarks.worker import Trial
+
+NUM_ENVS = 32
+_WARM_UP_STEPS = 50
+
+# task id -> the reference's model, and how many physics steps an env step takes
+ModelOf = Callable[[str], tuple[Any, int]]
+
+
+def _under_way(task_id: str, length: int, num_envs: int = NUM_ENVS) -> tuple[Any, np.ndarray]:
+    """A pool whose bodies have met the ground, and its next actions."""
+    env = drivers.make("envpool2", task_id, num_envs=num_envs)
+    actions = drivers.random_actions(env, _WARM_UP_STEPS + length, num_envs)
+    env.reset()
+    for action in actions[:_WARM_UP_STEPS]:
+        env.step(action)
+    return env, actions[_WARM_UP_STEPS:].astype(np.float32)
+
+
+def replayed_scan(task_id: str, length: int) -> Trial:
+    """The same stretch of the same trajectories every time, as in `bare_loop`."""
+    import jax
+
+    env, actions = _under_way(task_id, length)
+    x = env.xla()
+
+    def body(handle: Any, action: Any) -> Any:
+        handle, (obs, reward, *_) = x.step(handle, action)
+        return handle, (obs, reward)
+
+    @jax.jit
+    def rollout(handle: Any, start: Any, actions: Any) -> Any:
+        return jax.lax.scan(body, x.set_state(handle, start)[0], actions)
+
+    inputs = jax.device_put((x.handle, env.get_state(), actions))
+
+    def trial() -> int:
+        jax.block_until_ready(rollout(*inputs))
+        return length * NUM_ENVS
+
+    return trial
+
+
+def _compile_bare_loop() -> Any:
+    from envpool2.envs.mujoco.library import package_folder
+    from tools.native_build import compiler
+
+    wheel = package_folder("mujoco", "mujoco")
+    source = Path(__file__).with_name("mujoco_bare.cc")
+    flags = ["-std=c++17", "-O3", "-shared", "-fPIC", "-pthread", f"-I{wheel / 'include'}"]
+    with tempfile.TemporaryDirectory() as folder:
+        output = f"{folder}/bare.so"
+        subprocess.run(
+            [*compiler(), *flags, source, *wheel.glob("libmujoco.*"), "-o", output], check=True
+        )
+        return ctypes.CDLL(output).replay
+
+
+def bare_loop(
+    task_id: str,
+    length: int,
+    model_of: ModelOf,
+    generator_bytes: int,
+    num_envs: int = NUM_ENVS,
+    data_per_env: bool | None = None,
+) -> Trial:
+    """mj_step from the states that the pool passes through. `data_per_env` means one thread."""
+    import mujoco
+
+    model, substeps = model_of(task_id)
+    env, actions = _under_way(task_id, length, num_envs)
+    first = 48 + sum(values[0].nbytes for values in env.get_params().values()) + generator_bytes
+    last = first + 8 * (1 + model.nq + 2 * model.nv + model.na)
+    states, stepped = [], []
+    for action in actions:
+        states.append(env.get_state()[:, first:last])
+        stepped.append(env.step(action)[-1]["elapsed_step"] > 0)
+    threads = env._pool_spec.num_threads if data_per_env is None else 1
+    env.close()
+
+    data = [mujoco.MjData(model) for _ in range(num_envs if data_per_env else threads)]
+    arrays = [np.array(states), actions.astype(np.float64), np.array(stepped)]
+    replay = _compile_bare_loop()
+
+    def trial() -> int:
+        replay(
+            ctypes.c_void_p(model._address),
+            (ctypes.c_void_p * len(data))(*(each._address for each in data)),
+            *(bool(data_per_env), threads, num_envs, length, substeps),
+            *(ctypes.c_void_p(array.ctypes.data) for array in arrays),
+        )
+        return length * num_envs
+
+    return trial
+
+
+def saves_and_restores(task_id: str, then_step: bool) -> Trial:
+    """A restore may leave work to the next step, which `then_step` shows."""
+    env, actions = _under_way(task_id, 16)
+
+    def trial() -> int:
+        for action in actions:
+            env.set_state(env.get_state())
+            if then_step:
+                env.step(action)
+        return len(actions) * NUM_ENVS
+
+    return trial
+
+
+def own_parameters_scan(task_id: str, length: int) -> Trial:
+    masses = drivers.make("envpool2", task_id, num_envs=NUM_ENVS).get_params()["body_mass"]
+    params = {"body_mass": masses * np.linspace(0.99, 1.01, NUM_ENVS)[:, None]}
+    return drivers.scan("envpool2", task_id, NUM_ENVS, length=length, params=params)
+
+
+def measure_speeds(
+    bench: Bench, task_id: str, length: int, model_of: ModelOf, generator_bytes: int
+) -> tuple[Result | None, Result | None]:
+    """Returns the results beside the bare physics and beside EnvPool."""
+    title = f"{task_id}, {NUM_ENVS} envs"
+    bare = {
+        "envpool2": ours(replayed_scan, task_id, length),
+        "mj_step": ours(bare_loop, task_id, length, model_of, generator_bytes),
+    }
+    # EnvPool corrupts its heap with x64 off.
+    rivals = {
+        "envpool2": ours(drivers.scan, "envpool2", task_id, NUM_ENVS, length=length, x64=True),
+        "EnvPool": peer(drivers.scan, "envpool", task_id, NUM_ENVS, length=length, x64=True),
+    }
+    states = {
+        "step": ours(drivers.host, "envpool2", task_id, NUM_ENVS),
+        "save and restore": ours(saves_and_restores, task_id, then_step=False),
+        "save, restore and step": ours(saves_and_restores, task_id, then_step=True),
+    }
+    results = (
+        bench.race(f"{title}, scan, bare physics", bare),
+        bench.race(f"{title}, scan, EnvPool", rivals),
+    )
+    bench.race(f"{title}, saved states", states)
+    return results
+
+
+def measure_start(bench: Bench, task_id: str, num_envs: int) -> None:
+    for what, unit, driver in [
+        ("memory", "MB", drivers.pool_megabytes),
+        ("start", "s", drivers.start_seconds),
+    ]:
+        both = {
+            "envpool2": ours(driver, "envpool2", task_id, num_envs),
+            "EnvPool": peer(driver, "envpool", task_id, num_envs),
+        }
+        bench.probe(f"{task_id}, {num_envs:,} envs, {what}", unit, both, rounds=3)

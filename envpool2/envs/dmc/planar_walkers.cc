@@ -1,0 +1,112 @@
+// Legs in a vertical plane: cheetah, hopper and walker.
+#include "envpool2/envs/dmc/rules.h"
+
+namespace ep2::dmc {
+namespace {
+
+class PlanarBody : public Rules {
+ public:
+  using Rules::Rules;
+
+  void Start(Episode episode) const override { Scramble(episode); }
+
+  // Without the position along the ground.
+  void Observe(const mjData& data, View& view) const override {
+    view.Vector("position").Add(data.qpos + 1, model_.nq - 1);
+    view.Vector("velocity").Add(data.qvel, model_.nv);
+  }
+
+ protected:
+  double Speed(const mjData& data) const { return data.sensordata[speed_]; }
+
+  const int torso_ = Body("torso");
+
+ private:
+  const int speed_ = Reading("torso_subtreelinvel");
+};
+
+class Cheetah : public PlanarBody {
+ public:
+  using PlanarBody::PlanarBody;
+
+  // As in the reference, the first substep of the fall uses the forces of the
+  // default pose, not of the drawn one.
+  void Start(Episode episode) const override {
+    episode.simulation.Settle();
+    for (int joint = 0; joint < model_.njnt; ++joint) {
+      if (!model_.jnt_limited[joint]) continue;
+      episode.data.qpos[joint] = DrawJoint(joint, episode.random);
+    }
+    episode.simulation.Step(200, false);
+    episode.data.time = 0;
+  }
+
+  double Reward(const mjModel&, const mjData& data) const override {
+    return Ramp(10, 10)(Speed(data));
+  }
+};
+
+class Hopper : public PlanarBody {
+ public:
+  Hopper(Setup setup, double speed) : PlanarBody(setup), speed_(speed) {}
+
+  void Observe(const mjData& data, View& view) const override {
+    PlanarBody::Observe(data, view);
+    view.Vector("touch").Pick(data.sensordata, touch_, Log1p);
+  }
+
+  double Reward(const mjModel&, const mjData& data) const override {
+    const double standing = Tolerance{
+        0.6, 2}(data.xipos[3 * torso_ + kZ] - data.xipos[3 * foot_ + kZ]);
+    if (speed_ == 0) return standing * Thrift(data);
+    return standing * Ramp(speed_, speed_ / 2, 0.5)(Speed(data));
+  }
+
+  bool SensesForces() const override { return true; }
+
+ private:
+  const double speed_;
+  const int foot_ = Body("foot");
+  const Indices touch_ = Readings({"touch_toe", "touch_heel"});
+};
+
+class Walker : public PlanarBody {
+ public:
+  Walker(Setup setup, double speed) : PlanarBody(setup), speed_(speed) {}
+
+  void Observe(const mjData& data, View& view) const override {
+    view.Vector("orientations");
+    for (int body = 1; body < model_.nbody; ++body) {
+      view.Add(data.xmat[9 * body + kXX]).Add(data.xmat[9 * body + kXZ]);
+    }
+    view.Scalar("height", data.xpos[3 * torso_ + kZ]);
+    view.Vector("velocity").Add(data.qvel, model_.nv);
+  }
+
+  double Reward(const mjModel&, const mjData& data) const override {
+    const double tall =
+        Tolerance{1.2, kInfinity, 0.6}(data.xpos[3 * torso_ + kZ]);
+    const double upright = (1 + data.xmat[9 * torso_ + kZZ]) / 2;
+    const double standing = (3 * tall + upright) / 4;
+    if (speed_ == 0) return standing;
+    return standing * (5 * Ramp(speed_, speed_ / 2, 0.5)(Speed(data)) + 1) / 6;
+  }
+
+ private:
+  const double speed_;
+};
+
+}  // namespace
+
+std::vector<Recipe> PlanarWalkerTasks() {
+  return {
+      {"CheetahRun", 10, 0, Make<Cheetah>()},
+      {"HopperStand", 20, 0.02, Make<Hopper>(0)},
+      {"HopperHop", 20, 0.02, Make<Hopper>(2)},
+      {"WalkerStand", 25, 0.025, Make<Walker>(0)},
+      {"WalkerWalk", 25, 0.025, Make<Walker>(1)},
+      {"WalkerRun", 25, 0.025, Make<Walker>(8)},
+  };
+}
+
+}  // namespace ep2::dmc

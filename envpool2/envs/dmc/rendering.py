@@ -1,0 +1,77 @@
+"""Hands a saved state to the renderer of the dm_control task."""
+
+from typing import Any
+
+import numpy as np
+
+from envpool2.envs.dmc.tasks import SUITE_NAMES
+from envpool2.envs.mujoco.opengl import needing_opengl
+
+_GENERATOR_BYTES = 2512
+
+
+class Renderer:
+    def __init__(self, task_id: str, options: dict[str, Any]) -> None:
+        self._domain, self._task = SUITE_NAMES[task_id]
+        self._camera = {name: options[name] for name in ("height", "width", "camera_id")}
+        poles = {"num_poles": options["num_poles"]} if "num_poles" in options else {}
+        with needing_opengl():
+            from dm_control import suite
+
+            env = suite.load(self._domain, self._task, poles)
+            self._physics = env.physics
+            frame = self._physics.model.vis.global_
+            frame.offwidth = max(frame.offwidth, options["width"])
+            frame.offheight = max(frame.offheight, options["height"])
+            env.reset()  # Some tasks size or hide their targets here.
+
+    def draw(self, snapshot: np.ndarray, params: dict[str, Any]) -> np.ndarray:
+        import mujoco
+
+        model, data = self._physics.model.ptr, self._physics.data.ptr
+        _, data.qpos, data.qvel, data.act, _, scene = np.split(
+            snapshot[_GENERATOR_BYTES:].view(np.float64),
+            np.cumsum([1, model.nq, model.nv, model.na, model.nv]),
+        )
+        with needing_opengl():
+            self._arrange(scene)
+            mujoco.mj_forward(model, data)
+            return np.ascontiguousarray(self._physics.render(**self._camera))
+
+    def close(self) -> None:
+        self._physics.free()
+
+    def _arrange(self, scene: np.ndarray) -> None:
+        """The visible part of the task's native Arrange. `scene` may go on with other numbers."""
+        model, xz = self._physics.named.model, ["x", "z"]
+        match self._domain, self._task.split("_"):
+            case "finger", ["turn", _]:
+                model.site_pos["target", xz] = scene[:2]
+            case "fish", ["swim"]:
+                model.geom_pos["target"] = scene[:3]
+            case "reacher", _:
+                model.geom_pos["target", :2] = scene[:2]
+            case "swimmer", _:
+                model.geom_pos["target", :2] = model.light_pos["target_light", :2] = scene[:2]
+            case "stacker", _:
+                model.body_pos["target", xz] = scene[:2]
+            case "manipulator", [goal, prop]:
+                receptacle = ["slot" if prop == "peg" else "cup"] if goal == "insert" else []
+                for body in (f"target_{prop}", *receptacle):
+                    model.body_pos[body, xz] = scene[:2]
+                    model.body_quat[body] = np.cos(scene[2] / 2), 0, np.sin(scene[2] / 2), 0
+            case "quadruped", ["escape"]:
+                self._shape_terrain(scene)
+
+    def _shape_terrain(self, scene: np.ndarray) -> None:
+        import mujoco
+        from scipy import ndimage  # type: ignore[import-untyped]
+
+        model, contexts = self._physics.model.ptr, self._physics.contexts
+        side, count = model.hfield_nrow[0], int(model.hfield_size[0, 0])
+        bumps = ndimage.zoom(scene[: count**2].reshape(count, count), side / count)
+        axis = np.linspace(-1, 1, side)
+        radius = np.hypot(axis, axis[:, None]).clip(0.04, 1)
+        model.hfield_data = (np.sin(np.pi * radius) ** 2 * bumps).ravel()
+        with contexts.gl.make_current() as context:
+            context.call(mujoco.mjr_uploadHField, model, contexts.mujoco.ptr, 0)

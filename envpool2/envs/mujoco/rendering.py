@@ -1,0 +1,42 @@
+"""Hands a saved state to the renderer of the Gymnasium env."""
+
+import warnings
+from typing import Any
+
+import gymnasium
+import numpy as np
+
+from envpool2.envs.mujoco import FAMILY
+from envpool2.envs.mujoco.opengl import needing_opengl
+from envpool2.envs.mujoco.options import model_path
+
+_GENERATOR_BYTES = 32
+
+
+class Renderer:
+    def __init__(self, task_id: str, options: dict[str, Any]) -> None:
+        given = {name: options[name] for name in FAMILY.render_options if options[name] is not None}
+        if "xml_file" in options:
+            given["xml_file"] = str(model_path(options["xml_file"]))
+        with needing_opengl(), warnings.catch_warnings():
+            warnings.simplefilter("ignore", DeprecationWarning)  # Of version 4.
+            self._env: Any = gymnasium.make(task_id, render_mode="rgb_array", **given).unwrapped
+
+    def draw(self, snapshot: np.ndarray, params: dict[str, Any]) -> np.ndarray:
+        model = self._env.model
+        _, qpos, qvel, _ = np.split(
+            snapshot[_GENERATOR_BYTES:].view(np.float64), np.cumsum([1, model.nq, model.nv])
+        )
+        self._env.set_state(qpos, qvel)
+        with needing_opengl():
+            self._take_context()
+            return np.ascontiguousarray(self._env.render())
+
+    def close(self) -> None:
+        self._take_context()
+        self._env.close()
+
+    def _take_context(self) -> None:
+        """Gymnasium assumes that nobody else has drawn since it did."""
+        if (viewer := self._env.mujoco_renderer.viewer) is not None:
+            viewer.make_context_current()

@@ -1,0 +1,78 @@
+"""Checks that the two families on MuJoCo share."""
+
+import os
+import subprocess
+import sys
+import textwrap
+import zlib
+
+import mujoco
+import numpy as np
+
+import envpool2
+
+
+def other_params(pool):
+    """A different value of every parameter for each env but the first."""
+    generator = np.random.default_rng(3)
+    params = {}
+    for name, values in pool.get_params().items():
+        factors = generator.uniform(0.7, 1.4, values.shape)
+        factors[0] = 1
+        params[name] = values * factors
+    params["gravity"][1:, 0] += 0.5
+    return params
+
+
+def give_params(model, params, row):
+    for name, values in params.items():
+        getattr(model.opt if name == "gravity" else model, name)[:] = values[row]
+    mujoco.mj_setConst(model, mujoco.MjData(model))
+
+
+def survives_any_snapshot(task_id, rounds):
+    """Rows with a right checksum and wrong numbers give results or errors, and no crash."""
+    generator = np.random.default_rng(0)
+    pool = envpool2.make(task_id, seed=0)
+    pool.reset()
+    (good,) = pool.get_state()
+    first = 48 + sum(values.nbytes for values in pool.get_params().values())
+    odd = [0, 1e-300, 3, -1e4, 1e9, 1e300, np.inf, np.nan]
+    outcomes = set()
+    for turn in range(rounds):
+        row = good.copy()
+        numbers = row[first:].view(np.float64)
+        chosen = generator.random(len(numbers)) < (0.03, 0.3, 1)[turn % 3]
+        numbers[chosen] = odd[turn % len(odd)]
+        row[8:12].view(np.uint32)[0] = zlib.crc32(row[12:])
+        try:
+            pool.set_state(row[None])
+            for _ in range(2):
+                pool.step(np.zeros(pool.action_space.shape))
+            pool.reset()
+            outcomes.add("ran")
+        except RuntimeError as error:
+            assert "env 0" in str(error)
+            outcomes.add("failed")
+    assert outcomes == {"ran", "failed"}
+
+
+def run_python(code, folder, **environment):
+    """The output of a script that must succeed, in a process of its own."""
+    paths = [*environment.pop("first_paths", []), *sys.path]
+    variables = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, paths))} | environment
+    done = subprocess.run(
+        [sys.executable, "-c", textwrap.dedent(code)],
+        cwd=folder,
+        env={name: value for name, value in variables.items() if value is not None},
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stderr
+    return done.stdout + done.stderr
+
+
+def assert_same_picture(ours, theirs):
+    assert ours.shape == theirs.shape and ours.dtype == np.uint8
+    assert len(np.unique(theirs.reshape(-1, 3), axis=0)) > 20
+    assert (np.abs(ours.astype(int) - theirs) > 2).mean() < 1e-4
