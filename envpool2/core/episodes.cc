@@ -4,6 +4,7 @@
 #include <new>
 
 #include "envpool2/core/error.h"
+#include "envpool2/core/float_mode.h"
 #include "envpool2/core/hot_loop.h"
 #include "envpool2/core/tile.h"
 
@@ -106,6 +107,7 @@ void Episodes::CheckParams(const Selection& selection, const uint8_t* mask,
 
 template <typename Call>
 Failures Episodes::OnTile(Run run, Results results, Call call) try {
+  const StandardFloats floats;
   Tile tile(*this, run, results);
   return call(tile);
 } catch (const std::bad_alloc&) {

@@ -4,6 +4,7 @@
 #include <type_traits>
 
 #include "envpool2/core/error.h"
+#include "envpool2/core/float_mode.h"
 #include "envpool2/core/pool.h"
 #include "envpool2/ffi/handles.h"
 #include "envpool2/field.h"
@@ -200,6 +201,7 @@ class Executor {
 }  // namespace
 
 void Execute(const Call& call) {
+  const StandardFloats floats;  // for converting actions and results
   Require(!call.inputs.empty() && !call.outputs.empty(), "handle");
   const Operand& handle = call.inputs[0];
   const Operand& next_handle = call.outputs[0];

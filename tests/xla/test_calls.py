@@ -149,6 +149,17 @@ def test_wide_fields_follow_x64(probe, x64, dtype):
     run_script(script, JAX_ENABLE_X64=x64)
 
 
+def test_subnormal_numbers_survive_as_on_the_host():
+    env, twin = (
+        started("MountainCar-v0", params={"force": 1e-310, "gravity": 0}) for _ in range(2)
+    )
+    x, actions = env.xla(), np.full((3, 4), 2)
+    jax.lax.scan(x.step, x.handle, actions)
+    replay(twin, actions)
+    assert (twin.get_state()[:, -8:].view(np.float64) > 0).all()
+    assert_same(env.get_state(), twin.get_state())
+
+
 def test_state_and_params_in_jit():
     env, twin = (started("Pendulum-v1", 3) for _ in range(2))
     x, actions = env.xla(), random_actions(env, 5)

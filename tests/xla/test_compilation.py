@@ -6,7 +6,7 @@ import pytest
 from support import assert_same, random_actions, replay, run_script, started
 
 ROLLOUT = """
-    import jax, pickle
+    import jax, jax.export, pickle
     from pathlib import Path
     from jax.experimental import serialize_executable as executables
     folder = Path(os.environ["FOLDER"])

@@ -25,15 +25,18 @@ def mesh_of(*shape):
     return jax.sharding.Mesh(np.reshape(jax.devices(), shape), ("a", "b")[: len(shape)])
 
 
+def explicit_mesh():
+    return jax.make_mesh((4,), ("a",), axis_types=(jax.sharding.AxisType.Explicit,))
+
+
 def rollout_of(x):
     return lambda handle, actions: jax.lax.scan(x.step, handle, actions)[1][:4]
 
 
 @pytest.mark.usefixtures("lowering")
-@pytest.mark.parametrize("make_mesh", [partial(mesh_of, 4), partial(mesh_of, 2, 2), "explicit"])
+@pytest.mark.parametrize("make_mesh", [partial(mesh_of, 4), partial(mesh_of, 2, 2), explicit_mesh])
 def test_shard_map_steps_each_env_once(make_mesh):
-    explicit = (jax.sharding.AxisType.Explicit,)
-    mesh = jax.make_mesh((4,), ("a",), explicit) if make_mesh == "explicit" else make_mesh()
+    mesh = make_mesh()
     env, twin = started(num_envs=600), started(num_envs=600)
     x, actions = env.xla(), random_actions(env, 30)
     over_time = P(None, mesh.axis_names)

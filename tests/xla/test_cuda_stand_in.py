@@ -1,0 +1,78 @@
+"""The CUDA handlers, against a driver that defers its copies."""
+
+import jax
+import pytest
+from support import TESTS, compile_library, run_script
+
+SET_UP = """
+    import ctypes, jax, jax.numpy as jnp, pytest
+    driver = ctypes.CDLL(os.environ["DRIVER"])
+    driver.stand_in_violations.restype = ctypes.c_char_p
+    driver.stand_in_handler.restype = ctypes.c_void_p
+    address_in = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
+        ("PyCapsule_GetPointer", ctypes.pythonapi))
+    def forwarded(operation):
+        handler = ctypes.c_void_p(address_in(envpool2._core.cuda_handler(operation), None))
+        return jax.ffi.pycapsule(driver.stand_in_handler(operation.value, handler))
+    envpool2._core.cpu_handler = forwarded
+    def variable(name):
+        return ctypes.c_int.in_dll(driver, "stand_in_" + name)
+
+    def follows_the_host(num_envs):
+        env, twin = (envpool2.make("CartPole-v1", num_envs=num_envs) for _ in range(2))
+        x = env.xla()
+        actions = np.random.default_rng(0).integers(2, size=(60, num_envs))
+        @jax.jit
+        def rollout(handle):
+            handle, _ = x.reset(x.set_params(handle, {"length": 0.4}), seed=1)
+            handle, state = x.get_state(handle)
+            handle, _ = x.set_state(handle, state[::-1])
+            handle, _ = x.recv(x.send(handle, actions[0]))
+            return jax.lax.scan(x.step, handle, actions[1:])[1][0]
+        twin.set_params({"length": 0.4})
+        twin.reset(seed=1)
+        twin.set_state(twin.get_state()[::-1])
+        expected = [twin.step(action)[0] for action in actions][1:]
+        return (np.asarray(rollout(x.handle)) == expected).all()
+    errors = jax.errors.JaxRuntimeError, ValueError
+"""
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    driver = tmp_path_factory.mktemp("cuda") / "libcuda.so.1"
+    flags = "-Wl,-soname,libcuda.so.1", "-isystem", jax.ffi.include_dir()
+    compile_library(driver, *flags, TESTS / "cuda/stand_in_driver.cc")
+    return lambda script: run_script(SET_UP + script, DRIVER=driver)
+
+
+def test_every_call_follows_the_host_with_one_synchronisation(run):
+    run("""
+    assert follows_the_host(3) and follows_the_host(700)
+    grown = driver.stand_in_allocations(0)
+    assert follows_the_host(700)
+    assert driver.stand_in_allocations(0) == grown and driver.stand_in_allocations(1) == 0
+    variable("device").value = 1
+    assert follows_the_host(3)
+    assert driver.stand_in_allocations(0) == grown and driver.stand_in_allocations(1) > 0
+    assert driver.stand_in_violations() == b""
+    assert variable("synchronisations").value == variable("calls").value == 4 * 65
+    """)
+
+
+def test_driver_errors_arrive_and_missing_waits_show(run):
+    run("""
+    variable("status").value = 700
+    with pytest.raises(errors, match="cuStreamSynchronize failed: CUDA_ERROR_STAND_IN"):
+        follows_the_host(3)
+    variable("status").value = 0
+    assert follows_the_host(3) and driver.stand_in_violations() == b""
+
+    variable("skips_waits").value = 1
+    follows_the_host(3)
+    assert b"must not change before the upload" in driver.stand_in_violations()
+    variable("skips_syncs").value = 1
+    with pytest.raises(errors):
+        follows_the_host(3)
+    os._exit(0)
+    """)
