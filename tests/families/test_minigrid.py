@@ -115,3 +115,28 @@ def test_an_impossible_level_is_an_error_and_no_hang(name, options):
     env = envpool2.make(f"MiniGrid-{name}-v0", **options)
     with pytest.raises(RuntimeError, match="no level can be generated"):
         env.reset(seed=0)
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("ObstructedMaze-1Dlhb", {}),
+        ("DoorKey-5x5", {"agent_pov": True, "agent_view_size": 5}),
+        ("DistShift1", {"highlight": False}),
+    ],
+)
+def test_frames_are_the_references(name, options):
+    options = options | {"render_mode": "rgb_array", "tile_size": 8}
+    case = parity.Case(f"MiniGrid-{name}-v0", 60, options=options, num_envs=1, min_episodes=1)
+
+    def compare_frames(pool, reference):
+        assert np.array_equal(pool.render()[0], reference.render()[0])
+
+    case = replace(case, reference=reference, policy=Solver(), also_compare=compare_frames)
+    parity.run(case, AutoresetMode.NEXT_STEP)
+
+
+def test_a_state_loads_whatever_the_drawing_options():
+    first, second = (envpool2.make("MiniGrid-Fetch-8x8-N3-v0", tile_size=size) for size in (8, 16))
+    obs, _ = first.reset(seed=0)
+    assert np.array_equal(second.set_state(first.get_state())[0]["image"], obs["image"])

@@ -59,3 +59,21 @@ def test_no_map_means_a_random_one_that_the_options_report():
 def test_a_bad_lake_is_refused(options, error, message):
     with pytest.raises(error, match=message):
         envpool2.make("FrozenLake-v1", **options)
+
+
+@pytest.mark.parametrize(
+    ("task_id", "options"),
+    [*((task_id, {}) for task_id in TASKS), ("FrozenLake-v1", {"desc": ["SFH", "FFG"]})],
+)
+def test_frames_are_the_references(task_id, options):
+    options = options | {"render_mode": "rgb_array"}
+    pool = envpool2.make(task_id, **options)
+    reference = gymnasium.make_vec(task_id, 1, vectorization_mode="sync", **options)
+    pool.reset(seed=1)
+    reference.reset(seed=1)
+    pool.action_space.seed(1)
+    for _ in range(40):
+        assert np.array_equal(pool.render()[0], reference.render()[0])
+        action = pool.action_space.sample()
+        pool.step(action)
+        reference.step(action)

@@ -39,6 +39,9 @@ class _MiniGrid(Family):
             values[name] = tuple(map(int, values[name].split(","))) if values[name] else None
         return task, values
 
+    def identity(self, options: dict[str, Any]) -> dict[str, Any]:
+        return {name: value for name, value in options.items() if name not in _DRAWING_OPTIONS}
+
 
 def _to_native(name: str, value: Any) -> Any:
     if name == "obstacle_type" and isinstance(value, type | str):

@@ -82,13 +82,14 @@ Verdict World::Act(int action) {
 }
 
 size_t World::StateBytes(int width, int height, int num_marks) {
-  constexpr size_t kAgentBytes = 2 + 1 + 2 + sizeof(steps);
-  return Generator::kStateBytes + kAgentBytes + kMissionBytes +
+  constexpr size_t kSizeBytes = 2, kAgentBytes = 2 + 1 + 2 + sizeof(steps);
+  return Generator::kStateBytes + kSizeBytes + kAgentBytes + kMissionBytes +
          2 * (width * height + num_marks);
 }
 
 void World::Save(ByteWriter& out) const {
   generator.Save(out);
+  PutPoint(out, {grid.width(), grid.height()});
   PutPoint(out, agent);
   out.Put<uint8_t>(direction);
   PutCell(out, carried);
@@ -102,6 +103,8 @@ void World::Save(ByteWriter& out) const {
 
 void World::Load(ByteReader& in) {
   generator.Load(in);
+  const Point size{in.Take<uint8_t>(), in.Take<uint8_t>()};
+  RequireValid(size == Point{grid.width(), grid.height()}, "size");
   agent = TakePoint(in, grid);
   direction = in.TakeBelow<uint8_t>(4, "direction");
   carried = TakeCell(in);
