@@ -1,0 +1,7 @@
+"""LunarLander, BipedalWalker and CarRacing."""
+
+from pathlib import Path
+
+from envpool2._family import Family
+
+FAMILY = Family(Path(__file__).parent)
