@@ -11,9 +11,9 @@ _EPISODES = flags.DEFINE_integer("episodes", 200, "Episodes to finish.", lower_b
 
 
 def main(_: list[str]) -> None:
-    sizes = {"num_envs": _NUM_ENVS.value, "batch_size": _BATCH_SIZE.value}
+    num_envs, batch_size = _NUM_ENVS.value, _BATCH_SIZE.value
     returns: list[float] = []
-    with envpool2.make("CartPole-v1", seed=0, **sizes) as env:
+    with envpool2.make("CartPole-v1", num_envs=num_envs, batch_size=batch_size, seed=0) as env:
         env.async_reset()
         while len(returns) < _EPISODES.value:
             obs, _, terminated, truncated, info = env.recv()

@@ -26,7 +26,7 @@ class Settings:
 
 
 class Moments(NamedTuple):
-    count: jax.Array
+    weight: jax.Array
     mean: jax.Array
     variance: jax.Array
 
@@ -38,10 +38,10 @@ class Moments(NamedTuple):
         """With the values of all steps, envs and devices."""
         mean = jax.lax.pmean(values.mean((0, 1)), DEVICES)
         variance = jax.lax.pmean(jnp.square(values - mean).mean((0, 1)), DEVICES)
-        count = self.count + jax.lax.psum(values.shape[0] * values.shape[1], DEVICES)
-        old, shift = self.count / count, mean - self.mean
+        weight = self.weight + jax.lax.psum(values.shape[0] * values.shape[1], DEVICES)
+        old, shift = self.weight / weight, mean - self.mean
         variance = old * self.variance + (1 - old) * (variance + old * jnp.square(shift))
-        return Moments(count, mean - old * shift, variance)
+        return Moments(weight, mean - old * shift, variance)
 
 
 class Agent(NamedTuple):

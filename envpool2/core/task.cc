@@ -22,10 +22,10 @@ std::vector<const ep2_task*> LoadFamily(const std::string& path) {
   if (!library) Throw(Fault::kRuntime, "cannot load ", path, ": ", dlerror());
   auto* describe =
       reinterpret_cast<ep2_family_function*>(dlsym(library, "envpool2_family"));
-  if (!describe)
+  const ep2_family* family = describe ? describe() : nullptr;
+  if (!family)
     Throw(Fault::kRuntime, path,
           " is not an envpool2 plugin: it exports no envpool2_family");
-  const ep2_family* family = describe();
   if (family->abi_version != EP2_ABI_VERSION) {
     Throw(Fault::kRuntime, path, " was built for ABI version ",
           family->abi_version, ", not ", +EP2_ABI_VERSION, "; rebuild it");

@@ -16,8 +16,7 @@ class Probe {
  public:
   struct Config {
     explicit Config(ep2::Spec& spec)
-        : sleep(spec.IntOption("sleep_ms", 200, 0, 100'000)),
-          forgets(spec.BoolOption("forgets_state", false)) {
+        : sleep(spec.IntOption("sleep_ms", 200, 0, 100'000)) {
       spec.Observation(ep2::Box(EP2_FLOAT64, {}, {0}, {1}), "draw");
       spec.Observation(ep2::Box(EP2_INT32, {}, {0}, {1e9}), "count/steps");
       spec.Observation(ep2::Box(EP2_INT32, {}, {0}, {1e9}), "count/resets");
@@ -30,7 +29,6 @@ class Probe {
       spec.AddBytesPerEnv(spec.IntOption("claimed_bytes", 0, 0, 1ll << 36));
     }
     std::chrono::milliseconds sleep;
-    bool forgets;
   };
 
   explicit Probe(const Config& config) : config_(config) {}
@@ -62,7 +60,6 @@ class Probe {
   void Save(uint8_t* to) const { std::memcpy(to, &state_, sizeof(State)); }
   void Load(const uint8_t* from) {
     std::memcpy(&state_, from, sizeof(State));
-    if (config_.forgets) state_.generator = {};
   }
   void SetParams(const double* values) { gain_ = values[0]; }
 

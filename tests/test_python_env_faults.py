@@ -1,0 +1,108 @@
+"""Python envs that raise, lie, hang or die."""
+
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+from support import run_script, script_command
+
+MISBEHAVING = """
+    import gymnasium, pytest, subprocess
+    GOOD, RAISE, WIDE, OUTSIDE, TEXT, OLD_API, DIE, HANG, NAP, SPAWN = range(10)
+    class Misbehaving(gymnasium.Env):
+        observation_space = gymnasium.spaces.Box(0, 1, (2,))
+        action_space = gymnasium.spaces.Discrete(10)
+        def reset(self, seed, options):
+            return np.zeros(2), {"pid": os.getpid()}
+        def step(self, action):
+            pid = os.getpid()
+            if action == RAISE: raise KeyError("déjà vu")
+            if action == DIE: os.kill(pid, signal.SIGKILL)
+            if action == HANG: sum(range(10**15))  # It never lets go of the GIL.
+            if action == NAP: time.sleep(1)
+            if action == SPAWN: pid = subprocess.Popen(["sleep", "1000"]).pid
+            if action == OLD_API: return np.zeros(2), 0, False, {}
+            obs = {WIDE: [0.5], OUTSIDE: [0, 7], TEXT: ["a", "b"]}.get(action, np.ones(2))
+            return obs, 1, False, False, {"pid": pid}
+        def close(self):
+            print("closed", flush=True)
+    env = envpool2.from_gymnasium(Misbehaving, num_envs=4, num_threads=2, info_keys={"pid": int})
+    pids = env.reset()[1]["pid"].tolist()
+"""
+
+
+def test_errors_name_their_env_and_the_others_keep_their_step():
+    done = run_script(f"""{MISBEHAVING}
+    for action, message in [
+        (RAISE, "Traceback.* in step.*KeyError: 'déjà vu'"),
+        (WIDE, r"observation has shape \\(1,\\), expected \\(2,\\)"),
+        (OUTSIDE, "observation holds 7.0, outside its space"),
+        (TEXT, "does not fit float32"),
+        (OLD_API, "step must return"),
+    ]:
+        with pytest.raises(RuntimeError, match="(?s)^env 2 failed: .*" + message):
+            env.step([GOOD, GOOD, action, GOOD])
+        assert env.reset(options={{"reset_mask": np.arange(4) == 2}})[0].sum() == 6
+    assert env.step([GOOD] * 4)[4]["elapsed_step"].tolist() == [6, 6, 1, 6]
+    env.close()
+    assert not any(os.path.exists(f"/proc/{{pid}}") for pid in pids)
+    """)
+    assert done.stdout.count("closed") == 4
+
+
+@pytest.mark.parametrize("wait", ["env.step(action)", "env.send(action), env.recv()"])
+def test_a_dead_worker_is_an_error(wait):
+    run_script(f"""{MISBEHAVING}
+    action = [GOOD, DIE, GOOD, GOOD]
+    with pytest.raises(RuntimeError, match="env 1 failed: its worker process has died"):
+        {wait}
+    with pytest.raises(RuntimeError, match="died"):
+        env.reset()
+    assert env.step([GOOD], env_id=[0])[1] == 1
+    env.close()
+    """)
+
+
+def test_ctrl_c_and_close_get_past_a_hung_env():
+    run_script(f"""{MISBEHAVING}
+    def interrupted(action):
+        threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
+        with pytest.raises(KeyboardInterrupt):
+            env.step([action], env_id=[0])
+    interrupted(NAP)
+    assert env.reset()[0].sum() == 0 and env.step([GOOD] * 4)[0].sum() == 8
+    interrupted(HANG)
+    env.send([HANG], env_id=[1])
+    time.sleep(0.1)
+    env.close()
+    assert not any(os.path.exists(f"/proc/{{pid}}") for pid in pids)
+    """)
+
+
+def is_running(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
+    except OSError:
+        return False
+
+
+@pytest.mark.parametrize("killed", [True, False])
+def test_nothing_outlives_the_parent(killed):
+    script = f"""{MISBEHAVING}
+    print(*env.step([GOOD, GOOD, SPAWN, SPAWN])[4]["pid"], flush=True)
+    env.send([HANG], env_id=[0])
+    time.sleep(0.2)
+    assert "/dev/shm" not in open("/proc/self/maps").read()
+    if {killed}:
+        os.kill(os.getpid(), signal.SIGKILL)
+    """
+    with subprocess.Popen(script_command(script), stdout=subprocess.PIPE) as parent:
+        pids = parent.stdout.readline().decode().split()
+        assert parent.wait(60) == (-signal.SIGKILL if killed else 0)
+    assert len(set(pids)) == 4
+    deadline = time.monotonic() + 20
+    while any(map(is_running, pids)):
+        assert time.monotonic() < deadline
+        time.sleep(0.05)

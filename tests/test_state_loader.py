@@ -1,0 +1,60 @@
+"""Seeded random damage to saved states. `make test-native` runs this under ASan too."""
+
+import contextlib
+import zlib
+
+import numpy as np
+import pytest
+import samples
+
+import envpool2
+
+HEADER_BYTES = 48
+
+
+def damaged(row, random):
+    if random.random() < 0.1:
+        return np.resize(row, random.choice([random.integers(len(row)), len(row) + 8]))
+    # Most of a large row is pixels or unused, and what steers the loader is near an end.
+    parts = [np.arange(HEADER_BYTES), np.flatnonzero(row), np.arange(len(row))]
+    parts += [parts[2][:1500], parts[2][-300:]]
+    places = np.unique(random.choice(parts[random.integers(len(parts))], random.integers(1, 5)))
+    row = row.copy()
+    row[places] ^= random.integers(1, 256, len(places), np.uint8)
+    return row
+
+
+@pytest.fixture
+def env(task_id):
+    with envpool2.make(task_id, seed=0, max_episode_steps=20) as env:
+        env.reset()
+        env.action_space.seed(0)
+        for _ in range(3):
+            env.step(env.action_space.sample())
+        yield env
+
+
+@samples.each_task
+def test_damage_is_refused_and_changes_nothing(env):
+    good, random = env.get_state(), np.random.default_rng(0)
+    for _ in range(300):
+        with pytest.raises(ValueError, match=r"state row 0 is (damaged|truncated)"):
+            env.set_state(damaged(good[0], random)[None])
+    np.testing.assert_array_equal(env.get_state(), good)
+
+
+@samples.each_task
+def test_damage_behind_a_right_checksum_does_no_harm(env, task_id):
+    good, random, loaded = env.get_state(), np.random.default_rng(1), 0
+    for _ in range(30 if task_id == "CarRacing-v3" else 150):
+        row = damaged(good[0], random)
+        if len(row) >= 12:
+            row[8:12].view("<u4")[0] = zlib.crc32(row[12:])
+        with contextlib.suppress(ValueError, RuntimeError):
+            env.set_state(row[None])
+            loaded += 1
+            for _ in range(2):
+                env.step(env.action_space.sample())
+    assert loaded > 0
+    env.set_state(good)
+    np.testing.assert_array_equal(env.get_state(), good)
