@@ -49,13 +49,13 @@ for _task_id in samples.TASKS:
 
 
 @pytest.mark.parametrize("task_id", envpool2.list_all_envs())
-def test_every_task_has_specs_that_describe_its_spaces(task_id):
-    from envpool2._dm import _Format
-
-    spec = envpool2.make_spec(task_id)
-    described = _Format(spec).observation_spec()
-    assert described._fields[-len(spec._info) - 3 :][:3] == ("env_id", "elapsed_step", "episode_return")
-    assert not any(name.startswith("_") for name in described._fields)
+def test_every_task_starts_within_its_specs(task_id):
+    with envpool2.make_dm(task_id, seed=0) as env:
+        step = jax.tree.map(lambda leaf: leaf[0], env.reset())
+        assert step.first()
+        jax.tree.map(
+            lambda spec, value: spec.validate(value), env.observation_spec(), step.observation
+        )
 
 
 def test_step_types_and_discounts_on_the_host_and_under_xla(probe):

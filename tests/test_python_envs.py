@@ -41,7 +41,7 @@ class EverySpace(gymnasium.Env):
         return self.observe(self.action_space.sample()), {}
 
     def step(self, action):
-        assert action in self.action_space
+        assert action | {"dial": np.array(action["dial"])} in self.action_space
         ends = self.np_random.random() < 0.2
         info = {"pair": np.float32([1, self.offset])} | ({"success": True} if ends else {})
         return self.observe(action), float(action["force"][0]), ends, False, info
@@ -77,7 +77,9 @@ def compare(make_env, info_keys, mode, options=None):
         assert env.action_space == reference.action_space
         env.action_space.seed(0)
         actions = [env.action_space.sample() for _ in range(25)]
-        assert_same(env.reset(seed=1, options=options)[0], reference.reset(seed=1, options=options)[0])
+        assert_same(
+            env.reset(seed=1, options=options)[0], reference.reset(seed=1, options=options)[0]
+        )
         expected = []
         for action in actions:
             *results, info = reference.step(action)
@@ -155,7 +157,12 @@ def with_observation_space(space):
 @pytest.mark.parametrize(
     ("source", "options", "error", "message"),
     [
-        (with_observation_space(spaces.Dict(name=spaces.Text(5))), {}, TypeError, "'name' is a Text"),
+        (
+            with_observation_space(spaces.Dict(name=spaces.Text(5))),
+            {},
+            TypeError,
+            "'name' is a Text",
+        ),
         ("Cartpole-v1", {}, RuntimeError, "Did you mean: `CartPole`"),
         (lambda: 1 / 0, {}, RuntimeError, "ZeroDivisionError"),
         (lambda: 3, {}, RuntimeError, "expected a gymnasium.Env"),

@@ -60,7 +60,9 @@ def write_missing():
         env = envpool2.make("CartPole-v1", num_envs=3, batch_size=2, seed=0, params=params)
         env.reset()
         env.send([0, 1, 0])
-        path.write_bytes(gzip.compress(pickle.dumps((pickle.loads(pickle.dumps(env)), env.recv()[0]))))
+        path.write_bytes(
+            gzip.compress(pickle.dumps((pickle.loads(pickle.dumps(env)), env.recv()[0])))
+        )
 
 
 if __name__ == "__main__":

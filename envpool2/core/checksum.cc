@@ -2,6 +2,10 @@
 
 #include <array>
 
+#if defined(__x86_64__)
+#include <immintrin.h>
+#endif
+
 namespace ep2 {
 namespace {
 
@@ -25,11 +29,7 @@ constexpr Tables MakeTables() {
 }
 constexpr Tables kTables = MakeTables();
 
-}  // namespace
-
-uint32_t Crc32(const void* data, size_t bytes) {
-  const auto* at = static_cast<const uint8_t*>(data);
-  uint32_t crc = ~0u;
+uint32_t ByTables(uint32_t crc, const uint8_t* at, size_t bytes) {
   for (; bytes >= kStride; bytes -= kStride, at += kStride) {
     uint32_t next = 0;
     // The bytes that wait for the last round's result come last.
@@ -41,7 +41,42 @@ uint32_t Crc32(const void* data, size_t bytes) {
     crc = next;
   }
   for (; bytes > 0; --bytes) crc = crc >> 8 ^ kTables[0][(crc ^ *at++) & 0xff];
-  return ~crc;
+  return crc;
+}
+
+#if defined(__x86_64__)
+constexpr size_t kBlock = 64;
+
+// Carry-less products fold each block into the next, keeping the remainder.
+[[gnu::target("pclmul")]] uint32_t ByFolding(const uint8_t* at, size_t blocks) {
+  // The powers of x that move each half of a lane 512 bits on.
+  const __m128i powers = _mm_set_epi64x(0x1c6e41596, 0x154442bd4);
+  const auto* from = reinterpret_cast<const __m128i*>(at);
+  __m128i lanes[4];
+  for (__m128i& lane : lanes) lane = _mm_loadu_si128(from++);
+  lanes[0] ^= _mm_cvtsi32_si128(-1);
+  while (--blocks > 0) {
+#pragma GCC unroll 4
+    for (__m128i& lane : lanes) {
+      lane = _mm_clmulepi64_si128(lane, powers, 0x00) ^
+             _mm_clmulepi64_si128(lane, powers, 0x11) ^ _mm_loadu_si128(from++);
+    }
+  }
+  return ByTables(0, reinterpret_cast<const uint8_t*>(lanes), kBlock);
+}
+#endif
+
+}  // namespace
+
+uint32_t Crc32(const void* data, size_t bytes) {
+  const auto* at = static_cast<const uint8_t*>(data);
+#if defined(__x86_64__)
+  if (bytes >= 2 * kBlock && __builtin_cpu_supports("pclmul")) {
+    const size_t rest = bytes % kBlock;
+    return ~ByTables(ByFolding(at, bytes / kBlock), at + bytes - rest, rest);
+  }
+#endif
+  return ~ByTables(~0u, at, bytes);
 }
 
 }  // namespace ep2

@@ -28,8 +28,10 @@ class Channel {
   using Interrupted = uint8_t (*)();
   enum class Status { kDone, kInterrupted, kDead };
 
-  // Closing the lifeline kills the process.
-  Channel(int socket, int lifeline) : socket_(socket), lifeline_(lifeline) {}
+  // Closing the lifeline, while its pipe's watched end is open, kills the
+  // process and all that it has started.
+  Channel(int socket, int watched, int lifeline)
+      : socket_(socket), watched_(watched), lifeline_(lifeline) {}
 
   // Takes the line, once the worker has finished all earlier orders.
   Status Acquire(std::unique_lock<std::timed_mutex>& lock,
@@ -45,7 +47,7 @@ class Channel {
  private:
   bool Read(void* to, size_t bytes);
 
-  const Descriptor socket_, lifeline_;
+  const Descriptor socket_, watched_, lifeline_;
   std::timed_mutex mutex_;
   bool answer_due_ = false;
   bool dead_ = false;

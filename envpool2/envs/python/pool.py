@@ -122,7 +122,7 @@ class _Described(PythonFamily):
         super().__init__(FAMILY.folder)
         self.layout = layout
         self.spaces = spaces
-        descriptors = [f"{each.channel.fileno()} {each.lifeline.fileno()}" for each in workers]
+        descriptors = [str(each) for worker in workers for each in worker.descriptors]
         self._native_options = {
             "fields": layout.describe(),
             "record_bytes": layout.dtype.itemsize,

@@ -2,6 +2,7 @@
 
 import contextlib
 import fcntl
+import io
 import os
 import signal
 import socket
@@ -30,9 +31,10 @@ class WorkerProcess:
         self.channel.setblocking(True)
         theirs.setblocking(True)
         watched, held = os.pipe()
-        self.lifeline = open(held, "wb", buffering=0)  # noqa: SIM115
+        self._pipe = [io.FileIO(watched, "r"), io.FileIO(held, "w")]
+        self.descriptors = [self.channel.fileno(), watched, held]
         descriptors = [theirs.fileno(), *(file.fileno() for file in shared_files), watched]
-        with theirs, open(watched, "rb"):
+        with theirs:
             self._process = subprocess.Popen(
                 [sys.executable, "-P", "-m", "envpool2.envs.python.worker", *map(str, descriptors)],
                 env=os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
@@ -63,7 +65,8 @@ class WorkerProcess:
     def let_go(self) -> None:
         """The native pool has its own descriptors. If there is none, this ends the process."""
         self._messages.close()
-        self.lifeline.close()
+        for end in reversed(self._pipe):
+            end.close()
 
     def join(self) -> None:
         self._undertaker.join()

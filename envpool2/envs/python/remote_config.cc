@@ -38,8 +38,9 @@ RemoteConfig::RemoteConfig(Spec& spec)
     : record_bytes(spec.IntOption("record_bytes", 0, 1, INT64_MAX)),
       memory(spec.IntOption("memory", -1, 0, INT32_MAX)) {
   std::istringstream descriptors(spec.TextOption("workers", ""));
-  for (int socket, lifeline; descriptors >> socket >> lifeline;) {
-    sockets_and_lifelines.emplace_back(socket, lifeline);
+  for (int socket, watched, lifeline;
+       descriptors >> socket >> watched >> lifeline;) {
+    channels.push_back({socket, watched, lifeline});
   }
 
   // The lines of Records.describe().

@@ -2,8 +2,8 @@
 #ifndef ENVPOOL2_ENVS_PYTHON_REMOTE_CONFIG_H_
 #define ENVPOOL2_ENVS_PYTHON_REMOTE_CONFIG_H_
 
+#include <array>
 #include <cstddef>
-#include <utility>
 #include <vector>
 
 #include "envpool2/spec.h"
@@ -21,7 +21,7 @@ struct RemoteConfig {
   size_t record_bytes;
   // Descriptors that are open until the envs are made.
   int memory;
-  std::vector<std::pair<int, int>> sockets_and_lifelines;
+  std::vector<std::array<int, 3>> channels;
 };
 
 }  // namespace ep2

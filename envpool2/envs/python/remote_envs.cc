@@ -34,8 +34,8 @@ class RemoteEnvs {
       : config_(config),
         bytes_(config.record_bytes * num_envs),
         commands_(num_envs, kNothing) {
-    for (const auto& [socket, lifeline] : config.sockets_and_lifelines) {
-      channels_.emplace_back(socket, lifeline);
+    for (const auto& [socket, watched, lifeline] : config.channels) {
+      channels_.emplace_back(socket, watched, lifeline);
     }
     records_ = mmap(nullptr, bytes_, PROT_READ | PROT_WRITE, MAP_SHARED,
                     config.memory, 0);

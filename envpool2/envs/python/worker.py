@@ -124,7 +124,8 @@ def _describe(env: gymnasium.Env) -> tuple[Any, ...]:
 def main(channel: int, memory_file: int, options_file: int, lifeline: int) -> None:
     for descriptor in (channel, memory_file, options_file, lifeline):
         os.set_inheritable(descriptor, False)
-    parent = Connection(channel)
+    # The channel itself stays open to the end: its closing tells the pool that all is done.
+    parent = Connection(os.dup(channel))
     with contextlib.ExitStack() as stack:
         try:
             make_env, count, keys = parent.recv()
