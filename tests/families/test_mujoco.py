@@ -138,6 +138,29 @@ def test_divergence_fails_one_env_and_leaves_no_trace(tmp_path, monkeypatch, cap
     assert capfd.readouterr() == ("", "")
 
 
+@pytest.mark.parametrize(
+    ("steps", "num_envs"), [(100, 4), pytest.param(1000, 16, marks=pytest.mark.long)]
+)
+@pytest.mark.parametrize("task_id", [it for it in TASKS if it.endswith("-v5")])
+def test_skipped_work_changes_no_bit(task_id, steps, num_envs, tmp_path):
+    """A user's file is run as it is, so a copy of the model is the model without the tuning."""
+    defaults = envpool2.make_spec(task_id).options
+    falling = {"terminate_when_unhealthy": False} if "healthy_z_range" in defaults else {}
+    copied = shutil.copy(assets_folder() / defaults["xml_file"], tmp_path)
+    tuned, stock = (
+        envpool2.make(task_id, num_envs=num_envs, seed=0, xml_file=path, **falling)
+        for path in (defaults["xml_file"], copied)
+    )
+    params = other_params(tuned)
+    for pool in (tuned, stock):
+        pool.set_params(params)
+        pool.reset()
+    tuned.action_space.seed(0)
+    for step in range(steps):
+        action = tuned.action_space.sample()
+        parity.assert_follows(tuned.step(action), stock.step(action), 0, f"step {step}")
+
+
 def edited_model(folder, name, old, new):
     text = (assets_folder() / name).read_text()
     assert old in text

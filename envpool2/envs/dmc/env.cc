@@ -14,7 +14,8 @@ using physics::kStateParts;
 // Python edits the suite's XML for the task.
 physics::Model CompileGiven(Spec& spec) {
   const std::string path = spec.TextOption("_path", "");
-  return physics::Compile(path, spec.TextOption("_xml", ""));
+  return physics::Compile(path, spec.TextOption("_xml", ""),
+                          physics::Tuning::kSkipNeedlessWork);
 }
 
 Space ActionSpace(const mjModel& model) {
@@ -31,7 +32,6 @@ Space ActionSpace(const mjModel& model) {
 
 Env::Config::Config(Spec& spec, const Recipe& recipe)
     : model(CompileGiven(spec)) {
-  physics::SkipUnreadWork(*model);
   const double timestep = model->opt.timestep;
   substeps = std::max(1L, std::lround(recipe.control_timestep / timestep));
   frame_skip = spec.IntOption("frame_skip", 1, 1, physics::kMostFrames);

@@ -14,13 +14,17 @@ using physics::kMostFrames;
 using physics::kStateParts;
 
 // Python finds Gymnasium's folder, and the place of a user's file.
-std::string ModelPath(Spec& spec, const Recipe& recipe) {
+physics::Model CompileChosen(Spec& spec, const Recipe& recipe) {
   const Options options(spec, recipe.version);
   const std::string name =
       (recipe.v4_takes_xml_file ? options : options.SinceV5())
           .Text("xml_file", recipe.xml_file);
-  const std::string folder = options.Text("_folder", "");
-  return name[0] == '/' ? name : folder + "/" + name;
+  const std::string folder = options.Text("_folder", "") + "/";
+  const std::string path = name[0] == '/' ? name : folder + name;
+  const bool built_in = path == folder + recipe.xml_file;
+  return physics::Compile(
+      path, "",
+      built_in ? physics::Tuning::kSkipNeedlessWork : physics::Tuning::kNone);
 }
 
 Space ActionSpace(const mjModel& model) {
@@ -44,9 +48,8 @@ bool HoldsGenerator(const uint8_t* bytes) { return bytes[16] % 2 == 1; }
 }  // namespace
 
 Env::Config::Config(Spec& spec, const Recipe& recipe)
-    : model(physics::Compile(ModelPath(spec, recipe))) {
+    : model(CompileChosen(spec, recipe)) {
   const Options options(spec, recipe.version);
-  physics::SkipUnreadWork(*model);
   frame_skip =
       options.SinceV5().Int("frame_skip", recipe.frame_skip, 1, kMostFrames);
   step_seconds =

@@ -7,6 +7,7 @@
 #include <cstring>
 #include <stdexcept>
 
+#include "envpool2/envs/physics/contact_pairs.h"
 #include "envpool2/envs/physics/guard.h"
 
 namespace ep2::physics {
@@ -91,6 +92,12 @@ void EnvModel::SetParams(const double* values, mjData& scratch) {
     next += param.Items(shared_);
   }
   std::copy_n(values, kGravityAxes, own_->opt.gravity);
+  if (HasListedPairs(shared_)) {
+    for (int pair = 0; pair < shared_.npair; ++pair) {
+      MixFriction(*own_, shared_.pair_geom1[pair], shared_.pair_geom2[pair],
+                  Edit(&mjModel::pair_friction) + 5 * pair);
+    }
+  }
 
   // mj_setConst must not write into the shared arrays.
 #define X(name, fixed, kinematics, inertia, spring)                 \

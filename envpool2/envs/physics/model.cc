@@ -5,6 +5,7 @@
 
 #include <stdexcept>
 
+#include "envpool2/envs/physics/contact_pairs.h"
 #include "envpool2/envs/physics/guard.h"
 
 namespace ep2::physics {
@@ -21,46 +22,66 @@ void AvoidHugePages([[maybe_unused]] const mjData& data) {
 #endif
 }
 
+// A model's source, which can be edited and compiled more than once.
+class Source {
+ public:
+  // Not mj_loadXML, which would replace the process's last loaded model.
+  Source(const std::string& path, const std::string& xml) : path_(path) {
+    char error[1000] = "";
+    Guard([&] {
+      mjVFS files;
+      mj_defaultVFS(&files);
+      if (!xml.empty()) {
+        mj_addBufferVFS(&files, path.c_str(), xml.data(),
+                        static_cast<int>(xml.size()));
+      }
+      spec_.reset(mj_parseXML(path.c_str(), &files, error, sizeof(error)));
+      mj_deleteVFS(&files);
+    });
+    if (!spec_) Refuse(error);
+  }
+
+  mjSpec& spec() { return *spec_; }
+
+  Model Compile() {
+    Model model;
+    Guard([&] { model.reset(mj_compile(spec_.get(), nullptr)); });
+    if (!model) Refuse(mjs_getError(spec_.get()));
+    return model;
+  }
+
+ private:
+  [[noreturn]] void Refuse(const char* error) const {
+    throw std::invalid_argument("cannot load the model " + path_ + ": " +
+                                error);
+  }
+
+  std::string path_;
+  std::unique_ptr<mjSpec, Deleter> spec_;
+};
+
 }  // namespace
 
-Model Compile(const std::string& path, const std::string& xml) {
-  char error[1000] = "";
-  Model model;
-  Guard([&] {
-    mjVFS files;
-    mj_defaultVFS(&files);
-    if (!xml.empty()) {
-      mj_addBufferVFS(&files, path.c_str(), xml.data(),
-                      static_cast<int>(xml.size()));
-    }
-    // Not mj_loadXML, which would replace the process's last loaded model.
-    if (mjSpec* parsed =
-            mj_parseXML(path.c_str(), &files, error, sizeof(error))) {
-      model.reset(mj_compile(parsed, &files));
-      if (!model) mju_strncpy(error, mjs_getError(parsed), sizeof(error));
-      mj_deleteSpec(parsed);
-    }
-    mj_deleteVFS(&files);
-  });
-  if (!model) {
-    throw std::invalid_argument("cannot load the model " + path + ": " + error);
+Model Compile(const std::string& path, const std::string& xml, Tuning tuning) {
+  Source source(path, xml);
+  Model model = source.Compile();
+  if (tuning == Tuning::kNone) return model;
+
+  if (const GeomPairs pairs = PairsWorthListing(*model); !pairs.empty()) {
+    Guard([&] { AddPairs(pairs, *model, source.spec()); });
+    model = source.Compile();
+    StopSearchingForPairs(*model);
   }
+  model->opt.enableflags &= ~mjENBL_ENERGY;
+  model->vis.global.bvactive = 0;
+  // One tree is one island, which the solver treats as the whole problem.
+  if (model->ntree == 1) model->opt.disableflags |= mjDSBL_ISLAND;
   return model;
 }
 
 bool HasPlainState(const mjModel& model) {
   return model.nplugin == 0 && model.nflex == 0 && model.nhistory == 0 &&
          model.nplastic == 0 && !(model.opt.enableflags & mjENBL_SLEEP);
-}
-
-void SkipUnreadWork(mjModel& model) {
-  if (!HasPlainState(model)) return;
-  model.opt.enableflags &= ~mjENBL_ENERGY;
-  model.vis.global.bvactive = 0;
-  // One tree is one island, which the solver treats as the whole problem.
-  if (model.ntree == 1 && model.opt.integrator != mjINT_DISCRETE) {
-    model.opt.disableflags |= mjDSBL_ISLAND;
-  }
 }
 
 int IdOf(const mjModel& model, mjtObj type, const std::string& name) {

@@ -14,21 +14,22 @@ inline constexpr int kMostFrames = 10'000;
 
 struct Deleter {
   void operator()(mjModel* model) const { mj_deleteModel(model); }
+  void operator()(mjSpec* spec) const { mj_deleteSpec(spec); }
   void operator()(mjData* data) const { mj_deleteData(data); }
 };
 using Model = std::unique_ptr<mjModel, Deleter>;
 using Data = std::unique_ptr<mjData, Deleter>;
 
+// The tests compare the built-in models with their references, so only those
+// are tuned: relieved of the work of mj_step that changes no bit of the result.
+enum class Tuning { kNone, kSkipNeedlessWork };
+
 // Compiles the file, or `xml` as if it were that file's text.
-Model Compile(const std::string& path, const std::string& xml = "");
+Model Compile(const std::string& path, const std::string& xml, Tuning tuning);
 
 // Whether time, qpos, qvel, act and qacc_warmstart are all that the model
 // carries from one step to the next.
 bool HasPlainState(const mjModel& model);
-
-// Turns off the parts of mj_step that change nothing but what is drawn or
-// reported.
-void SkipUnreadWork(mjModel& model);
 
 // A view of the same arrays, with more mjtDisableBit flags.
 inline mjModel Disabling(int flags, mjModel model) {
