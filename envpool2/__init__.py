@@ -6,6 +6,7 @@ from types import ModuleType
 from envpool2._make import from_gymnasium, make, make_dm, make_gym, make_gymnasium
 from envpool2._plugins import get_include
 from envpool2._registry import list_all_envs, load_plugin
+from envpool2._registry import register_with_gymnasium as _register
 from envpool2._spec import make_spec
 
 __all__ = [
@@ -19,6 +20,8 @@ __all__ = [
     "make_gymnasium",
     "make_spec",
 ]
+
+_register()
 
 
 def __getattr__(name: str) -> ModuleType:

@@ -6,7 +6,7 @@ import os
 import pkgutil
 from collections.abc import Iterator
 
-from envpool2 import envs
+from envpool2 import _gymnasium_ids, envs
 from envpool2._family import Family
 from envpool2._names import unknown_name
 from envpool2._plugins import Plugin, installed_plugins
@@ -37,6 +37,12 @@ def list_all_envs() -> list[str]:
     )
 
 
+def register_with_gymnasium() -> None:
+    _gymnasium_ids.register(
+        task_id for family in _built_in() if family.is_built() for task_id in family.task_ids()
+    )
+
+
 def family_of(task_id: str) -> Family:
     if not isinstance(task_id, str):
         raise TypeError(f"task_id must be a string such as 'CartPole-v1', got {task_id!r}")
@@ -54,5 +60,6 @@ def load_plugin(path: str | os.PathLike[str]) -> list[str]:
         for task_id in plugin.task_ids():
             if any(task_id in other.task_ids() for other in others):
                 raise ValueError(f"{plugin.library} has the id {task_id!r}, which is taken")
+        _gymnasium_ids.register(plugin.task_ids())
         _loaded.append(plugin)
     return sorted(plugin.task_ids())

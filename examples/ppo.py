@@ -104,7 +104,7 @@ class Checkpoints:
         saved = self._manager.restore(done, args=like)
         trainer.restore(saved)
         curve[:] = saved["curve"]
-        print(f"resuming after update {done}")
+        print(f"resuming after update: {done}")
         return done
 
     def save(self, done: int, trainer: Trainer, curve: np.ndarray) -> None:

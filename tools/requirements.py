@@ -1,7 +1,7 @@
 """Prints requirements from pyproject.toml, the one place where versions are pinned.
 
 The argument is `tools` (for the build), `oldest` (the oldest supported JAX and
-Gymnasium), or the name of an extra (with the package's own dependencies).
+Gymnasium), or the name of an extra (with the package's own dependencies, but for `old-gym`).
 """
 
 import sys
@@ -30,6 +30,8 @@ def requirements(kind: str) -> list[str]:
         floors = dict(line.split(">=") for line in DEPENDENCIES)
         floors["jaxlib"] = floors["jax"]
         return [f"{name}=={floors[name]}" for name in ("jax", "jaxlib", "gymnasium")]
+    if kind == "old-gym":
+        return of_extra(kind)
     return DEPENDENCIES + of_extra(kind)
 
 

@@ -18,6 +18,7 @@ class Renderer:
         entry_point: Any = gymnasium.spec(task_id).entry_point
         make = gymnasium.envs.registration.load_env_creator(entry_point)
         self._env: Any = make(render_mode="rgb_array", **options)
+        self._env.reset(seed=0)
         self._members = _STATE_MEMBERS.get(task_id.split("-")[0], [0, 1])
 
     def draw(self, snapshot: np.ndarray, params: dict[str, Any]) -> np.ndarray:

@@ -1,0 +1,3 @@
+from envpool2._cli import run
+
+run()

@@ -1,0 +1,113 @@
+"""The examples, run as users run them."""
+
+import os
+import re
+import socket
+import subprocess
+import sys
+import time
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pytest
+from support import ROOT
+
+import envpool2
+
+SHORT = ["--total_steps=20480", "--rollout_steps=32", "--epochs=2"]
+
+
+def start(name, *flags, cwd, devices=1):
+    variables = {"JAX_NUM_CPU_DEVICES": str(devices), "JAX_CPU_COLLECTIVES_IMPLEMENTATION": "gloo"}
+    return subprocess.Popen(
+        [sys.executable, ROOT / "examples" / name, *flags],
+        cwd=cwd,
+        env=os.environ | variables,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+    )
+
+
+def finish(process):
+    """The values of the lines that it prints as `name: value`."""
+    try:
+        output, errors = process.communicate(timeout=250)
+    finally:
+        process.kill()
+    assert process.returncode == 0, errors
+    return dict(re.findall(r"^([a-z ]+): (.*)$", output, re.MULTILINE))
+
+
+@pytest.mark.parametrize(
+    ("name", "result", "low", "high"),
+    [
+        ("scan_rollout.py", "mean return", 20, 24),
+        ("async_actor.py", "mean return", 200, 500),
+        ("plan.py", "return", -400, 0),
+        ("python_env.py", "arrivals", 50, 400),
+    ],
+)
+def test_short_examples(tmp_path, name, result, low, high):
+    assert low <= float(finish(start(name, cwd=tmp_path))[result]) <= high
+
+
+def test_ppo_solves_cart_pole(tmp_path):
+    assert float(finish(start("ppo.py", cwd=tmp_path))["mean return"]) >= 475
+    assert (tmp_path / "learning_curve.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_ppo_killed_and_resumed_ends_with_the_same_weights(tmp_path):
+    flags = ["--task=Pendulum-v1", "--num_seeds=2", "--total_steps=100000", *SHORT[1:]]
+    saving = [*flags, "--checkpoint_dir=saved", "--checkpoint_every=7"]
+    with start("ppo.py", *saving, cwd=tmp_path) as victim:
+        while not any(path.name.isdigit() for path in tmp_path.glob("saved/*")):
+            assert victim.poll() is None, victim.stderr.read()
+            time.sleep(0.01)
+        victim.kill()
+    resumed = finish(start("ppo.py", *saving, cwd=tmp_path))
+    assert int(resumed["resuming after update"]) < 91
+    assert resumed["weights"] == finish(start("ppo.py", *flags, cwd=tmp_path))["weights"]
+
+
+def test_ppo_on_two_processes_equals_two_devices(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        cluster = [f"--coordinator=127.0.0.1:{free.getsockname()[1]}", "--num_processes=2"]
+    hosts = [start("ppo.py", *SHORT, *cluster, f"--process_id={i}", cwd=tmp_path) for i in (0, 1)]
+    first, second = map(finish, hosts)
+    alone = finish(start("ppo.py", *SHORT, cwd=tmp_path, devices=2))
+    assert first["weights"] == second["weights"] == alone["weights"]
+    assert float(alone["mean return"]) > 30
+
+
+@pytest.fixture
+def ppo(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "examples")
+    import ppo_learner
+
+    return ppo_learner
+
+
+def test_ppo_bootstraps_at_a_truncation_and_not_at_a_termination(ppo):
+    # Env 0 terminates and env 1 is truncated; the next row only resets.
+    terminated, ended = (
+        jnp.array([[True, False], [False] * 2]),
+        jnp.array([[True] * 2, [False] * 2]),
+    )
+    batch = ppo.Transitions(None, None, jnp.ones((2, 2)), terminated, ended, None, None)
+    values = jnp.array([[2.0, 2.0], [10.0, 10.0], [1000.0, 1000.0]])
+    assert ppo.advantages_of(batch, values, 0.5, 1.0)[0].tolist() == [1 - 2, 1 + 5 - 2]
+
+
+def test_ppo_does_not_train_on_reset_rows(ppo):
+    learner = ppo.Learner(envpool2.make("CartPole-v1"), ppo.Settings(1, 1, 1, 1, 0.1))
+    params = learner.new_agent(jax.random.key(0)).params
+
+    def loss(last):
+        row = jnp.array([[0.1, -0.2, last]])
+        inputs = jnp.tile(row[..., None], 4), jnp.zeros((1, 3), int), row, row, row
+        on_device = jax.vmap(lambda *rows: learner.loss(params, *rows), axis_name=ppo.DEVICES)
+        return on_device(*inputs, jnp.array([[True, True, False]]))
+
+    np.testing.assert_array_equal(loss(0.0), loss(5.0))
