@@ -19,10 +19,12 @@ def libraries(plain: Library) -> list[Library]:
         # The rules do arithmetic on scores that a loaded state may set to anything.
         "-fwrapv",
     ]
-    return for_each_instruction_set(
+    built = for_each_instruction_set(
         replace(
             plain,
             sources=[*sorted(ALE.glob("emulator/*.cc")), *plain.sources],
             compile_flags=[*plain.compile_flags, *flags],
         )
     )
+    # AVX-512 would be 2% faster than AVX2, for half as much build time again.
+    return [library for library in built if library.output.name != "libavx512.so"]

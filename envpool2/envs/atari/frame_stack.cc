@@ -6,15 +6,66 @@
 namespace ep2::atari {
 namespace {
 
-static_assert(Resizer::kSourceWidth == kScreenWidth);
+void LookUp(const Palette::Channel& palette, const uint8_t* indices,
+            uint8_t* __restrict to) {
+  for (int x = 0; x < kScreenWidth; ++x) to[x] = palette[indices[x]];
+}
 
-void PoolRow(const Palette::Channel& palette, const uint8_t* first,
-             const uint8_t* second, uint8_t* __restrict to) {
-#pragma GCC unroll 8
-  for (int x = 0; x < kScreenWidth; ++x) {
-    to[x] = std::max(palette[first[x]], palette[second[x]]);
+void RaiseTo(const uint8_t* least, uint8_t* row) {
+  for (int x = 0; x < kScreenWidth; x += kPixelsAtOnce) {
+    const Pixels a = LoadPixels(row + x), b = LoadPixels(least + x);
+    const Pixels larger = a > b ? a : b;
+    std::memcpy(row + x, &larger, sizeof(larger));
   }
 }
+
+#if defined(__AVX2__)
+// Indices are even, but for a PAL frame that has lost its colours. So a byte
+// shuffle looks up the 16 shades of two hues.
+class Painter {
+ public:
+  explicit Painter(const Palette::Channel& palette) : palette_(palette) {
+    uint8_t even[128];
+    for (int i = 0; i < 128; ++i) even[i] = palette[2 * i];
+    for (int i = 0; i < 8; ++i) {
+      tables_[i] = _mm256_broadcastsi128_si256(
+          _mm_loadu_si128(reinterpret_cast<const __m128i*>(even) + i));
+    }
+  }
+
+  void Paint(const uint8_t* indices, uint8_t* to) const {
+    Pixels seen{};
+    for (int x = 0; x < kScreenWidth; x += kPixelsAtOnce) {
+      const Pixels pixels = LoadPixels(indices + x);
+      seen |= pixels;
+      const auto bits = reinterpret_cast<__m256i>(pixels);
+      const auto shade = reinterpret_cast<__m256i>(pixels >> 1 & 15);
+      __m256i found[8];
+      for (int i = 0; i < 8; ++i)
+        found[i] = _mm256_shuffle_epi8(tables_[i], shade);
+      for (int bit = 5, left = 4; left > 0; ++bit, left /= 2) {
+        const __m256i odd = _mm256_slli_epi16(bits, 7 - bit);
+        for (int i = 0; i < left; ++i) {
+          found[i] = _mm256_blendv_epi8(found[2 * i], found[2 * i + 1], odd);
+        }
+      }
+      std::memcpy(to + x, found, kPixelsAtOnce);
+    }
+    if (AnyPixel(seen & 1)) LookUp(palette_, indices, to);
+  }
+
+ private:
+  const Palette::Channel& palette_;
+  __m256i tables_[8];
+};
+#else
+struct Painter {
+  void Paint(const uint8_t* indices, uint8_t* to) const {
+    LookUp(palette, indices, to);
+  }
+  const Palette::Channel& palette;
+};
+#endif
 
 }  // namespace
 
@@ -50,9 +101,10 @@ void FrameStack::PushAgain() {
 
 void FrameStack::PushWithLastPooled(const uint8_t* screen) {
   for (size_t channel = 0; channel < format_.palettes.size(); ++channel) {
-    uint8_t* pooled = Pooled(channel);
-    for (int i = 0; i < format_.screen_rows * kScreenWidth; ++i) {
-      pooled[i] = std::max(pooled[i], format_.palettes[channel][screen[i]]);
+    for (int row = 0; row < format_.screen_rows; ++row) {
+      uint8_t other[kScreenWidth];
+      LookUp(format_.palettes[channel], screen + row * kScreenWidth, other);
+      RaiseTo(other, Pooled(channel) + row * kScreenWidth);
     }
   }
   PushPooled(all_rows_.data());
@@ -62,11 +114,16 @@ void FrameStack::PushWithLastPooled(const uint8_t* screen) {
 void FrameStack::Pool(const uint8_t* first, const uint8_t* second,
                       const uint8_t* changed) {
   for (size_t channel = 0; channel < format_.palettes.size(); ++channel) {
-    uint8_t* pooled = Pooled(channel);
+    const Painter painter{format_.palettes[channel]};
+    uint8_t* const pooled = Pooled(channel);
     for (int row = 0; row < format_.screen_rows; ++row) {
       if (!changed[row]) continue;
       const int at = row * kScreenWidth;
-      PoolRow(format_.palettes[channel], first + at, second + at, pooled + at);
+      painter.Paint(first + at, pooled + at);
+      if (SameRows(first + at, second + at)) continue;
+      uint8_t other[kScreenWidth];
+      painter.Paint(second + at, other);
+      RaiseTo(other, pooled + at);
     }
   }
 }

@@ -8,6 +8,7 @@ namespace ep2::atari {
 namespace {
 
 constexpr int kColumnsAtOnce = 16;
+constexpr int kNarrowTaps = 3;
 constexpr float kLinearUnit = 2048;
 
 // OpenCV's rounding matters, and it divides twice.
@@ -27,28 +28,28 @@ uint8_t RoundToByte(float value) {
 
 Resizer::Resizer(int source_rows, int rows, int width, bool by_area)
     : source_rows_(source_rows), width_(width) {
-  const bool shrinks = rows <= source_rows && width <= kSourceWidth;
+  const bool shrinks = rows <= source_rows && width <= kScreenWidth;
   const auto is_whole = [](int source, int size) {
     const double scale = ScaleOf(source, size);
     return std::abs(scale - std::rint(scale)) < 0x1p-52;
   };
-  if (rows == source_rows && width == kSourceWidth) {
+  if (rows == source_rows && width == kScreenWidth) {
     method_ = Method::kCopy;
-  } else if (2 * rows == source_rows && 2 * width == kSourceWidth) {
+  } else if (2 * rows == source_rows && 2 * width == kScreenWidth) {
     method_ = Method::kBlocks;
   } else if (!by_area || !shrinks) {
     method_ = Method::kLinear;
-  } else if (is_whole(source_rows, rows) && is_whole(kSourceWidth, width)) {
+  } else if (is_whole(source_rows, rows) && is_whole(kScreenWidth, width)) {
     method_ = Method::kBlocks;
   } else {
     method_ = Method::kAreas;
   }
   if (method_ == Method::kLinear) {
     rows_ = LinearSpans(source_rows, rows, by_area, false);
-    columns_ = LinearSpans(kSourceWidth, width, by_area, true);
+    columns_ = LinearSpans(kScreenWidth, width, by_area, true);
   } else {
     rows_ = AreaSpans(source_rows, rows);
-    columns_ = AreaSpans(kSourceWidth, width);
+    columns_ = AreaSpans(kScreenWidth, width);
     SpreadColumns();
   }
 }
@@ -116,6 +117,15 @@ void Resizer::SpreadColumns() {
       weights_[tap * padded_width_ + x] = column.weights[tap];
     }
   }
+  shuffles_.resize(kNarrowTaps * padded_width_, 0x80808080);
+  for (int x = 0; x < width_; ++x) {
+    const int taps = columns_[x].weights.size();
+    const int offset = starts_[x] - starts_[x & ~3];
+    if (taps > kNarrowTaps || offset + taps > 16) return shuffles_.clear();
+    for (int tap = 0; tap < taps; ++tap) {
+      shuffles_[tap * padded_width_ + x] = 0x80808000 | (offset + tap);
+    }
+  }
 }
 
 void Resizer::Resize(const uint8_t* from, const uint8_t* changed,
@@ -131,7 +141,7 @@ void Resizer::Resize(const uint8_t* from, const uint8_t* changed,
     } else if (method_ == Method::kAreas) {
       AreaRow(from, rows, across, to);
     } else if (method_ == Method::kCopy) {
-      std::memcpy(to, from + rows.first * kSourceWidth, kSourceWidth);
+      std::memcpy(to, from + rows.first * kScreenWidth, kScreenWidth);
     } else if (method_ == Method::kBlocks) {
       BlockRow(from, rows, to);
     } else {
@@ -143,11 +153,11 @@ void Resizer::Resize(const uint8_t* from, const uint8_t* changed,
 
 void Resizer::BlockRow(const uint8_t* from, const Span& rows,
                        uint8_t* to) const {
-  const int height = rows.weights.size(), width = kSourceWidth / width_;
-  int32_t down[kSourceWidth] = {};
+  const int height = rows.weights.size(), width = kScreenWidth / width_;
+  int32_t down[kScreenWidth] = {};
   for (int row = rows.first; row < rows.first + height; ++row) {
-    for (int x = 0; x < kSourceWidth; ++x)
-      down[x] += from[row * kSourceWidth + x];
+    for (int x = 0; x < kScreenWidth; ++x)
+      down[x] += from[row * kScreenWidth + x];
   }
   const float share = 1.0f / (height * width);
   for (int x = 0; x < width_; ++x) {
@@ -165,7 +175,7 @@ void Resizer::LinearRow(const uint8_t* from, const Span& rows,
     int32_t sum = 2;
     for (int i : {0, 1}) {
       const int row = std::clamp(rows.first + i, 0, source_rows_ - 1);
-      const uint8_t* pair = from + row * kSourceWidth + column.first;
+      const uint8_t* pair = from + row * kScreenWidth + column.first;
       const int32_t across =
           pair[0] * column.weights[0] + pair[1] * column.weights[1];
       sum += static_cast<int32_t>(rows.weights[i]) * (across >> 4) >> 16;
@@ -177,14 +187,14 @@ void Resizer::LinearRow(const uint8_t* from, const Span& rows,
 void Resizer::AreaRow(const uint8_t* from, const Span& rows, Across& across,
                       uint8_t* to) const {
   const int width = padded_width_ & -kColumnsAtOnce;
-  alignas(64) float sums[kSourceWidth];
+  alignas(64) float sums[kScreenWidth];
   int row = rows.first;
   for (const float weight : rows.weights) {
-    const uint8_t* pixels = from + row * kSourceWidth;
+    const uint8_t* pixels = from + row * kScreenWidth;
     // A row is often like the one above.
     if (across.row < 0 ||
-        (across.row != row && std::memcmp(from + across.row * kSourceWidth,
-                                          pixels, kSourceWidth) != 0)) {
+        (across.row != row &&
+         !SameRows(from + across.row * kScreenWidth, pixels))) {
       SumAcross(pixels, across.sums);
     }
     across.row = row;
@@ -194,17 +204,42 @@ void Resizer::AreaRow(const uint8_t* from, const Span& rows, Across& across,
       for (int x = 0; x < width; ++x) sums[x] += weight * across.sums[x];
     }
   }
-  alignas(64) uint8_t bytes[kSourceWidth];
+  alignas(64) uint8_t bytes[kScreenWidth];
   for (int x = 0; x < width; ++x) bytes[x] = RoundToByte(sums[x]);
   std::memcpy(to, bytes, width_);
 }
 
+#if defined(__AVX2__)
+void Resizer::SumNarrowSpans(const uint8_t* row, float* sums) const {
+  const int width = padded_width_;
+  const int32_t* const starts = starts_.data();
+  const uint32_t* const shuffles = shuffles_.data();
+  const float* const weights = weights_.data();
+  for (int x = 0; x < width; x += 8) {
+    const __m256i pixels = _mm256_loadu2_m128i(
+        reinterpret_cast<const __m128i*>(row + starts[x + 4]),
+        reinterpret_cast<const __m128i*>(row + starts[x]));
+    const auto term = [&](int tap) {
+      const int at = tap * width + x;
+      const __m256i shuffle =
+          _mm256_loadu_si256(reinterpret_cast<const __m256i*>(shuffles + at));
+      return _mm256_cvtepi32_ps(_mm256_shuffle_epi8(pixels, shuffle)) *
+             _mm256_loadu_ps(weights + at);
+    };
+    _mm256_store_ps(sums + x, term(0) + term(1) + term(2));
+  }
+}
+#endif
+
 void Resizer::SumAcross(const uint8_t* row, float* __restrict sums) const {
+#if defined(__AVX2__)
+  if (!shuffles_.empty()) return SumNarrowSpans(row, sums);
+#endif
   const int width = padded_width_ & -kColumnsAtOnce;
   for (int word = 0; word < words_; ++word) {
     const int32_t* starts = &starts_[word * width];
     const float* weights = &weights_[4 * word * width];
-    alignas(64) int32_t taps[kSourceWidth];
+    alignas(64) int32_t taps[kScreenWidth];
 #pragma GCC unroll 8
     for (int x = 0; x < width; ++x) std::memcpy(&taps[x], row + starts[x], 4);
     for (int x = 0; x < width; ++x) {

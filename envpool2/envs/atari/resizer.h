@@ -5,13 +5,14 @@
 #include <cstdint>
 #include <vector>
 
+#include "third_party/ale/emulator/plane.h"
+
 namespace ep2::atari {
 
 class Resizer {
  public:
-  static constexpr int kSourceWidth = 160;
-  // The source is read a word at a time, so it needs this many bytes more.
-  static constexpr int kPadding = 4;
+  // The source is read in blocks, so it needs this many bytes more.
+  static constexpr int kPadding = 16;
 
   // By INTER_AREA, or else by INTER_LINEAR.
   Resizer(int source_rows, int rows, int width, bool by_area);
@@ -28,7 +29,7 @@ class Resizer {
   // The sums of one source row across, which the next row of `to` may need too.
   struct Across {
     int row = -1;
-    alignas(64) float sums[kSourceWidth];
+    alignas(64) float sums[kScreenWidth];
   };
   enum class Method { kCopy, kBlocks, kAreas, kLinear };
 
@@ -42,6 +43,7 @@ class Resizer {
   void AreaRow(const uint8_t* from, const Span& rows, Across& across,
                uint8_t* to) const;
   void SumAcross(const uint8_t* row, float* sums) const;
+  void SumNarrowSpans(const uint8_t* row, float* sums) const;
 
   Method method_;
   int source_rows_, width_;
@@ -52,6 +54,9 @@ class Resizer {
   int padded_width_ = 0, words_ = 0;
   std::vector<int32_t> starts_;
   std::vector<float> weights_;
+  // If four columns lie within 16 bytes and have three taps at most: for each
+  // tap and column, the byte shuffle that makes an int32 of the tap's pixel.
+  std::vector<uint32_t> shuffles_;
 };
 
 }  // namespace ep2::atari
