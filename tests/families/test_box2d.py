@@ -7,6 +7,7 @@ import pytest
 from gymnasium.vector import AutoresetMode
 
 import envpool2
+from families.registration import assert_registered_as_in_gymnasium
 from families import box2d
 
 LEGGED = [
@@ -20,10 +21,7 @@ TASKS = [*LEGGED, "CarRacing-v3"]
 
 @pytest.mark.parametrize("task_id", TASKS)
 def test_registration_is_the_references(task_id):
-    ours, theirs = envpool2.make_spec(task_id), gymnasium.spec(task_id)
-    assert ours.max_episode_steps == theirs.max_episode_steps
-    assert ours.reward_threshold == theirs.reward_threshold
-    assert theirs.kwargs.items() <= ours.options.items()
+    assert_registered_as_in_gymnasium(task_id)
 
 
 def last_rewards(case):

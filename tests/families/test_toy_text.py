@@ -4,6 +4,7 @@ import pytest
 from gymnasium.envs.toy_text.frozen_lake import is_valid
 
 import envpool2
+from families.registration import assert_registered_as_in_gymnasium
 
 TASKS = [
     "Blackjack-v1",
@@ -17,10 +18,7 @@ TASKS = [
 
 @pytest.mark.parametrize("task_id", TASKS)
 def test_registration_is_the_references(task_id):
-    ours, theirs = envpool2.make_spec(task_id), gymnasium.spec(task_id)
-    assert ours.max_episode_steps == theirs.max_episode_steps
-    assert ours.reward_threshold == theirs.reward_threshold
-    assert theirs.kwargs.items() <= ours.options.items()
+    assert_registered_as_in_gymnasium(task_id)
 
 
 @pytest.mark.parametrize(
