@@ -7,8 +7,8 @@ import pytest
 from gymnasium.vector import AutoresetMode
 
 import envpool2
-from families.registration import assert_registered_as_in_gymnasium
 from families import box2d
+from families.registration import assert_registered_as_in_gymnasium
 
 LEGGED = [
     "LunarLander-v3",

@@ -140,3 +140,12 @@ def test_a_state_loads_whatever_the_drawing_options():
     first, second = (envpool2.make("MiniGrid-Fetch-8x8-N3-v0", tile_size=size) for size in (8, 16))
     obs, _ = first.reset(seed=0)
     assert np.array_equal(second.set_state(first.get_state())[0]["image"], obs["image"])
+
+
+def test_position_info_gives_the_agents_cell():
+    task_id = "MiniGrid-FourRooms-v0"
+    _, info = envpool2.make(task_id, num_envs=3, position_info=True).reset(seed=0)
+    theirs = make_reference(task_id).unwrapped
+    for seed, position in enumerate(info["agent_pos"]):
+        theirs.reset(seed=seed)
+        assert tuple(position) == theirs.agent_pos

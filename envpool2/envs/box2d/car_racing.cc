@@ -86,7 +86,7 @@ class CarRacing : public Simulation {
   }
 
   void Observe(const Row& fields) const {
-    if (has_level()) DrawRace(race_, fields.Field<uint8_t>(0));
+    DrawRace(race_, fields.Field<uint8_t>(0));
     *fields.Field<uint8_t>(1) = has_finished_;
   }
 

@@ -67,8 +67,6 @@ class Simulation : protected b2ContactListener {
     level_ = level;
   }
 
-  bool has_level() const { return level_.has_value(); }
-
   Scene scene_;
   Generator generator_;
 

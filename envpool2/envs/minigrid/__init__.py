@@ -14,7 +14,7 @@ __all__ = ["decode_mission"]
 
 # The library takes these as the text "x,y", or "" for None.
 _POINTS = {"agent_start_pos", "agent_pos", "goal_pos", "agent_room"}
-_DRAWING_OPTIONS = {"highlight", "tile_size", "agent_pov"}
+_NO_EFFECT_ON_STATE = {"highlight", "tile_size", "agent_pov", "position_info"}
 
 
 def decode_mission(mission: ArrayLike) -> Any:
@@ -40,7 +40,7 @@ class _MiniGrid(Family):
         return task, values
 
     def identity(self, options: dict[str, Any]) -> dict[str, Any]:
-        return {name: value for name, value in options.items() if name not in _DRAWING_OPTIONS}
+        return {name: value for name, value in options.items() if name not in _NO_EFFECT_ON_STATE}
 
 
 def _to_native(name: str, value: Any) -> Any:

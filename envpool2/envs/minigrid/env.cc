@@ -33,6 +33,8 @@ class Env {
                        "image");
       spec.Observation(Box(EP2_UINT8, {kMissionBytes}, {0}, {255}), "mission");
       spec.Action(Discrete(shape.num_actions));
+      reports_position = spec.BoolOption("position_info", false);
+      if (reports_position) spec.Info("agent_pos", EP2_INT32, {2});
       state_bytes =
           World::StateBytes(shape.width, shape.height, shape.num_marks);
       spec.StateBytes(state_bytes);
@@ -47,6 +49,7 @@ class Env {
     std::unique_ptr<const Task> task;
     Shape shape;
     int view_size;
+    bool reports_position;
     size_t state_bytes;
   };
 
@@ -61,15 +64,10 @@ class Env {
     world_.agent = kNowhere;
     world_.carried = {};
     world_.steps = 0;
-    try {
-      Builder level(world_);
-      config_.task->Generate(level);
-      if (!world_.grid[world_.agent].is_walkable()) {
-        throw std::invalid_argument("these options put the agent on an object");
-      }
-    } catch (...) {
-      world_.agent = {0, 0};  // A failed env is still observed.
-      throw;
+    Builder level(world_);
+    config_.task->Generate(level);
+    if (!world_.grid[world_.agent].is_walkable()) {
+      throw std::invalid_argument("these options put the agent on an object");
     }
   }
 
@@ -99,6 +97,10 @@ class Env {
       DrawView(world_, kUsualViewSize, false, image);
     }
     std::memcpy(fields.Field<char>(2), world_.mission.data(), kMissionBytes);
+    if (config_.reports_position) {
+      fields.Field<int32_t>(3)[0] = world_.agent.x;
+      fields.Field<int32_t>(3)[1] = world_.agent.y;
+    }
   }
 
   void Save(uint8_t* bytes) const {
