@@ -24,4 +24,6 @@ def model_of(task_id: str) -> tuple[Any, int]:
 def measure(bench: Bench) -> None:
     for task_id, length in _LENGTHS.items():
         mujoco_drivers.measure_speeds(bench, task_id, length, model_of, _GENERATOR_BYTES)
+    for task_id in (*_LENGTHS, "PendulumSwingup-v1"):
+        mujoco_drivers.measure_saved_states(bench, task_id)
     mujoco_drivers.measure_start(bench, "WalkerWalk-v1", 32)

@@ -25,6 +25,8 @@ def measure(bench: Bench) -> None:
     ]
     for rival, each in zip(("bare physics", "EnvPool"), zip(*results, strict=True), strict=True):
         bench.geometric_mean(f"MuJoCo, geometric mean, {rival}", each)
+    for task_id in (*_LENGTHS, "InvertedPendulum-v5"):
+        mujoco_drivers.measure_saved_states(bench, task_id)
     mujoco_drivers.measure_start(bench, "Ant-v5", 1024)
 
     cheetah = "HalfCheetah-v5"

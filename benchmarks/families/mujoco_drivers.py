@@ -141,17 +141,20 @@ def measure_speeds(
         "envpool2": ours(drivers.scan, "envpool2", task_id, NUM_ENVS, length=length, x64=True),
         "EnvPool": peer(drivers.scan, "envpool", task_id, NUM_ENVS, length=length, x64=True),
     }
-    states = {
+    return (
+        bench.race(f"{title}, scan, bare physics", bare),
+        bench.race(f"{title}, scan, EnvPool", rivals),
+    )
+
+
+def measure_saved_states(bench: Bench, task_id: str) -> None:
+    """Each ratio is a cost in steps."""
+    contenders = {
         "step": ours(drivers.host, "envpool2", task_id, NUM_ENVS),
         "save and restore": ours(saves_and_restores, task_id, then_step=False),
         "save, restore and step": ours(saves_and_restores, task_id, then_step=True),
     }
-    results = (
-        bench.race(f"{title}, scan, bare physics", bare),
-        bench.race(f"{title}, scan, EnvPool", rivals),
-    )
-    bench.race(f"{title}, saved states", states)
-    return results
+    bench.race(f"{task_id}, {NUM_ENVS} envs, saved states", contenders)
 
 
 def measure_start(bench: Bench, task_id: str, num_envs: int) -> None:

@@ -5,17 +5,13 @@
 namespace ep2::dmc {
 namespace {
 
+using physics::CheckState;
 using physics::Guard;
-
-void CheckState(const mjModel* model, mjData* data) {
-  mj_checkPos(model, data);
-  mj_checkVel(model, data);
-}
 
 // The rest of mj_step after `done`, for the two integrators of the suite.
 void FinishSubstep(const mjModel* model, mjData* data, mjtStage done,
                    bool sense) {
-  if (done == mjSTAGE_NONE) CheckState(model, data);
+  if (done == mjSTAGE_NONE) CheckState(*model, *data);
   mj_forwardSkip(model, data, done, !sense);
   mj_checkAcc(model, data);
   if (model->opt.integrator == mjINT_RK4) {
@@ -34,7 +30,7 @@ void Simulation::Clear() {
 void Simulation::Settle() {
   const mjModel idle = physics::Disabling(mjDSBL_ACTUATION, model_.get());
   Guard(idle, *data_, [&] {
-    CheckState(&idle, data_.get());
+    CheckState(idle, *data_);
     mj_forward(&idle, data_.get());
   });
 }

@@ -13,10 +13,11 @@ int MainBody(Options options, const mjModel& model) {
   return options.Int("main_body", 1, 0, model.nbody - 1);
 }
 
-class AntRules : public Rules {
+class AntRules : public NoisyStart {
  public:
   AntRules(Options options, const mjModel& model)
-      : v5_(options.v5()),
+      : NoisyStart(options, 0.1, kNormal),
+        v5_(options.v5()),
         forward_weight_(options.SinceV5().Real("forward_reward_weight", 1)),
         control_weight_(options.Real("ctrl_cost_weight", 0.5)),
         contact_weight_(options.Real("contact_cost_weight", 5e-4)),
@@ -24,17 +25,11 @@ class AntRules : public Rules {
         body_(MainBody(options, model)),
         height_(options.Pair("healthy_z_range", {0.2, 1})),
         clip_force_(options.Pair("contact_force_range", {-1, 1})),
-        noise_{options.NoiseScale(0.1), StartNoise::kNormal},
         hidden_(options.HiddenPositions(2)),
         observes_forces_(
             v5_ ? options.Bool("include_cfrc_ext_in_observation", true)
                 : options.Bool("use_contact_forces", false)) {
     RequireAtLeast(3, model.nq, "positions");
-  }
-
-  void Start(const mjModel& model, mjData& data,
-             Pcg64& generator) const override {
-    noise_.AddTo(model, data, generator);
   }
 
   Span Remember(const mjModel&, const mjData& data) const override {
@@ -97,7 +92,6 @@ class AntRules : public Rules {
   const Survival survival_;
   const int body_;
   const Range height_, clip_force_;
-  const StartNoise noise_;
   const int hidden_;
   const bool observes_forces_;
 };

@@ -39,6 +39,8 @@ Space ActionSpace(const mjModel& model) {
 
 void Simulate(const mjModel& model, mjData& data, int frames) {
   for (int frame = 0; frame < frames; ++frame) mj_step(&model, &data);
+  // mj_step would notice a diverged state only after it has been observed.
+  physics::CheckState(model, data);
 }
 
 // The test of Pcg64's increment, which is its last 16 bytes. With an even one
@@ -109,8 +111,7 @@ void Env::Reset(const Start& start) {
   Guard(model, data, [&] {
     mj_resetData(&model, &data);
     config_.rules->Start(model, data, generator_);
-    mj_checkPos(&model, &data);
-    mj_checkVel(&model, &data);
+    physics::CheckState(model, data);
     mj_forward(&model, &data);
   });
   View view(view_);

@@ -9,15 +9,15 @@ namespace {
 
 constexpr int kRootDofs = 6;
 
-class HumanoidBody : public Rules {
+class HumanoidBody : public NoisyStart {
  public:
   HumanoidBody(Options options, const mjModel& model, const char* impact_weight,
                const char* impact_range)
-      : v5_(options.v5()),
+      : NoisyStart(options, 0.01, kUniform),
+        v5_(options.v5()),
         control_weight_(options.Real("ctrl_cost_weight", 0.1)),
         impact_weight_(options.SinceV5().Real(impact_weight, 5e-7)),
         clip_impact_(options.SinceV5().Pair(impact_range, {-kInfinity, 10})),
-        noise_{options.NoiseScale(0.01), StartNoise::kUniform},
         hidden_(options.HiddenPositions(2)),
         inertias_(Includes(options, "include_cinert_in_observation")),
         velocities_(Includes(options, "include_cvel_in_observation")),
@@ -25,11 +25,6 @@ class HumanoidBody : public Rules {
         forces_(Includes(options, "include_cfrc_ext_in_observation")) {
     RequireAtLeast(3, model.nq, "positions");
     if (torques_) RequireAtLeast(kRootDofs, model.nv, "degrees of freedom");
-  }
-
-  void Start(const mjModel& model, mjData& data,
-             Pcg64& generator) const override {
-    noise_.AddTo(model, data, generator);
   }
 
   void Observe(const mjModel& model, const mjData& data,
@@ -74,7 +69,6 @@ class HumanoidBody : public Rules {
 
   const double control_weight_, impact_weight_;
   const Range clip_impact_;
-  const StartNoise noise_;
   const int hidden_;
   const bool inertias_, velocities_, torques_, forces_;
 };

@@ -63,14 +63,6 @@ class Options {
     return value;
   }
 
-  double NoiseScale(double value) const {
-    value = Real("reset_noise_scale", value);
-    if (value < 0) {
-      throw std::invalid_argument("reset_noise_scale must not be negative");
-    }
-    return value;
-  }
-
   // How many of the first positions the observation leaves out.
   int HiddenPositions(int horizontal) const {
     return Bool("exclude_current_positions_from_observation", true) ? horizontal

@@ -6,17 +6,11 @@
 namespace ep2::mujoco {
 namespace {
 
-class SingleRules : public Rules {
+class SingleRules : public NoisyStart {
  public:
   SingleRules(Options options, const mjModel& model)
-      : v5_(options.v5()),
-        noise_{options.SinceV5().NoiseScale(0.01), StartNoise::kUniform} {
+      : NoisyStart(options.SinceV5(), 0.01, kUniform), v5_(options.v5()) {
     RequireAtLeast(2, model.nq, "positions");
-  }
-
-  void Start(const mjModel& model, mjData& data,
-             Pcg64& generator) const override {
-    noise_.AddTo(model, data, generator);
   }
 
   void Observe(const mjModel& model, const mjData& data,
@@ -32,22 +26,16 @@ class SingleRules : public Rules {
 
  private:
   const bool v5_;
-  const StartNoise noise_;
 };
 
-class DoubleRules : public Rules {
+class DoubleRules : public NoisyStart {
  public:
   DoubleRules(Options options, const mjModel& model)
-      : v5_(options.v5()),
-        bonus_(options.SinceV5().Real("healthy_reward", 10)),
-        noise_{options.SinceV5().NoiseScale(0.1), StartNoise::kNormal} {
+      : NoisyStart(options.SinceV5(), 0.1, kNormal),
+        v5_(options.v5()),
+        bonus_(options.SinceV5().Real("healthy_reward", 10)) {
     RequireAtLeast(3, model.nv, "degrees of freedom");
     RequireAtLeast(1, model.nsite, "site");
-  }
-
-  void Start(const mjModel& model, mjData& data,
-             Pcg64& generator) const override {
-    noise_.AddTo(model, data, generator);
   }
 
   void Observe(const mjModel& model, const mjData& data,
@@ -78,7 +66,6 @@ class DoubleRules : public Rules {
  private:
   const bool v5_;
   const double bonus_;
-  const StartNoise noise_;
 };
 
 }  // namespace

@@ -19,14 +19,23 @@ void RequireAtLeast(int least, int64_t count, const char* what) {
                               std::to_string(count));
 }
 
-void StartNoise::AddTo(const mjModel& model, mjData& data,
+NoisyStart::NoisyStart(Options options, double default_scale,
+                       Velocities velocities)
+    : scale_(options.Real("reset_noise_scale", default_scale)),
+      velocities_(velocities) {
+  if (scale_ < 0) {
+    throw std::invalid_argument("reset_noise_scale must not be negative");
+  }
+}
+
+void NoisyStart::Start(const mjModel& model, mjData& data,
                        Pcg64& generator) const {
   for (int i = 0; i < model.nq; ++i) {
-    data.qpos[i] += generator.Uniform(-scale, scale);
+    data.qpos[i] += generator.Uniform(-scale_, scale_);
   }
   for (int i = 0; i < model.nv; ++i) {
-    data.qvel[i] += velocities == kNormal ? scale * StandardNormal(generator)
-                                          : generator.Uniform(-scale, scale);
+    data.qvel[i] += velocities_ == kNormal ? scale_ * StandardNormal(generator)
+                                           : generator.Uniform(-scale_, scale_);
   }
 }
 

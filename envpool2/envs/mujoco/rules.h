@@ -66,13 +66,19 @@ MakeRules Ant, HalfCheetah, Hopper, Humanoid, HumanoidStandup,
 // Throws unless the model has at least `least` of something.
 void RequireAtLeast(int least, int64_t count, const char* what);
 
-// The noise that most tasks add to the default state.
-struct StartNoise {
+// Most tasks start from the default state plus noise.
+class NoisyStart : public Rules {
+ public:
   enum Velocities { kUniform, kNormal };
-  double scale;
-  Velocities velocities;
 
-  void AddTo(const mjModel& model, mjData& data, Pcg64& generator) const;
+  NoisyStart(Options options, double default_scale, Velocities velocities);
+
+  void Start(const mjModel& model, mjData& data,
+             Pcg64& generator) const override;
+
+ private:
+  double scale_;
+  Velocities velocities_;
 };
 
 // The bonus for staying healthy, and the ending for failing to.

@@ -9,22 +9,17 @@ namespace ep2::mujoco {
 namespace {
 
 // qpos begins with the position along the ground, of `axes` numbers.
-class Runner : public Rules {
+class Runner : public NoisyStart {
  public:
   Runner(Options options, const mjModel& model, int axes, double control_weight,
-         StartNoise noise)
-      : v5_(options.v5()),
+         double noise, Velocities velocities)
+      : NoisyStart(options, noise, velocities),
+        v5_(options.v5()),
         forward_weight_(options.Real("forward_reward_weight", 1)),
         control_weight_(options.Real("ctrl_cost_weight", control_weight)),
-        noise_{options.NoiseScale(noise.scale), noise.velocities},
         hidden_(options.HiddenPositions(axes)),
         axes_(axes) {
     RequireAtLeast(axes, model.nq, "positions");
-  }
-
-  void Start(const mjModel& model, mjData& data,
-             Pcg64& generator) const override {
-    noise_.AddTo(model, data, generator);
   }
 
   Span Remember(const mjModel&, const mjData& data) const override {
@@ -45,14 +40,13 @@ class Runner : public Rules {
   const double forward_weight_, control_weight_;
 
  private:
-  const StartNoise noise_;
   const int hidden_, axes_;
 };
 
 class HalfCheetahRules : public Runner {
  public:
   HalfCheetahRules(Options options, const mjModel& model)
-      : Runner(options, model, 1, 0.1, {0.1, StartNoise::kNormal}) {}
+      : Runner(options, model, 1, 0.1, 0.1, kNormal) {}
 
   void Observe(const mjModel& model, const mjData& data,
                View& view) const override {
@@ -74,7 +68,7 @@ class HalfCheetahRules : public Runner {
 class SwimmerRules : public Runner {
  public:
   SwimmerRules(Options options, const mjModel& model)
-      : Runner(options, model, 2, 1e-4, {0.1, StartNoise::kUniform}) {}
+      : Runner(options, model, 2, 1e-4, 0.1, kUniform) {}
 
   void Observe(const mjModel& model, const mjData& data,
                View& view) const override {
@@ -102,7 +96,7 @@ class UprightRules : public Runner {
  public:
   UprightRules(Options options, const mjModel& model, Range height, Range angle,
                std::optional<Range> state)
-      : Runner(options, model, 1, 1e-3, {5e-3, StartNoise::kUniform}),
+      : Runner(options, model, 1, 1e-3, 5e-3, kUniform),
         survival_(options, 1),
         height_(options.Pair("healthy_z_range", height)),
         angle_(options.Pair("healthy_angle_range", angle)) {

@@ -29,6 +29,12 @@ void Guard(Calls calls);
 // or dropped constraints, and then resets `data`.
 void Guard(const mjModel& model, mjData& data, Calls calls);
 
+// For use inside Guard, which then throws if the state has diverged.
+inline void CheckState(const mjModel& model, mjData& data) {
+  mj_checkPos(&model, &data);
+  mj_checkVel(&model, &data);
+}
+
 }  // namespace ep2::physics
 
 #endif  // ENVPOOL2_ENVS_PHYSICS_GUARD_H_
