@@ -126,7 +126,7 @@ def test_divergence_fails_one_env_and_leaves_no_trace(tmp_path, monkeypatch, cap
     for env in (pool, twin):
         env.reset(seed=0)
     pool.set_params({"gravity": [[0, 0, -1e30]]}, env_id=[1])
-    with pytest.raises(RuntimeError, match=r"^env 1 failed: MuJoCo: .*QACC"):
+    with pytest.raises(RuntimeError, match=r"^env 1 failed: MuJoCo: .*unstable"):
         pool.step(action)
     twin.step(action)
     np.testing.assert_array_equal(pool.get_state([0, 2]), twin.get_state([0, 2]))
