@@ -23,7 +23,8 @@ def record(task_id: str, options: dict[str, Any], output: str | None, steps: int
         raise ImportError('recording needs imageio: pip install ".[render]"')
     import imageio.v2 as imageio
 
-    with envpool2.make(task_id, **{"seed": 0} | options | {"render_mode": "rgb_array"}) as env:
+    options = {"seed": 0, **options, "render_mode": "rgb_array"}
+    with envpool2.make(task_id, **options) as env:
         env.action_space.seed(0)
         env.reset()
         first = tile(env.render())

@@ -29,6 +29,13 @@ class CostMeter {
     return (size + multiple - 1) / multiple * multiple;
   }
 
+  // Reading the clock would be a tenth of a small step, so those take turns.
+  bool WantsSample(int32_t rows) {
+    const uint32_t calls = calls_.load(std::memory_order_relaxed);
+    calls_.store(calls + 1, std::memory_order_relaxed);
+    return rows * Nanos() >= kPieceNanos || calls % 16 == 0;
+  }
+
   void Record(Clock::duration time, int32_t rows) {
     const float sample = std::max(
         std::chrono::duration<float, std::nano>(time).count() / rows, 0.1f);
@@ -50,6 +57,7 @@ class CostMeter {
   }
 
   std::atomic<float> nanos_{0};
+  std::atomic<uint32_t> calls_{0};
 };
 
 }  // namespace ep2

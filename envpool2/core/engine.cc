@@ -26,7 +26,8 @@ class TiledWork final : public Work {
     const int32_t begin = piece * rows_per_piece_;
     const int32_t end = std::min(begin + rows_per_piece_, selection_.rows());
     // The first piece pays for cold caches, so the second is the sample.
-    const bool timed = piece == std::min(1, pieces() - 1);
+    const bool timed = piece == std::min(1, pieces() - 1) &&
+                       cost_.WantsSample(selection_.rows());
     const Clock::time_point start = timed ? Clock::now() : Clock::time_point{};
     selection_.ForEachTile(begin, end, [this](Run run) {
       const Failures failures = on_tile_(run);

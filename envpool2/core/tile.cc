@@ -17,24 +17,27 @@ T* Room(std::vector<T>& storage, size_t count) {
   return storage.data();
 }
 
-// A flag per row, padded so that it can be read eight at a time.
+// A flag per row, padded so that it can be read 64 at a time.
 struct RowFlags {
-  explicit RowFlags(int rows) : rows(rows) { std::memset(at + rows, 0, 8); }
+  explicit RowFlags(int rows) : rows(rows) { std::memset(at + rows, 0, 64); }
 
-  // Lists the rows whose flag is 1, and returns how many there are.
+  // Lists the rows whose flag is 1, and returns how many there are. Few turns
+  // of the outer loop mean few mispredicted ends of the inner one.
   int List(int32_t* listed) const {
     int count = 0;
-    for (int base = 0; base < rows; base += 8) {
-      uint64_t eight;
-      std::memcpy(&eight, at + base, 8);
-      for (; eight != 0; eight &= eight - 1) {
-        listed[count++] = base + __builtin_ctzll(eight) / 8;
-      }
+    for (int base = 0; base < rows; base += 64) {
+      uint64_t eights[8], bits = 0;
+      std::memcpy(eights, at + base, 64);
+      // The product gathers the low bit of each byte in its top byte.
+      for (int i = 0; i < 8; ++i)
+        bits |= (eights[i] * 0x0102040810204080 >> 56) << 8 * i;
+      for (; bits != 0; bits &= bits - 1)
+        listed[count++] = base + __builtin_ctzll(bits);
     }
     return count;
   }
 
-  alignas(kAlignment) uint8_t at[EP2_MAX_TILE + 8];
+  alignas(kAlignment) uint8_t at[EP2_MAX_TILE + 64];
   int rows;
 };
 static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__);

@@ -33,6 +33,14 @@ auto VisitIntegers(const Operand& operand, const char* what, Visit visit) {
   }
 }
 
+// An empty vector that spares each step an allocation.
+template <typename T>
+std::vector<T>& Reused() {
+  thread_local std::vector<T> storage;
+  storage.clear();
+  return storage;
+}
+
 // Checks a call's operands against its pool, and runs it.
 class Executor {
  public:
@@ -176,7 +184,6 @@ class Executor {
     const std::vector<Column>& columns = pool_.layout().columns();
     Require(call_.outputs.size() == 1 + columns.size(), "list of outputs");
     const bool narrow = call_.outputs[1 + kReward].dtype == EP2_FLOAT32;
-    arrays_.reserve(columns.size());
     for (size_t i = 0; i < columns.size(); ++i) {
       const Operand& output = call_.outputs[1 + i];
       const ep2_dtype dtype = columns[i].field.dtype;
@@ -194,8 +201,8 @@ class Executor {
   size_t next_input_ = 1;
   Selection named_;
   std::vector<ep2_seed> seeds_;
-  std::vector<ActionArray> actions_;
-  std::vector<void*> arrays_;
+  std::vector<ActionArray>& actions_ = Reused<ActionArray>();
+  std::vector<void*>& arrays_ = Reused<void*>();
 };
 
 }  // namespace

@@ -55,9 +55,13 @@ ffi::Error Handle(Operation operation, ffi::RemainingArgs inputs,
     return ffi::Error(code, std::string("envpool2: ") + error.what());
   };
   try {
-    Call call{operation, signature, extras, {}, {}};
-    call.inputs.reserve(inputs.size());
-    call.outputs.reserve(outputs.size());
+    thread_local Call reused;  // Its vectors keep their memory.
+    Call& call = reused;
+    call.operation = operation;
+    call.signature = signature;
+    call.extras = extras;
+    call.inputs.clear();
+    call.outputs.clear();
     for (size_t i = 0; i < inputs.size(); ++i) {
       call.inputs.push_back(OperandOf(*inputs.get<ffi::AnyBuffer>(i)));
     }

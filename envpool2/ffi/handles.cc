@@ -34,17 +34,23 @@ uint32_t PreviousStamp(uint32_t stamp) {
 
 // The usual handle: not strict, and with envs that count up from the first.
 EP2_HOT_LOOP bool IsOnePlainRun(const HandleRow* rows, size_t count) {
-  using Words = uint32_t __attribute__((vector_size(sizeof(HandleRow))));
-  Words expected{rows[0].token[0], rows[0].token[1], rows[0].env, 0};
-  Words differences{};
-#pragma GCC unroll 8
-  for (size_t i = 0; i < count; ++i) {
-    Words row;
-    std::memcpy(&row, &rows[i], sizeof(row));
-    differences |= row ^ expected;
-    expected += Words{0, 0, 1, 0};
+  using TwoRows = uint32_t __attribute__((vector_size(2 * sizeof(HandleRow))));
+  const auto [token, first, stamp] = rows[0];
+  TwoRows expected{token[0], token[1], first,     0,
+                   token[0], token[1], first + 1, 0};
+  TwoRows differences{};
+#pragma GCC unroll 4
+  for (size_t i = 0; i + 1 < count; i += 2) {
+    TwoRows given;
+    std::memcpy(&given, &rows[i], sizeof(given));
+    differences |= given ^ expected;
+    expected += TwoRows{0, 0, 2, 0, 0, 0, 2, 0};
   }
-  return !(differences[0] | differences[1] | differences[2] | differences[3]);
+  const HandleRow& last = rows[count - 1];
+  bool plain = TokenOf(last) == TokenOf(rows[0]) &&
+               last.env == first + count - 1 && last.stamp == 0;
+  for (int i = 0; i < 8; ++i) plain &= differences[i] == 0;
+  return plain;
 }
 
 }  // namespace

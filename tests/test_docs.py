@@ -1,0 +1,56 @@
+"""The code blocks of the README and the docs. Those of one page run in order, in one process."""
+
+import os
+import re
+import shlex
+import subprocess
+import sys
+
+import pytest
+from support import ROOT, compile_library
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
+
+
+@pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "python")], ids=lambda p: p.name)
+def test_python_blocks_run(page, tmp_path):
+    source = "\n".join(blocks(page, "python"))
+    if "corridor.so" in source:
+        compile_library(tmp_path / "corridor.so", ROOT / "examples/corridor.cc")
+    subprocess.run([sys.executable, "-c", source], cwd=tmp_path, check=True, timeout=200)
+
+
+def commands_of(page):
+    lines = "".join(blocks(page, "sh")).replace("\\\n", " ").splitlines()
+    return [words for line in lines if (words := shlex.split(line, comments=True))]
+
+
+@each_page
+def test_shell_blocks_run_or_name_what_exists(page, tmp_path):
+    """Installs, builds and long runs have their own tests and targets."""
+    for words in commands_of(page):
+        if words[0] == "envpool2":
+            quick = ["--seconds=0.005", "--steps=2"]
+            subprocess.run([sys.executable, "-m", *words, *quick], cwd=tmp_path, check=True)
+        elif words[0] == "make":
+            subprocess.run([*words, "--dry-run"], cwd=ROOT, check=True, capture_output=True)
+        for word in words:
+            if word.startswith(("examples/", "tests/")):
+                assert (ROOT / word).exists(), word
+            if word.startswith("benchmarks."):
+                assert (ROOT / f"{word.replace('.', os.sep)}.py").exists(), word
+
+
+@each_page
+def test_links_lead_somewhere(page):
+    for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
+        assert (page.parent / target).exists(), target
+
+
+def test_the_readme_lists_every_page():
+    assert all(f"docs/{page.name}" in PAGES[0].read_text() for page in PAGES[1:])
