@@ -24,3 +24,8 @@ source_archive(
     name = "ale",
     build_file = "//third_party/ale:sources.BUILD",
 )
+
+source_archive(
+    name = "box2d",
+    build_file = "//third_party/box2d:sources.BUILD",
+)
