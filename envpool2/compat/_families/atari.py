@@ -1,0 +1,36 @@
+"""The Atari games, whose ids without "ALE/" have EnvPool's options and rules already."""
+
+from typing import Any
+
+import numpy as np
+
+from envpool2._fields import Field
+from envpool2.compat._task import Task, bounded, unbounded
+from envpool2.envs.atari.games import GAME_OF
+
+_OPTIONS = (
+    "stack_num frame_skip noop_max episodic_life reward_clip use_fire_reset img_height img_width "
+    "mode difficulty full_action_space repeat_action_probability use_inter_area_resize gray_scale"
+)
+
+
+class Atari(Task):
+    def honoured(self) -> dict[str, Any]:
+        return super().honoured() | self._native_defaults(*_OPTIONS.split())
+
+    def fixed(self) -> dict[str, Any]:
+        return {"task": GAME_OF[self.native_id], "zero_discount_on_life_loss": False}
+
+    def native_options(self) -> dict[str, Any]:
+        return super().native_options() | {"ram_info": True}
+
+    def _info_fields(self) -> list[Field]:
+        return [
+            unbounded("lives", np.int32),
+            unbounded("reward", np.float32),
+            bounded(unbounded("terminated", np.int32), 0, 1, discrete=True),
+            unbounded("ram", np.uint8, 128),
+        ]
+
+    def _info(self, xp: Any, obs: Any, reward: Any, info: dict[str, Any]) -> dict[str, Any]:
+        return info | {"reward": info["raw_reward"], "terminated": info["game_over"]}

@@ -1,0 +1,111 @@
+"""MiniGrid, for which EnvPool has one set of options, whichever of them a task reads."""
+
+import re
+from typing import Any
+
+import numpy as np
+
+from envpool2._fields import Field
+from envpool2.compat._task import Task, unbounded
+
+_ANYWHERE = (-1, -1)
+_DEFAULTS: dict[str, Any] = {
+    "size": 8,
+    "width": 9,
+    "height": 7,
+    "agent_start_pos": (1, 1),
+    "agent_start_dir": 0,
+    "agent_view_size": 7,
+    "num_crossings": 1,
+    "obstacle_type": "lava",
+    "strip2_row": 2,
+    "n_obstacles": 4,
+    "num_objs": 3,
+    "random_length": False,
+    "room_size": 6,
+    "num_rows": 3,
+    "num_cols": 3,
+    "obj_type": "ball",
+    "min_num_rooms": 2,
+    "max_num_rooms": 6,
+    "max_room_size": 10,
+    "key_in_box": True,
+    "blocked": True,
+    "agent_room": (1, 1),
+    "num_quarters": 4,
+    "num_rooms_visited": 25,
+    "mission_bytes": 96,
+    # Those of BabyAI and of the WFC tasks, which envpool2 lacks.
+    "wfc_preset": "MazeSimple",
+    "num_dists": 18,
+    "locked_room_prob": 0.5,
+    "action_kinds": "goto,pickup,open,putnext",
+    "instr_kinds": "action,and,seq",
+    "num_doors": 2,
+    "objs_per_room": 4,
+    **dict.fromkeys(("ensure_connected", "locations", "unblocking", "implicit_unlock"), True),
+    **dict.fromkeys(("doors_open", "debug", "strict", "start_carrying", "distractors"), False),
+    **dict.fromkeys(("select_by", "first_color", "second_color"), ""),
+}
+# By a pattern of ids, where EnvPool's default is neither the one above nor MiniGrid's.
+_OWN_DEFAULTS: dict[str, dict[str, Any]] = {
+    "-Random-": {"agent_start_pos": _ANYWHERE, "agent_start_dir": -1},
+    "Maze-1D": {"agent_room": (0, 0), "num_quarters": 1, "num_rooms_visited": 2},
+    "Maze-Full": {"agent_room": (2, 1)},
+}
+# By the first pattern that fits. Any other is the first word of the id, in snake case.
+_ENV_NAMES = {
+    "Crossing": "crossing",
+    "DistShift": "distshift",
+    "DoorKey": "doorkey",
+    "Dynamic": "dynamic_obstacles",
+    "GoToDoor": "goto_door",
+    "GoToObject": "goto_object",
+    "Maze-1D": "obstructed_maze_1dlhb",
+    "Maze.*v0": "obstructed_maze_full",
+    "Maze.*v1": "obstructed_maze_full_v1",
+    "Memory": "memory",
+    "RedBlueDoors": "red_blue_door",
+}
+_NATIVE_NAMES = {
+    "num_objs": "numObjs",
+    "min_num_rooms": "minNumRooms",
+    "max_num_rooms": "maxNumRooms",
+    "max_room_size": "maxRoomSize",
+}
+
+
+class MiniGrid(Task):
+    def honoured(self) -> dict[str, Any]:
+        usual, own = self._usual.options, _first_fit(_OWN_DEFAULTS, self.task_id) or {}
+        options = {name: own.get(name, usual[native]) for name, native in self._names().items()}
+        return {"max_episode_steps": usual["max_steps"]} | options
+
+    def fixed(self) -> dict[str, Any]:
+        read = self._names()
+        defaults = _DEFAULTS | (_first_fit(_OWN_DEFAULTS, self.task_id) or {})
+        words = re.findall("[A-Z][a-z]+", self.task_id.split("-")[1])
+        return {name: value for name, value in defaults.items() if name not in read} | {
+            "env_name": _first_fit(_ENV_NAMES, self.task_id) or "_".join(words).lower(),
+            "action_max": int(self._usual._action.fields[0].high.item()),
+        }
+
+    def native_options(self) -> dict[str, Any]:
+        options = {native: self.config[name] for name, native in self._names().items()}
+        if np.array_equal(options.get("agent_start_pos", ()), _ANYWHERE):
+            options |= {"agent_start_pos": None, "agent_start_dir": 0}
+        return options | {"max_steps": self.config["max_episode_steps"], "position_info": True}
+
+    def _info_fields(self) -> list[Field]:
+        return [unbounded("agent_pos", np.int32, 2)]
+
+    def _names(self) -> dict[str, str]:
+        """The native name of each option that this task reads."""
+        names = {name: _NATIVE_NAMES.get(name, name) for name in _DEFAULTS}
+        if "MultiRoom" in self.native_id:  # Its grid is of a fixed size in EnvPool.
+            del names["width"], names["height"]
+        return {name: native for name, native in names.items() if native in self._usual.options}
+
+
+def _first_fit(by_pattern: dict[str, Any], task_id: str) -> Any:
+    return next((each for key, each in by_pattern.items() if re.search(key, task_id)), None)

@@ -1,0 +1,53 @@
+"""EnvPool's `render`: one array of frames, and a window only when it is called."""
+
+from typing import Any
+
+import numpy as np
+
+from envpool2._rendering import Painter
+from envpool2._spec import PoolSpec
+from envpool2._vector_env import PoolEnv
+from envpool2.compat._task import Task
+
+_USUAL_CAMERA = -1
+
+
+class Pictures:
+    def __init__(self, task: Task, options: dict[str, Any]) -> None:
+        self._task = task
+        self._mode = options["render_mode"]
+        self._env_id = options["render_env_id"]
+        self._camera = options["render_camera_id"]
+        self._size = {"height": options["render_height"], "width": options["render_width"]}
+        self._painters: dict[int, Painter] = {}
+
+    def render(self, env: PoolEnv, ids: np.ndarray | None, camera: int | None) -> np.ndarray | None:
+        if self._mode is None:
+            raise RuntimeError('render needs render_mode="rgb_array" or "human" at make')
+        states = env.get_state([self._env_id] if ids is None else ids)
+        frames = self._painter(self._camera if camera is None else camera).render(states)
+        if frames is None:
+            return None
+        if not frames:
+            return np.empty((0, *self._size.values(), 3), np.uint8)
+        pictures = np.stack(frames)
+        for axis, size in enumerate(self._size.values(), start=1):
+            drawn = pictures.shape[axis]
+            if size not in (0, drawn):
+                pictures = pictures.take((2 * np.arange(size) + 1) * drawn // (2 * size), axis)
+        return pictures
+
+    def close(self) -> None:
+        while self._painters:
+            self._painters.popitem()[1].close()
+
+    def _painter(self, camera: int) -> Painter:
+        camera = camera if self._task.has_camera else _USUAL_CAMERA
+        if camera not in self._painters:
+            options = self._task.native_options() | {"render_mode": self._mode}
+            if self._task.has_camera:
+                options |= {name: size for name, size in self._size.items() if size}
+            if camera != _USUAL_CAMERA:
+                options["camera_id"] = camera
+            self._painters[camera] = Painter(PoolSpec(self._task.native_id, options))
+        return self._painters[camera]

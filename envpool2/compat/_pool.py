@@ -1,0 +1,136 @@
+"""The calls that EnvPool has with every `env_type`."""
+
+import warnings
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+
+from envpool2 import _host_inputs
+from envpool2._host_results import StepResult
+from envpool2._vector_env import PoolEnv
+from envpool2.compat._orders import host_ids, host_orders
+from envpool2.compat._pictures import Pictures
+from envpool2.compat._spec import EnvSpec
+
+
+class EnvPool:
+    """A subclass gives the results the form of its `env_type`."""
+
+    def __init__(self, spec: EnvSpec) -> None:
+        self.spec: Any = spec
+        self._task = spec._task
+        self._env = PoolEnv(spec._task.native)
+        self._pictures = Pictures(spec._task, spec._picture)
+        self._was_reset = False
+        # What was sent to chosen envs of a sync pool, whose own recv gives all envs in order.
+        self._held: list[tuple[np.ndarray, np.ndarray]] = []
+        self.num_envs = self._env.num_envs
+        self.is_async = self._env.batch_size < self.num_envs
+        self.is_vector_env = True
+        self.closed = False
+        self.all_env_ids = np.arange(self.num_envs, dtype=np.int32)
+        self.render_mode = spec._picture["render_mode"]
+
+    @property
+    def config(self) -> dict[str, Any]:
+        return self.spec.config._asdict()
+
+    def __len__(self) -> int:
+        return self._env.num_envs
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self._task.task_id!r}, {self.spec.config})"
+
+    __str__ = __repr__  # That of gym and Gymnasium expects their own kind of `spec`.
+
+    def reset(
+        self, env_id: Any = None, *, seed: Any = None, options: Mapping[str, Any] | None = None
+    ) -> Any:
+        """Resets all envs, or those of `env_id` or `options["reset_mask"]`, and gives their rows.
+
+        With a `batch_size`, a reset of all envs is `async_reset` and `recv`.
+        """
+        ids = self._ids_to_reset(host_ids(env_id), options)
+        self._finish_held()
+        if self.is_async and ids is None:
+            if seed is not None:
+                self._env.reset(seed=seed)
+            self.async_reset()
+            return self._reset_result(self._env.recv())
+        obs, info = self._env.reset(seed=seed, env_id=ids)
+        self._was_reset = True
+        no = np.zeros(len(info["env_id"]), bool)
+        return self._reset_result((obs, np.zeros(len(no)), no, no, info))
+
+    def step(self, action: Any, env_id: Any = None) -> Any:
+        """Steps all envs, or those of `env_id`. One that has ended is reset instead."""
+        if self.is_async or self._held or not self._was_reset:
+            self.send(action, env_id)
+            return self.recv()
+        orders = host_orders(action, env_id, self._task.action_field)
+        return self._step_result(np, self._env.step(*orders))
+
+    def async_reset(self) -> None:
+        self._finish_held()
+        self._env.async_reset()
+        self._was_reset = True
+
+    def send(self, action: Any, env_id: Any = None) -> None:
+        action, ids = host_orders(action, env_id, self._task.action_field)
+        if ids is None and (not self.is_async or action.shape[:1] == (len(self),)):
+            ids = np.arange(len(self))
+        is_whole = ids is not None and np.array_equal(ids, np.arange(len(self)))
+        if is_whole and not self._was_reset:  # EnvPool's envs begin as if they had ended.
+            self._checked(action, ids)
+            self.async_reset()
+        elif self.is_async or (is_whole and not self._held):
+            self._env.send(action, ids)
+        else:
+            self._held.append(self._checked(action, ids))
+
+    def recv(self) -> Any:
+        return self._step_result(np, self._finish_held() or self._env.recv())
+
+    def xla(self) -> tuple[Any, Callable[..., Any], Callable[..., Any], Callable[..., Any]]:
+        """`handle, recv, send, step`, to use inside JAX."""
+        from envpool2.compat._xla import XlaCalls
+
+        calls = XlaCalls(self._env, self._step_result)
+        return calls.handle, calls.recv, calls.send, calls.step
+
+    def render(self, env_ids: Any = None, camera_id: int | None = None) -> Any:
+        """An array with a frame for each of `env_ids`, by default for `render_env_id` alone."""
+        return self._pictures.render(self._env, host_ids(env_ids), camera_id)
+
+    def seed(self, seed: Any = None) -> None:
+        warnings.warn("seed() does nothing: give the seed to make or to reset", stacklevel=2)
+
+    def close(self, **kwargs: Any) -> None:
+        self._env.close()
+        self._pictures.close()
+        self.closed = True
+
+    def _step_result(self, xp: Any, results: StepResult) -> Any:
+        raise NotImplementedError
+
+    def _reset_result(self, results: StepResult) -> Any:
+        raise NotImplementedError
+
+    def _checked(self, action: np.ndarray, ids: Any) -> tuple[np.ndarray, np.ndarray]:
+        self._env._begin_call()
+        (checked,), checked_ids = self._env._orders(action, ids)
+        return checked.copy(), np.array(checked_ids)
+
+    def _finish_held(self) -> StepResult | None:
+        held, self._held = self._held, []
+        if not held:
+            return None
+        actions, ids = zip(*held, strict=True)
+        return self._env.step(np.concatenate(actions), np.concatenate(ids))
+
+    def _ids_to_reset(self, ids: Any, options: Mapping[str, Any] | None) -> Any:
+        mask, _ = _host_inputs.reset_arguments(options, {}, len(self))
+        if mask is not None and ids is not None:
+            raise ValueError('give env_id or options["reset_mask"], not both')
+        return ids if mask is None else np.flatnonzero(mask)
