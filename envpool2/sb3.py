@@ -1,0 +1,132 @@
+"""A pool as a Stable-Baselines3 `VecEnv`."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium.vector import AutoresetMode
+
+from envpool2._names import unknown_name
+from envpool2._vector_env import PoolEnv
+
+try:
+    from stable_baselines3.common.vec_env import base_vec_env as _base
+except ModuleNotFoundError as error:
+    raise ImportError('envpool2.sb3 needs Stable-Baselines3: pip install ".[sb3]"') from error
+
+__all__ = ["PoolVecEnv"]
+
+_FINAL_KEYS = ("final_obs", "final_info")
+
+
+class PoolVecEnv(_base.VecEnv):
+    """Wraps a pool of `envpool2.make` or `from_gymnasium` with `autoreset_mode="SameStep"`."""
+
+    def __init__(self, pool: PoolEnv) -> None:
+        if not isinstance(pool, PoolEnv):
+            raise TypeError(f"expected a pool of envpool2.make or from_gymnasium, got {pool!r}")
+        if pool.metadata["autoreset_mode"] != AutoresetMode.SAME_STEP:
+            raise ValueError(
+                "a VecEnv resets an env in the step that ends its episode: "
+                'make the pool with autoreset_mode="SameStep"'
+            )
+        if pool.batch_size != pool.num_envs:
+            raise ValueError("a VecEnv steps all envs together: make the pool without batch_size")
+        self._pool = pool
+        self._actions: Any = None
+        super().__init__(pool.num_envs, pool.single_observation_space, pool.single_action_space)
+        self.metadata["render_fps"] = pool.metadata["render_fps"]
+        self.spec = pool.spec
+
+    def reset(self) -> Any:
+        if any(self._options):
+            for i, (seed, options) in enumerate(zip(self._seeds, self._options, strict=True)):
+                self._pool.reset(seed=[seed], options=options or None, env_id=[i])
+            obs, info = self._pool.reset(options={"reset_mask": np.zeros(self.num_envs, bool)})
+        else:
+            obs, info = self._pool.reset(seed=self._seeds)
+        self.reset_infos = _rows(info, np.arange(self.num_envs))
+        self._reset_seeds()
+        self._reset_options()
+        return obs
+
+    def step_async(self, actions: np.ndarray) -> None:
+        self._actions = actions
+
+    def step_wait(self) -> _base.VecEnvStepReturn:
+        if self._actions is None:
+            raise RuntimeError("step_wait needs a call of step_async first")
+        actions, self._actions = self._actions, None
+        obs, reward, terminated, truncated, info = self._pool.step(actions)
+        done = terminated | truncated
+        infos = _rows(info, np.arange(self.num_envs))
+        ended = np.flatnonzero(done)
+        if len(ended):
+            for i, last in zip(ended, _rows(info["final_info"], ended), strict=True):
+                self.reset_infos[i] = infos[i]
+                infos[i] = last | {"terminal_observation": info["final_obs"][i]}
+        for row, is_cut_short in zip(infos, (truncated & ~terminated).tolist(), strict=True):
+            row["TimeLimit.truncated"] = is_cut_short
+        return obs, reward.astype(np.float32), done, infos
+
+    def close(self) -> None:
+        self._pool.close()
+
+    def get_images(self) -> Sequence[np.ndarray | None]:
+        return self._pool.render() or [None] * self.num_envs
+
+    def get_attr(self, attr_name: str, indices: _base.VecEnvIndices = None) -> list[Any]:
+        """A parameter of `param_spec`, an option of the task, or what every Gymnasium env has."""
+        ids = self._ids(indices)
+        pool = self._pool
+        if attr_name in pool.param_spec:
+            return list(pool.get_params(ids)[attr_name])
+        shared = (pool.spec.kwargs if pool.spec else {}) | {
+            "observation_space": pool.single_observation_space,
+            "action_space": pool.single_action_space,
+            "render_mode": pool.render_mode,
+            "metadata": pool.metadata,
+            "spec": pool.spec,
+        }
+        if attr_name not in shared:
+            raise AttributeError(unknown_name("attribute", attr_name, {*pool.param_spec, *shared}))
+        return [shared[attr_name]] * len(ids)
+
+    def set_attr(self, attr_name: str, value: Any, indices: _base.VecEnvIndices = None) -> None:
+        """Sets a parameter of `param_spec`."""
+        if attr_name not in self._pool.param_spec:
+            raise AttributeError(unknown_name("parameter", attr_name, self._pool.param_spec))
+        self._pool.set_params({attr_name: value}, self._ids(indices))
+
+    def env_method(
+        self, method_name: str, *args: Any, indices: _base.VecEnvIndices = None, **kwargs: Any
+    ) -> list[Any]:
+        """The envs of a pool are no Python objects: "render" is their only method."""
+        if method_name != "render":
+            raise AttributeError(unknown_name("method", method_name, ["render"]))
+        ids = self._ids(indices)
+        return list(self._pool.render(ids, *args, **kwargs) or [None] * len(ids))
+
+    def env_is_wrapped(
+        self, wrapper_class: type[gymnasium.Wrapper], indices: _base.VecEnvIndices = None
+    ) -> list[bool]:
+        return [False] * len(self._ids(indices))
+
+    def _ids(self, indices: _base.VecEnvIndices) -> list[int]:
+        every = range(self.num_envs)
+        return [every[i] for i in self._get_indices(indices)]
+
+
+def _rows(info: dict[str, Any], ids: np.ndarray) -> list[dict[str, Any]]:
+    """A dict for each of `ids`, with the keys that Gymnasium's masks give that env."""
+    rows: list[dict[str, Any]] = [{} for _ in ids]
+    for key, column in info.items():
+        if key[0] == "_" or key in _FINAL_KEYS:
+            continue
+        values = column[ids].tolist() if column.ndim == 1 else column[ids]
+        present = info[f"_{key}"][ids].tolist() if f"_{key}" in info else [True] * len(ids)
+        for row, value, is_present in zip(rows, values, present, strict=True):
+            if is_present:
+                row[key] = value
+    return rows
