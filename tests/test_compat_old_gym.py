@@ -39,8 +39,6 @@ assert_equal = functools.partial(np.testing.assert_array_equal, strict=True)
 def assert_same_results(got, expected):
     info = dict(got[-1])
     del info["ram"]  # Later versions of EnvPool have it.
-    if "score" in info:  # With episodic_life EnvPool counts a game's steps, and we a life's.
-        info["elapsed_step"] = expected[-1]["elapsed_step"]
     jax.tree.map(assert_equal, (*got[:-1], info), expected)
 
 

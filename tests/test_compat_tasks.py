@@ -162,18 +162,15 @@ def test_an_end_on_the_last_step_is_only_a_truncation():
     "options",
     [
         {"episodic_life": True, "reward_clip": True},
+        {"episodic_life": True, "max_episode_steps": 48, "noop_max": 1},
         {"repeat_action_probability": 0.25, "full_action_space": True, "max_episode_steps": 40},
         {"seed": [-5, 3], "stack_num": 1, "frame_skip": 3, "gray_scale": False, "img_width": 40},
     ],
-    ids=["cleanrl", "cleanba", "pictures"],
+    ids=["cleanrl", "limit over lives", "cleanba", "pictures"],
 )
 def test_atari_gives_envpools_run_seed_for_seed(options):
-    def compare(got, expected, err_msg):
-        counts_lives = options.get("episodic_life") and err_msg.endswith("elapsed_step")
-        (assert_same_form if counts_lives else assert_equal)(got, expected, err_msg=err_msg)
-
     _, reward, terminated, truncated, info = assert_runs_agree(
-        "Breakout-v5", 200, compare, **options
+        "Breakout-v5", 250, assert_equal, **options
     )
     assert (terminated | truncated).any() and info["lives"].min() < 5 and reward.any()
 

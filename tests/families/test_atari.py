@@ -34,7 +34,7 @@ def test_the_defaults_are_those_of_the_references():
     theirs = envpool.make_spec("Pong-v5").config._asdict()
     assert ours.max_episode_steps == theirs["max_episode_steps"]
     assert ours.options == {name: theirs.get(name, False) for name in ours.options}
-    assert ours.options.keys() - theirs.keys() == {"ram_info"}
+    assert ours.options.keys() - theirs.keys() == {"ram_info", "max_game_steps"}
 
     theirs = ale_py.AtariVectorEnv.__init__.__kwdefaults__ | gymnasium.spec("ALE/Pong-v5").kwargs
     for name in ("game", "batch_size", "num_threads", "thread_affinity_offset", "autoreset_mode"):

@@ -22,7 +22,9 @@ class Atari(Task):
         return {"task": GAME_OF[self.native_id], "zero_discount_on_life_loss": False}
 
     def native_options(self) -> dict[str, Any]:
-        return super().native_options() | {"ram_info": True}
+        # With episodic_life EnvPool counts and limits the steps of a game, not those of a life.
+        limit = {"max_game_steps": self.config["max_episode_steps"], "max_episode_steps": -1}
+        return super().native_options() | limit | {"ram_info": True}
 
     def _info_fields(self) -> list[Field]:
         return [
@@ -34,3 +36,6 @@ class Atari(Task):
 
     def _info(self, xp: Any, obs: Any, reward: Any, info: dict[str, Any]) -> dict[str, Any]:
         return info | {"reward": info["raw_reward"], "terminated": info["game_over"]}
+
+    def _elapsed_step(self, info: dict[str, Any]) -> Any:
+        return info["game_step"]

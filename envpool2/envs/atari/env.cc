@@ -25,6 +25,7 @@ class Env {
       spec.Info("frame_number", EP2_INT32);
       spec.Info("episode_frame_number", EP2_INT32);
       if (shows_ram) spec.Info("ram", EP2_UINT8, {128});
+      if (counts_steps) spec.Info("game_step", EP2_INT32);
       spec.ShapesReward();
       Archive archive = Archive::Measuring();
       Env(*this).Visit(archive);
@@ -93,6 +94,8 @@ class Env {
     *fields.Field<int32_t>(5) = game_.frames_since_restart();
     if (config_.shows_ram)
       std::memcpy(fields.Field<uint8_t>(6), game_.ram(), 128);
+    if (config_.counts_steps)
+      *fields.Field<int32_t>(6 + config_.shows_ram) = played_frames_;
   }
 
   void Save(uint8_t* bytes) const {
@@ -178,6 +181,7 @@ class Env {
   }
 
   void StepAsEnvPool(const Row& row) {
+    played_frames_ += config_.counts_steps;
     const ale::Action action = config_.actions[*row.Field<int32_t>(0)];
     for (int left = config_.frame_skip; left > 0; --left) {
       Act(action, 1, left <= 2);

@@ -94,6 +94,9 @@ Options::Options(Spec& spec, Protocol protocol, const std::string& rom_name)
         spec.IntOption("max_num_frames_per_episode", 108000, 1, INT32_MAX);
     continuous = spec.BoolOption("continuous", false);
     threshold = Fraction(spec, "continuous_action_threshold", 0.5);
+  } else if (int steps = spec.IntOption("max_game_steps", 0, 0, INT32_MAX)) {
+    frame_limit = steps;
+    counts_steps = true;
   }
   const auto rules = title.NewRules();
   actions = spec.BoolOption("full_action_space", false) || continuous

@@ -24,7 +24,9 @@ struct Options {
   const bool pools_two_frames;
   const FrameFormat format;
   const bool episodic_life, clips_reward, shows_ram;
+  // Of a whole game. EnvPool's protocol counts steps in place of frames.
   int32_t frame_limit = INT32_MAX;
+  bool counts_steps = false;
   bool fires_on_reset;
   std::vector<ale::Action> actions;
   bool continuous = false;
