@@ -99,14 +99,15 @@ def scrambled_run(game, rounds):
         for address, value in generator.integers((128, 256), size=(6, 2)).tolist():
             state[0, machine_offset(env) + address] = value
             stock.ale.setRAM(address, value)
+        stock.ale.setRAM(127, stock.ale.getRAM()[127])  # Leaves the bus as a frame does.
         env.set_state(resealed(state))
         assert_same_console(env, stock, 8)
 
 
-@pytest.mark.parametrize("game", ["asteroids", "pitfall2"])
+@pytest.mark.parametrize("game", ["amidar", "asteroids", "pitfall2"])
 def test_a_game_with_scrambled_ram_goes_wrong_as_in_ale(game):
     """That brings about short frames, endless loops and illegal opcodes."""
-    scrambled_run(game, 20)
+    scrambled_run(game, 30)
 
 
 @pytest.mark.parametrize("game", ["pong", "pitfall2", "klax", "tutankham"])
