@@ -58,7 +58,8 @@ class _Suite:
     def check_spaces(self) -> None:
         env = self._env
         for obs in iterate(env.observation_space, self._first[0]):
-            _require(obs in env.single_observation_space, "a first observation is out of its space")
+            fits = jax.tree.map(np.asarray, obs) in env.single_observation_space
+            _require(fits, "a first observation is out of its space")
         for leaf in jax.tree.leaves([result[:2] for result in self._results]):
             _require(np.isfinite(leaf).all(), "an observation or a reward is not finite")
         for name, values in env.get_params().items():

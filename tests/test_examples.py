@@ -20,6 +20,7 @@ SHORT = ["--total_steps=20480", "--rollout_steps=32", "--epochs=2"]
 
 def start(name, *flags, cwd, devices=1):
     variables = {"JAX_NUM_CPU_DEVICES": str(devices), "JAX_CPU_COLLECTIVES_IMPLEMENTATION": "gloo"}
+    variables["JAX_COMPILATION_CACHE_DIR"] = str(cwd / f"compiled for {devices}")
     return subprocess.Popen(
         [sys.executable, ROOT / "examples" / name, *flags],
         cwd=cwd,

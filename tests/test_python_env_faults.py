@@ -81,6 +81,15 @@ def test_ctrl_c_and_close_get_past_a_hung_env():
     """)
 
 
+def test_a_signal_handler_can_close_the_pool_during_a_step():
+    run_script(f"""{MISBEHAVING}
+    signal.signal(signal.SIGTERM, lambda *_: (env.close(), sys.exit(0)))
+    threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGTERM)).start()
+    env.step([HANG] * 4)
+    sys.exit(1)
+    """)
+
+
 def is_running(pid):
     try:
         return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"

@@ -43,7 +43,9 @@ def parity_cases(task_id):
             case(500, "goal", policy=rock, min_terminations=3),
             case(400, "options", {"goal_velocity": 0.02}, {"low": -1, "high": 0}, policy=rock),
         ]
+    # Acrobot is chaotic: this is the horizon that the docs give.
+    case = partial(case, options={"max_episode_steps": 150})
     return [
-        case(1100),
+        case(500),
         case(400, "goal", reset_options=narrow_start, policy=swing, min_terminations=3),
     ]

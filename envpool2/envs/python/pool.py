@@ -88,9 +88,10 @@ class PythonPoolEnv(PoolEnv):
             self._options_file.close()
 
     def _bury(self) -> None:
+        """A native pool that has ended gave the workers time to close their envs."""
         self._options_file.close()
         for worker in self._workers:
-            worker.join()
+            worker.kill()
 
     def _build_envs(
         self, make_env: Callable[[], Any], num_envs: int, dtypes: dict[str, Any]

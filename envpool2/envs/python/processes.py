@@ -68,7 +68,8 @@ class WorkerProcess:
         for end in reversed(self._pipe):
             end.close()
 
-    def join(self) -> None:
+    def kill(self) -> None:
+        self._process.kill()
         self._undertaker.join()
         self.channel.close()
 
