@@ -2,6 +2,7 @@
 
 import functools
 import pickle
+import platform
 import subprocess
 import sys
 
@@ -28,6 +29,8 @@ def ours(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def theirs(tmp_path_factory):
+    if (platform.machine(), sys.version_info[:2]) != ("x86_64", (3, 11)):
+        pytest.skip("EnvPool 0.8.4 was released only for x86-64, up to Python 3.11")
     results = results_of("envpool", tmp_path_factory)
     assert (results["gym"], results["envpool"]) == ("0.23.1", "0.8.4")
     return results

@@ -6,8 +6,8 @@
 #include <cstdint>
 #include <vector>
 
-#include "envpool2/envs/atari/archive.h"
 #include "envpool2/envs/atari/resizer.h"
+#include "third_party/ale/emulator/archive.h"
 #include "third_party/ale/emulator/title.h"
 
 namespace ep2::atari {
