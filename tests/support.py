@@ -15,7 +15,7 @@ TESTS = Path(__file__).parent
 ROOT = TESTS.parent
 
 # The actions of tests/probe/probe.cc.
-IDLE, EARN, END, THROW, SLEEP = range(5)
+IDLE, EARN, END, THROW, SLEEP, LOSE_LIFE = range(6)
 
 PRELUDE = """
 import os, signal, sys, threading, time

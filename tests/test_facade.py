@@ -4,7 +4,17 @@ import gymnasium
 import numpy as np
 import pytest
 from gymnasium.vector import AutoresetMode
-from support import EARN, END, IDLE, assert_same, random_actions, replay, run_script, started
+from support import (
+    EARN,
+    END,
+    IDLE,
+    LOSE_LIFE,
+    assert_same,
+    random_actions,
+    replay,
+    run_script,
+    started,
+)
 
 import envpool2
 
@@ -72,6 +82,14 @@ def test_info_counts_steps_and_returns(probe):
     assert info["episode_return"].tolist() == [2, 0]
     assert info["env_id"].tolist() == [0, 1]
     assert info["_action"].tolist() == [True, False]
+
+
+@pytest.mark.parametrize("limit", [2, 9])
+def test_a_lost_life_keeps_the_return_even_on_the_last_allowed_step(probe, limit):
+    env = started(probe, 2, max_episode_steps=limit)
+    env.step([EARN, EARN])
+    env.step([LOSE_LIFE, END])
+    assert env.step([IDLE, IDLE])[4]["episode_return"].tolist() == [1, 0]
 
 
 def test_same_step_mode_keeps_the_last_values(probe):

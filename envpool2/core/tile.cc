@@ -61,8 +61,7 @@ EP2_HOT_LOOP void CountStep(const uint8_t* __restrict live,
     const uint8_t out_of_time = elapsed[i] >= max_steps;
     terminated[i] = live[i] & ending[i];
     truncated[i] = live[i] & (ending[i] >> 1 | out_of_time);
-    const uint8_t keeps_return = truncated[i] ? 0 : ending[i] & kKeepsReturn;
-    const uint8_t ended = kEnded | keeps_return;
+    const uint8_t ended = kEnded | (ending[i] & kKeepsReturn);
     phases[i] = terminated[i] | truncated[i] ? ended : phases[i];
   }
 }

@@ -10,7 +10,7 @@
 
 namespace {
 
-enum Action { kIdle, kEarn, kEnd, kThrow, kSleep, kNumActions };
+enum Action { kIdle, kEarn, kEnd, kThrow, kSleep, kLoseLife, kNumActions };
 
 class Probe {
  public:
@@ -46,6 +46,9 @@ class Probe {
     if (state_.action == kSleep) std::this_thread::sleep_for(config_.sleep);
     state_.draw = state_.generator.Random();
     ++state_.steps;
+    if (state_.action == kLoseLife) {
+      return {0, EP2_TERMINATED | EP2_RETURN_GOES_ON};
+    }
     return {state_.action == kEarn ? gain_ : 0,
             static_cast<uint8_t>(state_.action == kEnd ? EP2_TERMINATED : 0)};
   }
@@ -58,9 +61,7 @@ class Probe {
   }
 
   void Save(uint8_t* to) const { std::memcpy(to, &state_, sizeof(State)); }
-  void Load(const uint8_t* from) {
-    std::memcpy(&state_, from, sizeof(State));
-  }
+  void Load(const uint8_t* from) { std::memcpy(&state_, from, sizeof(State)); }
   void SetParams(const double* values) { gain_ = values[0]; }
 
  private:
