@@ -132,6 +132,13 @@ def test_an_id_with_async_batches_masks_and_vmap():
             assert_same(obs, first[info["env_id"]])
 
 
+def test_an_id_keeps_its_registered_time_limit():
+    with envpool2.from_gymnasium("Pendulum-v1") as env:
+        env.reset()
+        truncated = [env.step([[0.0]])[3][0] for _ in range(201)]
+    assert np.flatnonzero(truncated).tolist() == [199]
+
+
 def test_a_script_needs_no_main_guard_and_is_not_forked(tmp_path):
     done = run_script("""
         import gymnasium, jax

@@ -21,14 +21,18 @@ uint64_t CountForks() {
 
 }  // namespace
 
-Gate::Gate() : forks_at_birth_(CountForks()) {}
+Gate::Gate() : forks_at_birth_(CountForks()) { passes_.reserve(1); }
 
 Gate::Pass::Pass(Gate& gate, int32_t begin, int32_t end,
                  InterruptCheck interrupted)
     : gate_(gate), begin_(begin), end_(end) {
   gate.RefuseForkedChild();
+  const void* nobody = nullptr;
+  if (gate.alone_.compare_exchange_strong(nobody, this)) return;
+
   std::unique_lock lock(gate.mutex_);
   gate.RefuseIfClosed();
+  gate.ListAll();
   if (gate.HeldByThisThread()) {
     Throw(Fault::kRuntime,
           "a signal handler cannot use a pool whose call it has interrupted");
@@ -37,6 +41,7 @@ Gate::Pass::Pass(Gate& gate, int32_t begin, int32_t end,
     return other->begin_ < end_ && begin_ < other->end_;
   };
   Await(gate.changed_, lock, interrupted, [&] {
+    gate.ListAll();
     return gate.closed_ ||
            std::none_of(gate.passes_.begin(), gate.passes_.end(), overlaps);
   });
@@ -45,10 +50,20 @@ Gate::Pass::Pass(Gate& gate, int32_t begin, int32_t end,
 }
 
 Gate::Pass::~Pass() {
+  const void* self = this;
+  if (gate_.alone_.compare_exchange_strong(self, nullptr)) return;
+
   std::lock_guard lock(gate_.mutex_);
   auto& passes = gate_.passes_;
   passes.erase(std::find(passes.begin(), passes.end(), this));
+  if (passes.empty() && !gate_.closed_) gate_.alone_ = nullptr;
   gate_.changed_.notify_all();
+}
+
+void Gate::ListAll() {
+  const void* alone = alone_.exchange(&passes_);
+  if (alone && alone != &passes_)
+    passes_.push_back(static_cast<const Pass*>(alone));
 }
 
 void Gate::RequireOpen() {
@@ -60,6 +75,7 @@ void Gate::RequireOpen() {
 bool Gate::Close() {
   std::unique_lock lock(mutex_);
   closed_ = true;
+  ListAll();
   changed_.notify_all();
   if (HeldByThisThread()) return false;
   changed_.wait(lock, [this] { return passes_.empty(); });

@@ -3,6 +3,7 @@
 #ifndef ENVPOOL2_CORE_GATE_H_
 #define ENVPOOL2_CORE_GATE_H_
 
+#include <atomic>
 #include <condition_variable>
 #include <cstdint>
 #include <mutex>
@@ -46,8 +47,12 @@ class Gate {
   void RefuseForkedChild() const;
   void RefuseIfClosed() const;
   bool HeldByThisThread() const;
+  // From now until no call is left, all go by the mutex and the list.
+  void ListAll();
 
   const uint64_t forks_at_birth_;
+  // Null, the only pass, which then needs no mutex, or the list's address.
+  std::atomic<const void*> alone_{nullptr};
   std::mutex mutex_;
   std::condition_variable changed_;
   std::vector<const Pass*> passes_;

@@ -37,6 +37,9 @@ class PythonPoolEnv(PoolEnv):
 
     def __init__(self, source: Any, info_keys: Any, given: dict[str, Any]) -> None:
         pool = {name: value for name, value in given.items() if name in POOL_DEFAULTS}
+        registered = gymnasium.registry.get(source) if isinstance(source, str) else None
+        if registered and pool.get("max_episode_steps") is None:
+            pool["max_episode_steps"] = registered.max_episode_steps
         checked = PoolOptions(pool)
         if checked.render_mode is not None:
             raise ValueError("a pool of Python envs cannot render: render_mode must be None")
@@ -62,8 +65,10 @@ class PythonPoolEnv(PoolEnv):
         except BaseException:
             self._bury()
             raise
-        if isinstance(make_env, functools.partial) and not callable(source):
-            self.spec = _with_limit(make_env.args[0], self.spec, pool)
+        if registered:
+            self.spec = dataclasses.replace(
+                registered, max_episode_steps=self._pool_spec.max_episode_steps
+            )
 
     def reset(
         self, *, seed: Any = None, options: Mapping[str, Any] | None = None, env_id: Any = None
@@ -163,24 +168,21 @@ class _DescribedSpec(PoolSpec):
 def _env_maker(source: Any, given: dict[str, Any]) -> tuple[str, Callable[[], Any]]:
     options = {name: value for name, value in given.items() if name not in POOL_DEFAULTS}
     if isinstance(source, str):
+        options = {"disable_env_checker": True} | options
         # A spec carries what was registered in this process alone.
-        known = gymnasium.registry.get(source, source)
-        limit = given.get("max_episode_steps")
-        options = {"disable_env_checker": True, "max_episode_steps": limit} | options
-        return source.rpartition(":")[2], functools.partial(gymnasium.make, known, **options)
+        known = gymnasium.registry.get(source)
+        if known is None or known.additional_wrappers:
+            options["max_episode_steps"] = given.get("max_episode_steps")
+        else:
+            # The core does the work of these two wrappers, at less cost.
+            known = dataclasses.replace(known, max_episode_steps=None, order_enforce=False)
+        make_env = functools.partial(gymnasium.make, known or source, **options)
+        return source.rpartition(":")[2], make_env
     if not callable(source) or isinstance(source, gymnasium.Env):
         raise TypeError(f"expected an env's id, or a function that makes an env, got {source!r}")
     for name in options:
         raise TypeError(unknown_name("option", name, [*POOL_DEFAULTS, "info_keys"]))
     return "PythonEnv", source
-
-
-def _with_limit(registered: Any, spec: Any, pool: dict[str, Any]) -> Any:
-    if isinstance(registered, str):
-        return spec
-    is_default = pool.get("max_episode_steps") is None
-    limit = registered.max_episode_steps if is_default else spec.max_episode_steps
-    return dataclasses.replace(registered, max_episode_steps=limit)
 
 
 def _given_dtypes(info_keys: Any) -> dict[str, np.dtype | None]:

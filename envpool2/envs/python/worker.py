@@ -17,6 +17,7 @@ import cloudpickle
 import gymnasium
 import numpy as np
 
+from envpool2 import _machine
 from envpool2.envs.python.records import RESET_WITH_SEED, STEP, Records
 from envpool2.envs.python.writer import Writer
 
@@ -38,13 +39,14 @@ class Worker:
         self._options_file = options_file
         self._writer = Writer(layout, records)
 
-    def serve(self, channel: int) -> None:
+    def serve(self, channel: int, go_home: Callable[[], None]) -> None:
         """A message is a count, then that many orders. The answer lists the envs that failed."""
         channel_poll = select.poll()
         channel_poll.register(channel, select.POLLIN)
         with open(channel, "rb", closefd=False) as messages:
             while head := messages.read(_COUNT.size):
                 orders = messages.read(_COUNT.unpack(head)[0] * _COUNT.size)
+                go_home()
                 failures = self._obey(memoryview(orders).cast("i").tolist())
                 text = "".join(f"{place} {why}\0" for place, why in failures.items())
                 body = text.encode(errors="replace")
@@ -96,8 +98,22 @@ class Worker:
         return {}
 
 
+def _homing(index: int, num_workers: int) -> Callable[[], None]:
+    """With a worker for each CPU, the kernel often leaves two on one. This parts them unpinned."""
+    cpus = _machine.allowed_cpus()
+    if len(cpus) != num_workers or not hasattr(os, "sched_setaffinity"):
+        return lambda: None
+
+    def go_home() -> None:
+        with contextlib.suppress(OSError):  # The CPU may have been taken away.
+            os.sched_setaffinity(0, [cpus[index]])
+            os.sched_setaffinity(0, cpus)
+
+    return go_home
+
+
 def _linger(channel_poll: Any) -> None:
-    """Workers that sleep between quick steps get woken on the caller's CPU, one behind another."""
+    """Between quick steps this spares a wake-up, and leaves the CPU to whoever wants it."""
     deadline = time.perf_counter() + _LINGER_SECONDS
     while not channel_poll.poll(0) and time.perf_counter() < deadline:
         os.sched_yield()
@@ -143,7 +159,9 @@ def main(channel: int, memory_file: int, options_file: int, lifeline: int) -> No
             layout, rows = parent.recv()
             records = np.frombuffer(mmap.mmap(memory_file, 0), layout.dtype)[rows]
             parent.send(None)
-            Worker(envs, layout, records, options_file).serve(channel)
+            Worker(envs, layout, records, options_file).serve(
+                channel, _homing(rows.start, rows.step)
+            )
 
 
 if __name__ == "__main__":

@@ -25,8 +25,9 @@ class Writer:
 
     def write(self, places: Sequence[int], results: Sequence[Any]) -> None:
         """Takes the five values of a step for each env. Raises if any of them is unfit."""
-        rows = np.array(places)
-        if {len(result) for result in results} != {5}:
+        # Orders come in ascending places, so all of them need no index.
+        rows = slice(None) if len(places) == len(self._reward) else np.array(places)
+        if set(map(len, results)) != {5}:
             raise ValueError("step must return (obs, reward, terminated, truncated, info)")
         observations, rewards, terminated, truncated, infos = zip(*results, strict=True)
         tree = self._layout.observation
@@ -37,7 +38,7 @@ class Writer:
         )
         for column, values in zip(self._observation, leaves, strict=True):
             column.write(rows, values)
-        self._reward[rows] = [float(reward) for reward in rewards]
+        self._reward[rows] = list(map(float, rewards))
         self._ending[rows] = [
             (TERMINATED if one else 0) | (TRUNCATED if other else 0)
             for one, other in zip(terminated, truncated, strict=True)
@@ -61,7 +62,7 @@ class _Column:
             and (field.high == np.iinfo(field.dtype).max).all()
         )
 
-    def write(self, rows: np.ndarray, values: Sequence[Any]) -> None:
+    def write(self, rows: np.ndarray | slice, values: Sequence[Any]) -> None:
         field = self._field
         given = np.array(values)
         if given.shape[1:] != field.shape:
@@ -69,7 +70,7 @@ class _Column:
         cast = given if given.dtype == field.dtype else self._cast(given)
         if not self._spans_dtype:
             inside = (cast >= field.low) & (cast <= field.high)
-            if not inside.all():
+            if np.count_nonzero(inside) < inside.size:
                 at = np.unravel_index(inside.argmin(), inside.shape)
                 low, high = (np.broadcast_to(b, cast.shape)[at] for b in (field.low, field.high))
                 raise ValueError(
