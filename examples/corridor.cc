@@ -10,7 +10,8 @@ class Corridor {
  public:
   // Declares the task. All envs of a pool share it.
   struct Config {
-    explicit Config(ep2::Spec& spec) : length(spec.IntOption("length", 10, 1, 1000)) {
+    explicit Config(ep2::Spec& spec)
+        : length(spec.IntOption("length", 10, 1, 1000)) {
       spec.Observation(ep2::Box(EP2_FLOAT32, {1}, {0}, {1}));
       spec.Action(ep2::Discrete(2));
       spec.Info("position", EP2_INT64);

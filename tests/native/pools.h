@@ -19,15 +19,16 @@ inline const ep2_task& TaskIn(const std::string& folder,
   throw std::invalid_argument("no task " + id);
 }
 
-inline std::unique_ptr<Pool> NewPool(const ep2_task& entry, int32_t num_envs, int32_t batch_size, int num_threads) {
+inline std::unique_ptr<Pool> NewPool(const ep2_task& entry, int32_t num_envs,
+                                     int32_t batch_size, int num_threads) {
   PoolSettings settings;
   settings.num_envs = num_envs;
   settings.batch_size = batch_size;
   settings.num_threads = num_threads;
   settings.max_episode_steps = 7;
   const ep2_seed seed{};
-  return std::make_unique<Pool>(std::make_shared<Task>(entry, ep2_options{}), settings,
-                                Seeds{&seed, nullptr, true, true});
+  return std::make_unique<Pool>(std::make_shared<Task>(entry, ep2_options{}),
+                                settings, Seeds{&seed, nullptr, true, true});
 }
 
 // Exactly as large as the results, so that a sanitizer sees any overrun.
