@@ -20,6 +20,7 @@ IDLE, EARN, END, THROW, SLEEP, LOSE_LIFE = range(6)
 PRELUDE = """
 import os, signal, sys, threading, time
 import numpy as np, envpool2
+signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job ignores it.
 IDLE, EARN, END, THROW, SLEEP = range(5)
 if "PROBE_LIBRARY" in os.environ:
     envpool2.load_plugin(os.environ["PROBE_LIBRARY"])

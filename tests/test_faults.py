@@ -198,7 +198,8 @@ def test_a_pool_past_the_memory_is_refused_before_allocating(probe):
         for task_id, options in [("CartPole-v1", {}), ("Probe-v0", {"claimed_bytes": 2**36})]:
             with pytest.raises(MemoryError, match="may use 3.0 GB"):
                 envpool2.make(task_id, num_envs=2**26, **options)
-        assert resource.getrusage(resource.RUSAGE_SELF).ru_maxrss < 1_000_000
+        peak_kilobytes = open("/proc/self/status").read().split("VmHWM:")[1].split()[0]
+        assert int(peak_kilobytes) < 500_000
     """)
 
 
