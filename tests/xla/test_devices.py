@@ -145,7 +145,8 @@ def run_two_hosts():
             variables["JAX_CPU_COLLECTIVES_IMPLEMENTATION"] = "gloo"
             command = script_command(HOST + ending)
             processes.append(subprocess.Popen(command, env=os.environ | variables))
-        return [process.wait(timeout=150) for process in processes]
+        # JAX 0.6 can take its heartbeat's 100 seconds to give up on a dead process.
+        return [process.wait(timeout=240) for process in processes]
 
     yield run
     for process in processes:
