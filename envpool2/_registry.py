@@ -4,7 +4,7 @@ import functools
 import importlib
 import os
 import pkgutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from envpool2 import _gymnasium_ids, envs
 from envpool2._family import Family
@@ -30,17 +30,17 @@ def families() -> Iterator[Family]:
     yield from installed_plugins()
 
 
+def _built_ids(among: Iterable[Family]) -> Iterator[str]:
+    return (task_id for family in among if family.is_built() for task_id in family.task_ids())
+
+
 def list_all_envs() -> list[str]:
     """The ids of all tasks, sorted."""
-    return sorted(
-        {each for family in families() if family.is_built() for each in family.task_ids()}
-    )
+    return sorted(set(_built_ids(families())))
 
 
 def register_with_gymnasium() -> None:
-    _gymnasium_ids.register(
-        task_id for family in _built_in() if family.is_built() for task_id in family.task_ids()
-    )
+    _gymnasium_ids.register(_built_ids(_built_in()))
 
 
 def family_of(task_id: str) -> Family:

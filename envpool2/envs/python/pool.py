@@ -13,6 +13,7 @@ from typing import Any
 import cloudpickle
 import gymnasium
 import numpy as np
+from gymnasium.envs.registration import EnvSpec
 
 from envpool2 import _core
 from envpool2._fields import fields_of
@@ -43,7 +44,7 @@ class PythonPoolEnv(PoolEnv):
         checked = PoolOptions(pool)
         if checked.render_mode is not None:
             raise ValueError("a pool of Python envs cannot render: render_mode must be None")
-        name, make_env = _env_maker(source, given)
+        name, make_env = _env_maker(source, registered, given)
         require_memory(name, checked.num_envs, _LEAST_BYTES_PER_ENV)
         dtypes = _given_dtypes(info_keys)
         self._owner = os.getpid()
@@ -165,17 +166,18 @@ class _DescribedSpec(PoolSpec):
         return self._family.spaces
 
 
-def _env_maker(source: Any, given: dict[str, Any]) -> tuple[str, Callable[[], Any]]:
+def _env_maker(
+    source: Any, known: EnvSpec | None, given: dict[str, Any]
+) -> tuple[str, Callable[[], Any]]:
     options = {name: value for name, value in given.items() if name not in POOL_DEFAULTS}
     if isinstance(source, str):
         options = {"disable_env_checker": True} | options
-        # A spec carries what was registered in this process alone.
-        known = gymnasium.registry.get(source)
         if known is None or known.additional_wrappers:
             options["max_episode_steps"] = given.get("max_episode_steps")
         else:
             # The core does the work of these two wrappers, at less cost.
             known = dataclasses.replace(known, max_episode_steps=None, order_enforce=False)
+        # A spec carries what was registered in this process alone.
         make_env = functools.partial(gymnasium.make, known or source, **options)
         return source.rpartition(":")[2], make_env
     if not callable(source) or isinstance(source, gymnasium.Env):
