@@ -48,7 +48,8 @@ def gymnasium_numpy(num_envs: int) -> Trial:
     return drivers.step_on_host(env, num_envs)
 
 
-def vmapped_scan(lanes: int, envs_per_lane: int) -> Trial:
+def vmapped_scan(lanes: int, envs_per_lane: int, lane_axis: int) -> Trial:
+    """`lane_axis` is where the lanes are in the actions and in the kept results."""
     import jax
 
     num_envs = lanes * envs_per_lane
@@ -57,15 +58,15 @@ def vmapped_scan(lanes: int, envs_per_lane: int) -> Trial:
     handle, _, _, step = env.xla()
     length = drivers.scan_length(num_envs)
     flat = drivers.random_actions(env, length, num_envs)
-    actions = jax.device_put(flat.reshape(length, lanes, envs_per_lane))
+    actions = jax.device_put(np.moveaxis(flat.reshape(length, lanes, envs_per_lane), 1, lane_axis))
     handle = handle.reshape(lanes, envs_per_lane, -1)
 
     def body(handle: Any, action: Any) -> Any:
         handle, (obs, reward, *_) = step(handle, action)
         return handle, (obs, reward)
 
-    # Time stays the first axis, as it is for a trainer that consumes its rollout under vmap.
-    rollout = jax.jit(jax.vmap(lambda *both: jax.lax.scan(body, *both), (0, 1), (0, 1)))
+    axes = 0, lane_axis
+    rollout = jax.jit(jax.vmap(lambda *both: jax.lax.scan(body, *both), axes, axes))
 
     def trial() -> int:
         jax.block_until_ready(rollout(handle, actions))
@@ -107,7 +108,9 @@ def measure(bench: Bench) -> None:
         against_envpool("async halves", drivers.asynchronous, CART_POLE, num_envs, num_envs // 2)
 
     flat = ours(drivers.scan, "envpool2", CART_POLE, 4096)
-    bench.race("CartPole-v1, scan, vmap", {"8 x 512": ours(vmapped_scan, 8, 512), "flat": flat})
+    for lane_axis, layout in enumerate(("lanes first", "time first")):
+        mapped = ours(vmapped_scan, 8, 512, lane_axis)
+        bench.race(f"CartPole-v1, scan, vmap, {layout}", {"8 x 512": mapped, "flat": flat})
     for path, driver in (("scan", drivers.scan), ("host step", drivers.host)):
         sizes = {f"{n:,} envs": ours(driver, "envpool2", CART_POLE, n) for n in (4096, 40_960)}
         bench.race(f"CartPole-v1, {path}, scaling", sizes)
