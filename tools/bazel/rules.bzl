@@ -4,11 +4,11 @@ load("//tools:flags.bzl", "COMMON_FLAGS", "WARNING_FLAGS")
 
 FLAGS = COMMON_FLAGS + WARNING_FLAGS + ["-Werror"]
 
-def folder_library(name, folder = "", copts = [], **attributes):
+def folder_library(name, copts = [], **attributes):
     native.cc_library(
         name = name,
-        srcs = native.glob([folder + "*.cc"], allow_empty = True),
-        hdrs = native.glob([folder + "*.h"], allow_empty = True),
+        srcs = native.glob(["**/*.cc"], allow_empty = True),
+        hdrs = native.glob(["**/*.h"], allow_empty = True),
         copts = FLAGS + copts,
         linkstatic = True,
         alwayslink = True,

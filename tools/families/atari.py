@@ -1,4 +1,4 @@
-"""Adds the emulator: ALE's patched sources, and the code in third_party/ale/emulator."""
+"""Adds the emulator: ALE's patched sources, and the code in envpool2/envs/atari/emulator."""
 
 import hashlib
 from dataclasses import replace
@@ -8,6 +8,7 @@ from tools.native_build import Library, for_each_instruction_set
 from tools.source_archive import source_folder
 
 ALE = Path("third_party/ale")
+EMULATOR = Path("envpool2/envs/atari/emulator")
 
 
 def libraries(plain: Library) -> list[Library]:
@@ -22,7 +23,7 @@ def libraries(plain: Library) -> list[Library]:
     built = for_each_instruction_set(
         replace(
             plain,
-            sources=[*sorted(ALE.glob("emulator/*.cc")), *plain.sources],
+            sources=[*sorted(EMULATOR.glob("*.cc")), *plain.sources],
             compile_flags=[*plain.compile_flags, *flags],
         )
     )

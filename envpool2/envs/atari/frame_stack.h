@@ -6,9 +6,9 @@
 #include <cstdint>
 #include <vector>
 
+#include "envpool2/envs/atari/emulator/archive.h"
+#include "envpool2/envs/atari/emulator/title.h"
 #include "envpool2/envs/atari/resizer.h"
-#include "third_party/ale/emulator/archive.h"
-#include "third_party/ale/emulator/title.h"
 
 namespace ep2::atari {
 

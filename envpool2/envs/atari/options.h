@@ -5,9 +5,9 @@
 #include <cstdint>
 #include <vector>
 
+#include "envpool2/envs/atari/emulator/game.h"
 #include "envpool2/envs/atari/frame_stack.h"
 #include "envpool2/spec.h"
-#include "third_party/ale/emulator/game.h"
 
 namespace ep2::atari {
 

@@ -1,7 +1,7 @@
 // What rendering.py needs to know of a game.
 #include <cstdint>
 
-#include "third_party/ale/emulator/title.h"
+#include "envpool2/envs/atari/emulator/title.h"
 
 // Writes the 256 RGB colours, and returns the screen's rows; 0 on an error.
 extern "C" __attribute__((visibility("default"))) int envpool2_atari_screen(

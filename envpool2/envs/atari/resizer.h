@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "third_party/ale/emulator/plane.h"
+#include "envpool2/envs/atari/emulator/plane.h"
 
 namespace ep2::atari {
 
