@@ -55,7 +55,7 @@ def replayed_scan(task_id: str, length: int) -> Trial:
 
 
 def _compile_bare_loop() -> Any:
-    from envpool2.envs.mujoco.library import package_folder
+    from envpool2.sim.mujoco.library import package_folder
     from tools.native_build import compiler
 
     wheel = package_folder("mujoco", "mujoco")

@@ -23,7 +23,7 @@ cc_library(
     srcs = ["numpy/random/lib/libnpyrandom.a"],
     hdrs = glob(["numpy/_core/include/**/*.h"]),
     includes = ["numpy/_core/include"],
-    visibility = ["@envpool2//envpool2/envs:__subpackages__"],
+    visibility = ["@envpool2//envpool2/sim/mujoco:__pkg__"],
 )
 
 cc_library(
@@ -31,5 +31,5 @@ cc_library(
     srcs = glob(["mujoco/libmujoco.so.*"]),
     hdrs = glob(["mujoco/include/**"]),
     includes = ["mujoco/include"],
-    visibility = ["@envpool2//envpool2/envs:__subpackages__"],
+    visibility = ["@envpool2//envpool2/sim/mujoco:__pkg__"],
 )

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tools.native_build import Library
 
-PHYSICS = Path("envpool2/envs/physics")
+PHYSICS = Path("envpool2/sim/mujoco")
 
 
 def libraries(plain: Library) -> list[Library]:

@@ -8,8 +8,8 @@ from typing import Any, ClassVar
 from envpool2 import _core
 from envpool2._arguments import check_integer
 from envpool2.envs.dmc.tasks import SUITE_NAMES
-from envpool2.envs.mujoco.library import package_folder
-from envpool2.envs.mujoco.physics_family import PhysicsFamily
+from envpool2.sim.mujoco.library import package_folder
+from envpool2.sim.mujoco.physics_family import PhysicsFamily
 
 _MOST_POLES = 100
 _MOST_STEPS = 2**31 - 1

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <stdexcept>
 
-#include "envpool2/envs/physics/snapshot.h"
+#include "envpool2/sim/mujoco/snapshot.h"
 
 namespace ep2::dmc {
 namespace {

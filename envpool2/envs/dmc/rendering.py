@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from envpool2.envs.dmc.tasks import SUITE_NAMES
-from envpool2.envs.mujoco.opengl import needing_opengl
+from envpool2.sim.mujoco.opengl import needing_opengl
 
 _GENERATOR_BYTES = 2512
 

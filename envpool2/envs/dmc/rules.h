@@ -12,7 +12,7 @@
 #include "envpool2/envs/dmc/legacy_random.h"
 #include "envpool2/envs/dmc/simulation.h"
 #include "envpool2/envs/dmc/tolerance.h"
-#include "envpool2/envs/physics/view.h"
+#include "envpool2/sim/mujoco/view.h"
 #include "envpool2/spec.h"
 
 namespace ep2::dmc {

@@ -1,6 +1,6 @@
 #include "envpool2/envs/dmc/simulation.h"
 
-#include "envpool2/envs/physics/guard.h"
+#include "envpool2/sim/mujoco/guard.h"
 
 namespace ep2::dmc {
 namespace {

@@ -4,8 +4,8 @@
 
 #include <mujoco/mujoco.h>
 
-#include "envpool2/envs/physics/env_model.h"
-#include "envpool2/envs/physics/model.h"
+#include "envpool2/sim/mujoco/env_model.h"
+#include "envpool2/sim/mujoco/model.h"
 
 namespace ep2::dmc {
 

@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from envpool2 import _core
-from envpool2.envs.mujoco.library import load_plugins
 from envpool2.envs.mujoco.options import from_native, model_identity, to_native
-from envpool2.envs.mujoco.physics_family import PhysicsFamily
+from envpool2.sim.mujoco.library import load_plugins
+from envpool2.sim.mujoco.physics_family import PhysicsFamily
 
 _IN_BOTH_VERSIONS = (
     "Ant",

@@ -1,6 +1,6 @@
 // A four-legged robot that walks along x.
 #include "envpool2/envs/mujoco/rules.h"
-#include "envpool2/envs/physics/model.h"
+#include "envpool2/sim/mujoco/model.h"
 
 namespace ep2::mujoco {
 namespace {

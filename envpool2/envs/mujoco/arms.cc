@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "envpool2/envs/mujoco/rules.h"
-#include "envpool2/envs/physics/model.h"
+#include "envpool2/sim/mujoco/model.h"
 
 namespace ep2::mujoco {
 namespace {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <string>
 
-#include "envpool2/envs/physics/guard.h"
-#include "envpool2/envs/physics/snapshot.h"
+#include "envpool2/sim/mujoco/guard.h"
+#include "envpool2/sim/mujoco/snapshot.h"
 
 namespace ep2::mujoco {
 namespace {

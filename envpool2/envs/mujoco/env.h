@@ -7,10 +7,10 @@
 
 #include "envpool2/envs/mujoco/rules.h"
 #include "envpool2/envs/mujoco/workspaces.h"
-#include "envpool2/envs/physics/env_model.h"
-#include "envpool2/envs/physics/model.h"
-#include "envpool2/envs/physics/view.h"
 #include "envpool2/objects.h"
+#include "envpool2/sim/mujoco/env_model.h"
+#include "envpool2/sim/mujoco/model.h"
+#include "envpool2/sim/mujoco/view.h"
 
 namespace ep2::mujoco {
 

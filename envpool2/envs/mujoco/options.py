@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from envpool2.envs.mujoco.library import package_folder
+from envpool2.sim.mujoco.library import package_folder
 
 
 def assets_folder() -> Path:

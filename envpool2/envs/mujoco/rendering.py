@@ -7,8 +7,8 @@ import gymnasium
 import numpy as np
 
 from envpool2.envs.mujoco import FAMILY
-from envpool2.envs.mujoco.opengl import needing_opengl
 from envpool2.envs.mujoco.options import model_path
+from envpool2.sim.mujoco.opengl import needing_opengl
 
 _GENERATOR_BYTES = 32
 

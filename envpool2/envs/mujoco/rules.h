@@ -7,9 +7,9 @@
 #include <memory>
 
 #include "envpool2/envs/mujoco/options.h"
-#include "envpool2/envs/physics/view.h"
 #include "envpool2/objects.h"
 #include "envpool2/random.h"
+#include "envpool2/sim/mujoco/view.h"
 
 namespace ep2::mujoco {
 

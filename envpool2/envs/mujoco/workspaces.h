@@ -6,7 +6,7 @@
 #include <atomic>
 #include <memory>
 
-#include "envpool2/envs/physics/model.h"
+#include "envpool2/sim/mujoco/model.h"
 
 namespace ep2::mujoco {
 

@@ -1,4 +1,4 @@
-#include "envpool2/envs/physics/guard.h"
+#include "envpool2/sim/mujoco/guard.h"
 
 #include <csetjmp>
 #include <cstdio>

@@ -1,12 +1,12 @@
-#include "envpool2/envs/physics/model.h"
+#include "envpool2/sim/mujoco/model.h"
 
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include <stdexcept>
 
-#include "envpool2/envs/physics/contact_pairs.h"
-#include "envpool2/envs/physics/guard.h"
+#include "envpool2/sim/mujoco/contact_pairs.h"
+#include "envpool2/sim/mujoco/guard.h"
 
 namespace ep2::physics {
 namespace {

@@ -1,4 +1,4 @@
-#include "envpool2/envs/physics/contact_pairs.h"
+#include "envpool2/sim/mujoco/contact_pairs.h"
 
 #include <algorithm>
 #include <cstdio>

@@ -1,6 +1,6 @@
 // The parts of a snapshot, back to back with no padding.
-#ifndef ENVPOOL2_ENVS_PHYSICS_SNAPSHOT_H_
-#define ENVPOOL2_ENVS_PHYSICS_SNAPSHOT_H_
+#ifndef ENVPOOL2_SIM_MUJOCO_SNAPSHOT_H_
+#define ENVPOOL2_SIM_MUJOCO_SNAPSHOT_H_
 
 #include <mujoco/mujoco.h>
 
@@ -66,4 +66,4 @@ class SnapshotReader {
 
 }  // namespace ep2::physics
 
-#endif  // ENVPOOL2_ENVS_PHYSICS_SNAPSHOT_H_
+#endif  // ENVPOOL2_SIM_MUJOCO_SNAPSHOT_H_

@@ -1,6 +1,6 @@
 // One env's model: the shared one, but for the arrays that the env has changed.
-#ifndef ENVPOOL2_ENVS_PHYSICS_ENV_MODEL_H_
-#define ENVPOOL2_ENVS_PHYSICS_ENV_MODEL_H_
+#ifndef ENVPOOL2_SIM_MUJOCO_ENV_MODEL_H_
+#define ENVPOOL2_SIM_MUJOCO_ENV_MODEL_H_
 
 #include <mujoco/mujoco.h>
 
@@ -50,4 +50,4 @@ class EnvModel {
 
 }  // namespace ep2::physics
 
-#endif  // ENVPOOL2_ENVS_PHYSICS_ENV_MODEL_H_
+#endif  // ENVPOOL2_SIM_MUJOCO_ENV_MODEL_H_

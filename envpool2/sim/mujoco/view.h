@@ -2,8 +2,8 @@
 //
 // A task writes its fields in one place. Running that code once with a list to
 // fill gives the spaces, so the two cannot disagree.
-#ifndef ENVPOOL2_ENVS_PHYSICS_VIEW_H_
-#define ENVPOOL2_ENVS_PHYSICS_VIEW_H_
+#ifndef ENVPOOL2_SIM_MUJOCO_VIEW_H_
+#define ENVPOOL2_SIM_MUJOCO_VIEW_H_
 
 #include <algorithm>
 #include <cstdint>
@@ -110,4 +110,4 @@ inline void WriteView(const std::vector<ViewField>& fields,
 
 }  // namespace ep2::physics
 
-#endif  // ENVPOOL2_ENVS_PHYSICS_VIEW_H_
+#endif  // ENVPOOL2_SIM_MUJOCO_VIEW_H_

@@ -1,4 +1,4 @@
-#include "envpool2/envs/physics/env_model.h"
+#include "envpool2/sim/mujoco/env_model.h"
 
 #include <mujoco/mjxmacro.h>
 
@@ -7,8 +7,8 @@
 #include <cstring>
 #include <stdexcept>
 
-#include "envpool2/envs/physics/contact_pairs.h"
-#include "envpool2/envs/physics/guard.h"
+#include "envpool2/sim/mujoco/contact_pairs.h"
+#include "envpool2/sim/mujoco/guard.h"
 
 namespace ep2::physics {
 namespace {

@@ -1,6 +1,6 @@
 // The compiled model that all envs of a pool share.
-#ifndef ENVPOOL2_ENVS_PHYSICS_MODEL_H_
-#define ENVPOOL2_ENVS_PHYSICS_MODEL_H_
+#ifndef ENVPOOL2_SIM_MUJOCO_MODEL_H_
+#define ENVPOOL2_SIM_MUJOCO_MODEL_H_
 
 #include <mujoco/mujoco.h>
 
@@ -47,4 +47,4 @@ int64_t ResidentBytesOfData(const mjModel& model);
 
 }  // namespace ep2::physics
 
-#endif  // ENVPOOL2_ENVS_PHYSICS_MODEL_H_
+#endif  // ENVPOOL2_SIM_MUJOCO_MODEL_H_

@@ -1,6 +1,6 @@
 // Turns MuJoCo's errors, which would end the process, into exceptions.
-#ifndef ENVPOOL2_ENVS_PHYSICS_GUARD_H_
-#define ENVPOOL2_ENVS_PHYSICS_GUARD_H_
+#ifndef ENVPOOL2_SIM_MUJOCO_GUARD_H_
+#define ENVPOOL2_SIM_MUJOCO_GUARD_H_
 
 #include <mujoco/mujoco.h>
 
@@ -37,4 +37,4 @@ inline void CheckState(const mjModel& model, mjData& data) {
 
 }  // namespace ep2::physics
 
-#endif  // ENVPOOL2_ENVS_PHYSICS_GUARD_H_
+#endif  // ENVPOOL2_SIM_MUJOCO_GUARD_H_

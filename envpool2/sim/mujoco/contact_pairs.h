@@ -3,8 +3,8 @@
 // Testing a dozen pairs costs less than MuJoCo's search for those that may
 // touch. Listed with the parameters and in the order that the search gives,
 // they make the same contacts, bit for bit.
-#ifndef ENVPOOL2_ENVS_PHYSICS_CONTACT_PAIRS_H_
-#define ENVPOOL2_ENVS_PHYSICS_CONTACT_PAIRS_H_
+#ifndef ENVPOOL2_SIM_MUJOCO_CONTACT_PAIRS_H_
+#define ENVPOOL2_SIM_MUJOCO_CONTACT_PAIRS_H_
 
 #include <mujoco/mujoco.h>
 
@@ -31,4 +31,4 @@ void MixFriction(const mjModel& model, int geom, int other, double* friction);
 
 }  // namespace ep2::physics
 
-#endif  // ENVPOOL2_ENVS_PHYSICS_CONTACT_PAIRS_H_
+#endif  // ENVPOOL2_SIM_MUJOCO_CONTACT_PAIRS_H_
