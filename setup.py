@@ -57,15 +57,20 @@ def extension_module(output: Path) -> Library:
 def chosen_families() -> list[str]:
     known = sorted(marker.parent.name for marker in PACKAGE.glob("envs/*/__init__.py"))
     chosen = os.environ.get("ENVPOOL2_FAMILIES", "").replace(",", " ").split()
-    for name in set(chosen) - set(known):
+    # "python" names the backend of from_gymnasium, which is always built.
+    for name in set(chosen) - {*known, "python"}:
         raise SystemExit(f"ENVPOOL2_FAMILIES names {name!r}; the families are {', '.join(known)}")
     return [name for name in known if name in chosen or not chosen]
 
 
-def family_libraries(name: str, output_dir: Path) -> list[Library]:
+def plain_library(folder: Path, package: Path) -> Library:
+    output = package / folder / "libbaseline.so"
+    return Library(output, sources_in(PACKAGE / folder), compile_flags(), link_flags())
+
+
+def family_libraries(name: str, package: Path) -> list[Library]:
     """tools/families/<name>.py, if there is one, adapts the plain library to the family."""
-    sources = sources_in(PACKAGE / "envs" / name)
-    plain = Library(output_dir / "libbaseline.so", sources, compile_flags(), link_flags())
+    plain = plain_library(Path("envs", name), package)
     if not Path("tools/families", f"{name}.py").exists():
         return [plain]
     return importlib.import_module(f"tools.families.{name}").libraries(plain)
@@ -75,8 +80,9 @@ class BuildNative(build_ext):
     def run(self) -> None:
         module = Path(self.get_ext_fullpath("envpool2._core"))
         libraries = [extension_module(module)]
+        libraries.append(plain_library(Path("_subprocess"), module.parent))
         for name in chosen_families():
-            libraries += family_libraries(name, module.parent / "envs" / name)
+            libraries += family_libraries(name, module.parent)
         build(libraries, Path(self.build_temp))
 
 

@@ -58,7 +58,7 @@ def from_gymnasium(
     Takes the pool options of `make`; with an id, other options go to `gymnasium.make`.
     `info_keys` names the numeric info to carry, or maps names to dtypes.
     """
-    from envpool2.envs.python.pool import PythonPoolEnv
+    from envpool2._subprocess.pool import PythonPoolEnv
 
     return _facade(env_type)(PythonPoolEnv(env_fn_or_id, info_keys, options))
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from envpool2._fields import Field
-from envpool2.envs.python.records import TERMINATED, TRUNCATED, Records
+from envpool2._subprocess.records import TERMINATED, TRUNCATED, Records
 
 
 class Writer:

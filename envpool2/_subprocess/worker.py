@@ -18,8 +18,8 @@ import gymnasium
 import numpy as np
 
 from envpool2 import _machine
-from envpool2.envs.python.records import RESET_WITH_SEED, STEP, Records
-from envpool2.envs.python.writer import Writer
+from envpool2._subprocess.records import RESET_WITH_SEED, STEP, Records
+from envpool2._subprocess.writer import Writer
 
 _COUNT = struct.Struct("=i")
 _LINGER_SECONDS = 300e-6

@@ -1,4 +1,4 @@
-#include "envpool2/envs/python/channel.h"
+#include "envpool2/_subprocess/channel.h"
 
 #include <fcntl.h>
 #include <poll.h>

@@ -36,7 +36,7 @@ class WorkerProcess:
         descriptors = [theirs.fileno(), *(file.fileno() for file in shared_files), watched]
         with theirs:
             self._process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "envpool2.envs.python.worker", *map(str, descriptors)],
+                [sys.executable, "-P", "-m", "envpool2._subprocess.worker", *map(str, descriptors)],
                 env=os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
                 stdin=subprocess.DEVNULL,
                 pass_fds=descriptors,

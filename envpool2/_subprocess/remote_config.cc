@@ -1,4 +1,4 @@
-#include "envpool2/envs/python/remote_config.h"
+#include "envpool2/_subprocess/remote_config.h"
 
 #include <map>
 #include <sstream>

@@ -20,10 +20,10 @@ from envpool2._fields import fields_of
 from envpool2._names import unknown_name
 from envpool2._spec import POOL_DEFAULTS, PoolOptions, PoolSpec
 from envpool2._start import pinned_cpus, require_memory
+from envpool2._subprocess import FAMILY, PythonFamily
+from envpool2._subprocess.processes import WorkerProcess, anonymous_file
+from envpool2._subprocess.records import Records
 from envpool2._vector_env import PoolEnv
-from envpool2.envs.python import FAMILY, PythonFamily
-from envpool2.envs.python.processes import WorkerProcess, anonymous_file
-from envpool2.envs.python.records import Records
 
 _NATIVE_ID = "A Python env"
 _RESERVED_INFO = ("env_id", "elapsed_step", "episode_return", "final_obs", "final_info")

@@ -1,6 +1,6 @@
 // What pool.py tells the task about its workers and their shared memory.
-#ifndef ENVPOOL2_ENVS_PYTHON_REMOTE_CONFIG_H_
-#define ENVPOOL2_ENVS_PYTHON_REMOTE_CONFIG_H_
+#ifndef ENVPOOL2_SUBPROCESS_REMOTE_CONFIG_H_
+#define ENVPOOL2_SUBPROCESS_REMOTE_CONFIG_H_
 
 #include <array>
 #include <cstddef>
@@ -26,4 +26,4 @@ struct RemoteConfig {
 
 }  // namespace ep2
 
-#endif  // ENVPOOL2_ENVS_PYTHON_REMOTE_CONFIG_H_
+#endif  // ENVPOOL2_SUBPROCESS_REMOTE_CONFIG_H_

@@ -8,8 +8,8 @@
 #include <memory>
 #include <system_error>
 
-#include "envpool2/envs/python/channel.h"
-#include "envpool2/envs/python/remote_config.h"
+#include "envpool2/_subprocess/channel.h"
+#include "envpool2/_subprocess/remote_config.h"
 #include "envpool2/family.h"
 
 namespace ep2 {

@@ -1,6 +1,6 @@
 // The line to one worker process. worker.py is at the other end.
-#ifndef ENVPOOL2_ENVS_PYTHON_CHANNEL_H_
-#define ENVPOOL2_ENVS_PYTHON_CHANNEL_H_
+#ifndef ENVPOOL2_SUBPROCESS_CHANNEL_H_
+#define ENVPOOL2_SUBPROCESS_CHANNEL_H_
 
 #include <chrono>
 #include <cstdint>
@@ -55,4 +55,4 @@ class Channel {
 
 }  // namespace ep2
 
-#endif  // ENVPOOL2_ENVS_PYTHON_CHANNEL_H_
+#endif  // ENVPOOL2_SUBPROCESS_CHANNEL_H_
