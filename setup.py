@@ -41,7 +41,7 @@ def link_flags() -> list[str]:
 
 
 def sources_in(*folders: Path) -> list[Path]:
-    return [source for folder in folders for source in sorted(folder.glob("*.cc"))]
+    return [source for folder in folders for source in sorted(folder.rglob("*.cc"))]
 
 
 def extension_module(output: Path) -> Library:

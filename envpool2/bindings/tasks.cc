@@ -8,7 +8,7 @@
 #include "envpool2/bindings/python.h"
 #include "envpool2/core/error.h"
 #include "envpool2/core/pool.h"
-#include "envpool2/core/task.h"
+#include "envpool2/core/task/task.h"
 #include "envpool2/field.h"
 
 namespace ep2 {

@@ -9,14 +9,14 @@
 #include <mutex>
 #include <vector>
 
-#include "envpool2/core/actions.h"
-#include "envpool2/core/engine.h"
-#include "envpool2/core/episodes.h"
-#include "envpool2/core/gate.h"
-#include "envpool2/core/interrupt.h"
-#include "envpool2/core/layout.h"
+#include "envpool2/core/episode/actions.h"
+#include "envpool2/core/episode/episodes.h"
 #include "envpool2/core/selection.h"
-#include "envpool2/core/task.h"
+#include "envpool2/core/task/layout.h"
+#include "envpool2/core/task/task.h"
+#include "envpool2/core/threads/dispatcher.h"
+#include "envpool2/core/threads/interrupt.h"
+#include "envpool2/core/threads/range_lock.h"
 
 namespace ep2 {
 

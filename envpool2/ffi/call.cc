@@ -4,8 +4,8 @@
 #include <type_traits>
 
 #include "envpool2/core/error.h"
-#include "envpool2/core/float_mode.h"
 #include "envpool2/core/pool.h"
+#include "envpool2/core/threads/float_mode.h"
 #include "envpool2/ffi/handles.h"
 #include "envpool2/field.h"
 

@@ -1,4 +1,4 @@
-#include "envpool2/core/scheduler.h"
+#include "envpool2/core/threads/scheduler.h"
 
 #include <gtest/gtest.h>
 

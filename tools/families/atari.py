@@ -8,7 +8,6 @@ from tools.native_build import Library, for_each_instruction_set
 from tools.source_archive import source_folder
 
 ALE = Path("third_party/ale")
-EMULATOR = Path("envpool2/envs/atari/emulator")
 
 
 def libraries(plain: Library) -> list[Library]:
@@ -23,7 +22,6 @@ def libraries(plain: Library) -> list[Library]:
     built = for_each_instruction_set(
         replace(
             plain,
-            sources=[*sorted(EMULATOR.glob("*.cc")), *plain.sources],
             compile_flags=[*plain.compile_flags, *flags],
         )
     )

@@ -1,0 +1,43 @@
+// Checks the caller's actions and keeps a copy, one row per env.
+#ifndef ENVPOOL2_CORE_EPISODE_ACTIONS_H_
+#define ENVPOOL2_CORE_EPISODE_ACTIONS_H_
+
+#include <cstdint>
+#include <vector>
+
+#include "envpool2/abi.h"
+#include "envpool2/core/buffers.h"
+#include "envpool2/core/selection.h"
+
+namespace ep2 {
+
+// One action field of a call: contiguous, with a row per selected env.
+// INT32 or INT64 for a discrete field, else FLOAT32 or FLOAT64.
+struct ActionArray {
+  const void* data;
+  ep2_dtype dtype;
+};
+
+class ActionTable {
+ public:
+  ActionTable(ep2_fields fields, int32_t num_envs);
+
+  // Throws on an invalid value in a row that `mask` (null: all) lets through.
+  // Envs read only the checked copy, whatever happens to the caller's array.
+  void Stage(const Selection& selection, const ActionArray* arrays,
+             const uint8_t* mask);
+
+  int num_fields() const { return fields_.count; }
+  const void* Row(int field, int32_t env) const {
+    return columns_[field].data() + env * row_bytes_[field];
+  }
+
+ private:
+  ep2_fields fields_;
+  std::vector<size_t> row_bytes_;
+  std::vector<Block> columns_;
+};
+
+}  // namespace ep2
+
+#endif  // ENVPOOL2_CORE_EPISODE_ACTIONS_H_

@@ -1,0 +1,161 @@
+#include "envpool2/core/episode/episodes.h"
+
+#include <algorithm>
+#include <new>
+
+#include "envpool2/core/episode/tile.h"
+#include "envpool2/core/error.h"
+#include "envpool2/core/hot_loop.h"
+#include "envpool2/core/threads/float_mode.h"
+
+namespace ep2 {
+namespace {
+
+EP2_HOT_LOOP uint8_t PhasesAmong(const uint8_t* phases, size_t count) {
+  uint8_t seen = 0;
+  for (size_t i = 0; i < count; ++i) seen |= phases[i];
+  return seen;
+}
+
+const uint8_t* MaskOf(Run run, const uint8_t* mask) {
+  return mask ? mask + run.row : nullptr;
+}
+
+}  // namespace
+
+Episodes::Episodes(const Task& task, const Layout& layout,
+                   const PoolSettings& settings, const Seeds& first_seeds)
+    : task_(task),
+      layout_(layout),
+      max_steps_(settings.max_episode_steps > 0 ? settings.max_episode_steps
+                                                : INT32_MAX),
+      envs_(task.Create(settings.num_envs)),
+      actions_(task.spec().action, settings.num_envs),
+      seeder_(settings.num_envs, first_seeds),
+      params_(task.spec(), settings.num_envs),
+      format_(task, settings),
+      phases_(settings.num_envs),
+      elapsed_(settings.num_envs),
+      returns_(settings.num_envs) {
+  std::fill_n(phases_.data(), settings.num_envs, kNeverReset);
+}
+
+void Episodes::ThrowUnfit(int32_t env) const {
+  if (phases_[env] == kNeverReset) {
+    Throw(Fault::kRuntime, "env ", env,
+          " has not been reset: call reset first");
+  }
+  Throw(Fault::kRuntime, "env ", env,
+        phases_[env] == kBroken
+            ? " failed or was interrupted in an earlier call"
+            : " has ended its episode, and autoreset is disabled",
+        ": reset it first");
+}
+
+void Episodes::RequireSteppable(const Selection& selection,
+                                const uint8_t* mask) const {
+  const bool manual = layout_.autoreset() == Autoreset::kDisabled;
+  const uint8_t unfit = kNeverReset | kBroken | (manual ? kEnded : 0);
+  for (const Run& run : selection.runs()) {
+    if (!(PhasesAmong(&phases_[run.env], run.count) & unfit)) continue;
+    for (int32_t i = 0; i < run.count; ++i) {
+      const int32_t env = run.env + i;
+      const uint8_t phase = phases_[env] & unfit;
+      const bool masked_out = mask && !mask[run.row + i];
+      if (phase == kNeverReset || (phase && !masked_out)) ThrowUnfit(env);
+    }
+  }
+}
+
+void Episodes::RequireResettable(const Selection& selection,
+                                 const uint8_t* mask) const {
+  if (!mask) return;
+  selection.ForEachRow([&](int32_t env, int32_t row) {
+    if (!mask[row] && phases_[env] == kNeverReset) {
+      Throw(Fault::kRuntime, "the mask leaves out env ", env,
+            ", which has no observation yet: reset it too");
+    }
+  });
+}
+
+void Episodes::RequireSavable(const Selection& selection) const {
+  format_.RequireSnapshots();
+  selection.ForEachRow([this](int32_t env, int32_t) {
+    if (phases_[env] & (kNeverReset | kBroken)) ThrowUnfit(env);
+  });
+}
+
+void Episodes::CheckStates(const Selection& selection, const uint8_t* states,
+                           size_t row_bytes) const {
+  format_.RequireSnapshots();
+  selection.ForEachRow([&](int32_t env, int32_t row) {
+    const uint8_t* state = states + row * row_bytes;
+    format_.Check(state, row_bytes, row);
+    params_.Check(env, state + StateFormat::kHeaderBytes);
+  });
+}
+
+void Episodes::CheckParams(const Selection& selection, const uint8_t* mask,
+                           const ParamArray* arrays) const {
+  std::vector<double> merged(params_.width());
+  selection.ForEachRow([&](int32_t env, int32_t row) {
+    if (mask && !mask[row]) return;
+    params_.Merge(env, arrays, row, merged.data());
+    params_.Check(env, merged.data());
+  });
+}
+
+template <typename Call>
+Failures Episodes::OnTile(Run run, Results results, Call call) try {
+  const StandardFloats floats;
+  Tile tile(*this, run, results);
+  return call(tile);
+} catch (const std::bad_alloc&) {
+  Failures failures;
+  for (int32_t env = run.env; env < run.env + run.count; ++env) {
+    phases_[env] = kBroken;
+    failures.push_back({env, "out of memory"});
+  }
+  return failures;
+}
+
+Failures Episodes::Step(Run run, const uint8_t* mask, Results results) {
+  return OnTile(run, results,
+                [&](Tile& tile) { return tile.Step(MaskOf(run, mask)); });
+}
+
+Failures Episodes::Reset(Run run, const ResetRequest& request,
+                         Results results) {
+  return OnTile(run, results, [&](Tile& tile) {
+    return tile.Reset(MaskOf(run, request.mask), request);
+  });
+}
+
+Failures Episodes::Save(Run run, uint8_t* states) {
+  return OnTile(run, {}, [&](Tile& tile) {
+    return tile.Save(states + run.row * format_.row_bytes());
+  });
+}
+
+Failures Episodes::Load(Run run, const uint8_t* states, Results results) {
+  return OnTile(run, results, [&](Tile& tile) {
+    return tile.Load(states + run.row * format_.row_bytes());
+  });
+}
+
+Failures Episodes::SetParams(Run run, const uint8_t* mask,
+                             const ParamArray* arrays) {
+  return OnTile(run, {}, [&](Tile& tile) {
+    return tile.SetParams(MaskOf(run, mask), arrays);
+  });
+}
+
+void Episodes::Abandon(const Selection& selection, const uint8_t* mask) {
+  selection.ForEachRow([&](int32_t env, int32_t row) {
+    if ((!mask || mask[row]) && phases_[env] != kNeverReset) {
+      phases_[env] = kBroken;
+    }
+  });
+}
+
+}  // namespace ep2

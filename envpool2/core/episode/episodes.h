@@ -1,0 +1,83 @@
+// Runs episodes a tile at a time: time limits, autoreset, returns, failures.
+// Calls on different envs may overlap.
+#ifndef ENVPOOL2_CORE_EPISODE_EPISODES_H_
+#define ENVPOOL2_CORE_EPISODE_EPISODES_H_
+
+#include <cstdint>
+#include <vector>
+
+#include "envpool2/core/buffers.h"
+#include "envpool2/core/episode/actions.h"
+#include "envpool2/core/episode/failures.h"
+#include "envpool2/core/episode/params.h"
+#include "envpool2/core/episode/progress.h"
+#include "envpool2/core/episode/seeds.h"
+#include "envpool2/core/selection.h"
+#include "envpool2/core/state/state_format.h"
+#include "envpool2/core/task/layout.h"
+#include "envpool2/core/task/task.h"
+
+namespace ep2 {
+
+// Masks have one byte per row of the call, 0 or 1; null lets all through.
+struct ResetRequest {
+  const uint8_t* mask = nullptr;
+  Seeds seeds;
+  const std::vector<double>* options = nullptr;  // null: the defaults
+};
+
+class Episodes {
+ public:
+  static constexpr int64_t kBytesPerEnv = 16;
+
+  Episodes(const Task& task, const Layout& layout, const PoolSettings& settings,
+           const Seeds& first_seeds);
+
+  // Each throws if some env is in no state for the call.
+  void RequireSteppable(const Selection& selection, const uint8_t* mask) const;
+  void RequireResettable(const Selection& selection, const uint8_t* mask) const;
+  void RequireSavable(const Selection& selection) const;
+  // Each throws unless all rows can be used. States are rows of that size.
+  void CheckStates(const Selection& selection, const uint8_t* states,
+                   size_t row_bytes) const;
+  void CheckParams(const Selection& selection, const uint8_t* mask,
+                   const ParamArray* arrays) const;
+  bool WasReset(int32_t env) const { return phases_[env] != kNeverReset; }
+
+  // Runs are at most EP2_MAX_TILE long.
+  Failures Step(Run run, const uint8_t* mask, Results results);
+  Failures Reset(Run run, const ResetRequest& request, Results results);
+  Failures Save(Run run, uint8_t* states);
+  Failures Load(Run run, const uint8_t* states, Results results);
+  Failures SetParams(Run run, const uint8_t* mask, const ParamArray* arrays);
+
+  // The caller will not see what a call did, so its envs need a reset.
+  void Abandon(const Selection& selection, const uint8_t* mask);
+
+  ActionTable& actions() { return actions_; }
+  const ParamTable& params() const { return params_; }
+  Seeder& seeder() { return seeder_; }
+
+ private:
+  class Tile;
+
+  template <typename Call>
+  Failures OnTile(Run run, Results results, Call call);
+  [[noreturn]] void ThrowUnfit(int32_t env) const;
+
+  const Task& task_;
+  const Layout& layout_;
+  const int32_t max_steps_;
+  Task::Envs envs_;
+  ActionTable actions_;
+  Seeder seeder_;
+  ParamTable params_;
+  const StateFormat format_;
+  Array<uint8_t> phases_;
+  Array<int32_t> elapsed_;
+  Array<double> returns_;
+};
+
+}  // namespace ep2
+
+#endif  // ENVPOOL2_CORE_EPISODE_EPISODES_H_

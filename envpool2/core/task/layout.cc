@@ -1,0 +1,100 @@
+#include "envpool2/core/task/layout.h"
+
+#include <cstring>
+#include <string>
+
+#include "envpool2/core/hot_loop.h"
+#include "envpool2/field.h"
+
+namespace ep2 {
+namespace {
+
+Column ColumnOf(const ep2_field& field) {
+  const size_t items = RowItems(field);
+  return {field, items, RowBytes(field),
+          items * ItemBytes(Narrowed(field.dtype))};
+}
+
+Column Scalar(const char* name, ep2_dtype dtype) {
+  ep2_field field{};
+  field.path = name;
+  field.dtype = dtype;
+  return ColumnOf(field);
+}
+
+std::string Describe(const ep2_field& field) {
+  std::string text =
+      std::string(field.path) + ":" + std::to_string(field.dtype);
+  for (int axis = 0; axis < field.rank; ++axis) {
+    text += "," + std::to_string(field.shape[axis]);
+  }
+  return text + ";";
+}
+
+// FNV-1a. The value is compiled into programs, so it must not vary by process.
+uint64_t Hash(const std::string& text) {
+  uint64_t hash = 0xcbf29ce484222325;
+  for (unsigned char byte : text) hash = (hash ^ byte) * 0x100000001b3;
+  return hash;
+}
+
+template <typename From, typename To>
+EP2_HOT_LOOP void Convert(const void* from, void* to, size_t items) {
+  const From* __restrict wide = static_cast<const From*>(from);
+  To* __restrict narrow = static_cast<To*>(to);
+  for (size_t i = 0; i < items; ++i) narrow[i] = static_cast<To>(wide[i]);
+}
+
+}  // namespace
+
+ep2_dtype Narrowed(ep2_dtype dtype) {
+  switch (dtype) {
+    case EP2_FLOAT64:
+      return EP2_FLOAT32;
+    case EP2_INT64:
+      return EP2_INT32;
+    case EP2_UINT64:
+      return EP2_UINT32;
+    default:
+      return dtype;
+  }
+}
+
+void CopyNarrowed(ep2_dtype dtype, const void* from, void* to, size_t items) {
+  if (dtype == EP2_FLOAT64) {
+    Convert<double, float>(from, to, items);
+  } else if (ItemBytes(dtype) == 8) {
+    Convert<uint64_t, uint32_t>(from, to, items);
+  } else {
+    std::memcpy(to, from, items * ItemBytes(dtype));
+  }
+}
+
+Layout::Layout(const Task& task, Autoreset autoreset)
+    : columns_{Scalar("reward", EP2_FLOAT64), Scalar("terminated", EP2_BOOL),
+               Scalar("truncated", EP2_BOOL), Scalar("env_id", EP2_INT32)},
+      autoreset_(autoreset) {
+  std::vector<Column> view{Scalar("elapsed_step", EP2_INT32),
+                           Scalar("episode_return", EP2_FLOAT64)};
+  for (const ep2_fields& fields : {task.spec().observation, task.spec().info}) {
+    for (const ep2_field& field : fields) view.push_back(ColumnOf(field));
+  }
+  view_size_ = static_cast<int>(view.size());
+  const int views = autoreset == Autoreset::kSameStep ? 2 : 1;
+  for (int i = 0; i < views; ++i) {
+    columns_.insert(columns_.end(), view.begin(), view.end());
+  }
+
+  std::string text = task.entry().id;
+  for (const ep2_field& field : task.spec().action) text += Describe(field);
+  for (const Column& column : columns_) text += Describe(column.field);
+  signature_ = Hash(text) >> 1;  // MLIR attributes are signed.
+}
+
+size_t Layout::RowBytes() const {
+  size_t bytes = 0;
+  for (const Column& column : columns_) bytes += column.wide_bytes;
+  return bytes;
+}
+
+}  // namespace ep2

@@ -1,0 +1,25 @@
+// The options of a pool, as opposed to those of its task.
+#ifndef ENVPOOL2_CORE_TASK_SETTINGS_H_
+#define ENVPOOL2_CORE_TASK_SETTINGS_H_
+
+#include <cstdint>
+#include <vector>
+
+namespace ep2 {
+
+// The values are stored in saved states.
+enum class Autoreset : uint8_t { kNextStep, kSameStep, kDisabled };
+
+struct PoolSettings {
+  int32_t num_envs = 1;
+  int32_t batch_size = 1;
+  int num_threads = 1;
+  std::vector<int> cpus;          // to pin the workers to
+  int32_t max_episode_steps = 0;  // 0: no limit
+  Autoreset autoreset = Autoreset::kNextStep;
+  uint64_t options_digest = 0;  // of the task's options, for saved states
+};
+
+}  // namespace ep2
+
+#endif  // ENVPOOL2_CORE_TASK_SETTINGS_H_

@@ -1,0 +1,242 @@
+#include "envpool2/core/threads/async_queue.h"
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+#include "envpool2/core/error.h"
+
+namespace ep2 {
+
+Flights::Flights(const Layout& layout, int32_t num_envs, Perform perform)
+    : layout_(layout),
+      num_envs_(num_envs),
+      perform_(std::move(perform)),
+      busy_(num_envs) {
+  for (const Column& column : layout.columns()) {
+    table_.emplace_back(column.wide_bytes * num_envs);
+    table_arrays_.push_back(table_.back().data());
+  }
+}
+
+bool Flights::AnyBusy(const Selection& selection) const {
+  const auto busy = [this](const Run& run) {
+    return std::memchr(&busy_[run.env], 1, run.count) != nullptr;
+  };
+  return num_busy_.load() > 0 &&
+         std::any_of(selection.runs().begin(), selection.runs().end(), busy);
+}
+
+void Flights::RequireIdle(const Selection& selection) const {
+  if (!AnyBusy(selection)) return;
+  selection.ForEachRow([this](int32_t env, int32_t) {
+    if (busy_[env]) {
+      Throw(Fault::kRuntime, "env ", env,
+            " is still busy: recv its last result, or reset it, first");
+    }
+  });
+}
+
+void Flights::RequireBatch(int32_t batch_size, int32_t more) const {
+  const int32_t in_flight = num_busy_.load() + more;
+  if (in_flight < batch_size) {
+    Throw(Fault::kRuntime, "recv would wait forever: batch_size is ",
+          batch_size, " and only ", in_flight,
+          " envs are in flight; send to more envs, or call async_reset");
+  }
+}
+
+void Flights::MarkBusy(const Selection& selection) {
+  for (const Run& run : selection.runs()) {
+    std::memset(&busy_[run.env], 1, run.count);
+  }
+  num_busy_ += selection.rows();
+  std::lock_guard lock(mutex_);
+  unfinished_rows_ += selection.rows();
+}
+
+int Flights::Launch(const Selection& selection, bool reset,
+                    int32_t rows_per_piece) {
+  MarkBusy(selection);
+  std::lock_guard lock(mutex_);
+  int pieces = 0;
+  for (const Run& run : selection.runs()) {
+    for (int32_t i = 0; i < run.count; i += rows_per_piece, ++pieces) {
+      queued_.push_back(
+          {run.env + i, std::min(rows_per_piece, run.count - i), reset});
+    }
+  }
+  num_queued_ += pieces;
+  return pieces;
+}
+
+void Flights::DoNow(const Selection& selection, bool reset) {
+  MarkBusy(selection);
+  selection.ForEachTile(0, selection.rows(),
+                        [&](Run run) { Do({run.env, run.count, reset}); });
+}
+
+bool Flights::DoQueued() {
+  if (num_queued_.load() == 0) return false;
+  std::unique_lock lock(mutex_);
+  if (queued_.empty()) return false;
+  const Piece piece = queued_.front();
+  queued_.pop_front();
+  --num_queued_;
+  lock.unlock();
+  Do(piece);
+  return true;
+}
+
+void Flights::Do(Piece piece) {
+  const Failures failures =
+      perform_({piece.env, piece.env, piece.count}, piece.reset,
+               {table_arrays_.data(), false});
+  std::unique_lock lock(mutex_);
+  failures_.insert(failures_.end(), failures.begin(), failures.end());
+  finished_.push_back(piece);
+  finished_rows_ += piece.count;
+  unfinished_rows_ -= piece.count;
+  const bool awaited = finished_rows_ >= awaited_rows_ || unfinished_rows_ == 0;
+  lock.unlock();
+  if (awaited) progress_.notify_all();
+}
+
+void Flights::Land(int32_t env) {
+  if (std::exchange(busy_[env], 0)) --num_busy_;
+}
+
+// Removes from the finished pieces the envs that are no longer busy.
+void Flights::ForgetLanded() {
+  std::deque<Piece> kept;
+  finished_rows_ = 0;
+  for (const Piece& piece : finished_) {
+    for (int32_t env = piece.env; env < piece.env + piece.count; ++env) {
+      if (!busy_[env]) continue;
+      if (kept.empty() || kept.back().env + kept.back().count != env) {
+        kept.push_back({env, 0, piece.reset});
+      }
+      ++kept.back().count;
+      ++finished_rows_;
+    }
+  }
+  finished_ = std::move(kept);
+  const auto landed = [this](const Failure& f) { return !busy_[f.env]; };
+  failures_.erase(std::remove_if(failures_.begin(), failures_.end(), landed),
+                  failures_.end());
+}
+
+Selection Flights::Receive(int32_t batch_size, Results results,
+                           InterruptCheck interrupted) {
+  RequireBatch(batch_size, 0);
+  std::unique_lock lock(mutex_);
+  awaited_rows_ = batch_size;
+  Await(progress_, lock, interrupted,
+        [&] { return finished_rows_ >= batch_size; });
+  if (!failures_.empty()) {
+    Failures failures = failures_;
+    for (const Failure& failure : failures) Land(failure.env);
+    ForgetLanded();
+    ThrowFailures(std::move(failures));
+  }
+
+  Selection first_ready;
+  while (first_ready.rows() < batch_size) {
+    Piece& piece = finished_.front();
+    const int32_t count =
+        std::min(piece.count, batch_size - first_ready.rows());
+    first_ready.Append(piece.env, count, num_envs_);
+    piece.env += count;
+    piece.count -= count;
+    if (piece.count == 0) finished_.pop_front();
+  }
+  finished_rows_ -= batch_size;
+  lock.unlock();
+
+  Selection batch;
+  for (const Run& run : first_ready.SortedRuns()) {
+    batch.Append(run.env, run.count, num_envs_);
+    std::memset(&busy_[run.env], 0, run.count);
+  }
+  num_busy_ -= batch_size;
+  CopyOut(batch, results);
+  return batch;
+}
+
+void Flights::CopyOut(const Selection& batch, Results results) const {
+  for (size_t i = 0; i < table_.size(); ++i) {
+    const Column& column = layout_.columns()[i];
+    for (const Run& run : batch.runs()) {
+      const std::byte* from = table_[i].data() + run.env * column.wide_bytes;
+      std::byte* to = static_cast<std::byte*>(results.arrays[i]) +
+                      run.row * column.RowBytes(results.narrow);
+      if (results.narrow) {
+        CopyNarrowed(column.field.dtype, from, to, run.count * column.items);
+      } else {
+        std::memcpy(to, from, run.count * column.wide_bytes);
+      }
+    }
+  }
+}
+
+void Flights::Settle(const Selection& selection, InterruptCheck interrupted) {
+  if (!AnyBusy(selection)) return;
+  std::unique_lock lock(mutex_);
+  awaited_rows_ = INT32_MAX;
+  Await(progress_, lock, interrupted, [this] { return unfinished_rows_ == 0; });
+}
+
+void Flights::Drop(const Selection& selection, const uint8_t* mask) {
+  if (!AnyBusy(selection)) return;
+  std::lock_guard lock(mutex_);
+  selection.ForEachRow([&](int32_t env, int32_t row) {
+    if (!mask || mask[row]) Land(env);
+  });
+  ForgetLanded();
+}
+
+Selection Flights::Finished() {
+  std::lock_guard lock(mutex_);
+  Selection finished;
+  for (const Piece& piece : finished_)
+    finished.Append(piece.env, piece.count, num_envs_);
+  return finished;
+}
+
+template <typename Visit>
+void Flights::ForEachCell(const Selection& selection, Visit visit) const {
+  size_t offset = 0;
+  selection.ForEachRow([&](int32_t env, int32_t) {
+    for (size_t i = 0; i < table_.size(); ++i) {
+      const size_t bytes = layout_.columns()[i].wide_bytes;
+      visit(table_[i].data() + env * bytes, offset, bytes);
+      offset += bytes;
+    }
+  });
+}
+
+std::vector<uint8_t> Flights::Export(const Selection& finished) const {
+  std::vector<uint8_t> results(finished.rows() * layout_.RowBytes());
+  ForEachCell(finished, [&](const std::byte* cell, size_t at, size_t bytes) {
+    std::memcpy(results.data() + at, cell, bytes);
+  });
+  return results;
+}
+
+void Flights::Import(const Selection& finished,
+                     const std::vector<uint8_t>& results) {
+  if (results.size() != finished.rows() * layout_.RowBytes()) {
+    Throw(Fault::kValue, "the saved results do not fit the pool");
+  }
+  ForEachCell(finished, [&](std::byte* cell, size_t at, size_t bytes) {
+    std::memcpy(cell, results.data() + at, bytes);
+  });
+  MarkBusy(finished);
+  std::lock_guard lock(mutex_);
+  for (const Run& run : finished.runs())
+    finished_.push_back({run.env, run.count, false});
+  finished_rows_ += finished.rows();
+  unfinished_rows_ -= finished.rows();
+}
+
+}  // namespace ep2

@@ -1,0 +1,93 @@
+// Steps and resets that were sent and are not yet received.
+//
+// Workers write each result to the env's own row of a table, so they never
+// wait for the caller. The gate keeps callers from racing on an env.
+#ifndef ENVPOOL2_CORE_THREADS_ASYNC_QUEUE_H_
+#define ENVPOOL2_CORE_THREADS_ASYNC_QUEUE_H_
+
+#include <atomic>
+#include <condition_variable>
+#include <cstdint>
+#include <deque>
+#include <functional>
+#include <mutex>
+#include <vector>
+
+#include "envpool2/core/buffers.h"
+#include "envpool2/core/episode/episodes.h"
+#include "envpool2/core/selection.h"
+#include "envpool2/core/task/layout.h"
+#include "envpool2/core/threads/interrupt.h"
+
+namespace ep2 {
+
+class Flights {
+ public:
+  // Takes a run whose rows are its env ids.
+  using Perform = std::function<Failures(Run run, bool reset, Results results)>;
+
+  Flights(const Layout& layout, int32_t num_envs, Perform perform);
+
+  // Throws if one of these envs is in flight.
+  void RequireIdle(const Selection& selection) const;
+  // Throws unless a batch could be filled after sending `more` envs.
+  void RequireBatch(int32_t batch_size, int32_t more) const;
+
+  // Queues the envs, and returns in how many pieces.
+  int Launch(const Selection& selection, bool reset, int32_t rows_per_piece);
+  // Does the work at once, on this thread.
+  void DoNow(const Selection& selection, bool reset);
+  // Does one queued piece on this thread, if there is one.
+  bool DoQueued();
+
+  // Waits for the first `batch_size` envs to finish, and writes their results
+  // in order of env id. Failed envs are thrown instead; the rest stay.
+  Selection Receive(int32_t batch_size, Results results,
+                    InterruptCheck interrupted);
+
+  // Waits until no worker is at these envs.
+  void Settle(const Selection& selection, InterruptCheck interrupted);
+  // Forgets the results of settled envs that `mask` (null: all) lets through.
+  void Drop(const Selection& selection, const uint8_t* mask);
+
+  // For copying a settled pool: the envs that await Receive, in their order,
+  // and their results, as all columns of one env after another.
+  Selection Finished();
+  std::vector<uint8_t> Export(const Selection& finished) const;
+  void Import(const Selection& finished, const std::vector<uint8_t>& results);
+
+ private:
+  struct Piece {
+    int32_t env, count;
+    bool reset;
+  };
+
+  void MarkBusy(const Selection& selection);
+  void Do(Piece piece);
+  bool AnyBusy(const Selection& selection) const;
+  void Land(int32_t env);
+  void ForgetLanded();
+  template <typename Visit>
+  void ForEachCell(const Selection& selection, Visit visit) const;
+  void CopyOut(const Selection& batch, Results results) const;
+
+  const Layout& layout_;
+  const int32_t num_envs_;
+  const Perform perform_;
+  Array<uint8_t> busy_;
+  std::atomic<int32_t> num_busy_{0};
+  std::vector<Block> table_;
+  std::vector<void*> table_arrays_;
+
+  std::mutex mutex_;
+  std::condition_variable progress_;
+  std::deque<Piece> queued_, finished_;
+  std::atomic<int32_t> num_queued_{0};  // pieces; read without the mutex
+  int32_t unfinished_rows_ = 0, finished_rows_ = 0;
+  int32_t awaited_rows_ = 0;
+  Failures failures_;
+};
+
+}  // namespace ep2
+
+#endif  // ENVPOOL2_CORE_THREADS_ASYNC_QUEUE_H_

@@ -1,0 +1,59 @@
+// What an open pool owns: it spreads checked calls over the threads.
+#ifndef ENVPOOL2_CORE_THREADS_DISPATCHER_H_
+#define ENVPOOL2_CORE_THREADS_DISPATCHER_H_
+
+#include <cstdint>
+#include <vector>
+
+#include "envpool2/core/episode/episodes.h"
+#include "envpool2/core/threads/async_queue.h"
+#include "envpool2/core/threads/cost_meter.h"
+#include "envpool2/core/threads/scheduler.h"
+
+namespace ep2 {
+
+class Engine {
+ public:
+  Engine(const Task& task, const Layout& layout, const PoolSettings& settings,
+         const Seeds& first_seeds);
+
+  Episodes& episodes() { return episodes_; }
+  Flights& flights() { return flights_; }
+
+  // Each returns when all rows are written, and throws the envs that failed.
+  void Reset(const Selection& selection, const ResetRequest& request,
+             Results results, InterruptCheck interrupted);
+  void Step(const Selection& selection, const uint8_t* mask, Results results,
+            InterruptCheck interrupted);
+
+  void Save(const Selection& selection, uint8_t* states,
+            InterruptCheck interrupted);
+  void Load(const Selection& selection, const uint8_t* states, Results results,
+            InterruptCheck interrupted);
+  void SetParams(const Selection& selection, const uint8_t* mask,
+                 const ParamArray* arrays, InterruptCheck interrupted);
+
+  // Starts steps or resets whose results go to flights().
+  void Launch(const Selection& selection, bool reset);
+
+ private:
+  // Returns false if interrupted.
+  template <typename OnTile>
+  bool Spread(const Selection& selection, CostMeter& cost,
+              InterruptCheck interrupted, OnTile on_tile);
+  // Spreads a call that moves envs.
+  template <typename OnTile>
+  void Change(const Selection& selection, const uint8_t* mask, CostMeter& cost,
+              InterruptCheck interrupted, OnTile on_tile);
+  Failures PerformFlight(Run run, bool reset, Results results);
+
+  const bool steady_cost_, remote_;
+  Episodes episodes_;
+  Flights flights_;
+  CostMeter step_cost_, reset_cost_, save_cost_, load_cost_, params_cost_;
+  Scheduler scheduler_;  // Last, so that its threads stop first.
+};
+
+}  // namespace ep2
+
+#endif  // ENVPOOL2_CORE_THREADS_DISPATCHER_H_

@@ -1,0 +1,75 @@
+// Lets a long call notice Ctrl-C.
+#ifndef ENVPOOL2_CORE_THREADS_INTERRUPT_H_
+#define ENVPOOL2_CORE_THREADS_INTERRUPT_H_
+
+#include <chrono>
+#include <condition_variable>
+#include <cstdint>
+#include <mutex>
+#include <utility>
+
+#include "envpool2/core/error.h"
+
+namespace ep2 {
+
+using Clock = std::chrono::steady_clock;
+
+// Returns true to abandon the call. Null where nothing can interrupt.
+using InterruptCheck = bool (*)();
+
+inline constexpr std::chrono::milliseconds kInterruptPeriod{50};
+
+[[noreturn]] inline void ThrowInterrupted() {
+  Throw(Fault::kInterrupt, "interrupted");
+}
+
+// While it lives, asks for an interrupt now and then, and remembers a yes.
+class InterruptWatch {
+ public:
+  explicit InterruptWatch(InterruptCheck check)
+      : check_(check), outer_(std::exchange(current_, this)) {}
+  ~InterruptWatch() { current_ = outer_; }
+  InterruptWatch(const InterruptWatch&) = delete;
+  InterruptWatch& operator=(const InterruptWatch&) = delete;
+
+  bool Poll() {
+    if (!check_ || interrupted_) return interrupted_;
+    const Clock::time_point now = Clock::now();
+    if (next_ == Clock::time_point{}) next_ = now + kInterruptPeriod;
+    if (now < next_) return false;
+    interrupted_ = check_();
+    next_ = Clock::now() + kInterruptPeriod;
+    return interrupted_;
+  }
+  bool interrupted() const { return interrupted_; }
+
+  // Polls this thread's watch, if it has one.
+  static uint8_t PollCurrent() { return current_ && current_->Poll(); }
+
+ private:
+  static inline thread_local InterruptWatch* current_ = nullptr;
+
+  const InterruptCheck check_;
+  InterruptWatch* const outer_;
+  Clock::time_point next_;
+  bool interrupted_ = false;
+};
+
+// Waits until `ready()`, or throws. The check runs without the lock, since it
+// runs signal handlers.
+template <typename Ready>
+void Await(std::condition_variable& changed, std::unique_lock<std::mutex>& lock,
+           InterruptCheck interrupted, Ready ready) {
+  if (!interrupted) return changed.wait(lock, ready);
+  if (ready()) return;
+  while (!changed.wait_for(lock, kInterruptPeriod, ready)) {
+    lock.unlock();
+    const bool stop = interrupted();
+    lock.lock();
+    if (stop) ThrowInterrupted();
+  }
+}
+
+}  // namespace ep2
+
+#endif  // ENVPOOL2_CORE_THREADS_INTERRUPT_H_

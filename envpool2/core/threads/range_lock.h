@@ -1,0 +1,64 @@
+// Admits calls to a pool: side by side on different envs, in turn on the same
+// ones, never after close, and never in a forked child.
+#ifndef ENVPOOL2_CORE_THREADS_RANGE_LOCK_H_
+#define ENVPOOL2_CORE_THREADS_RANGE_LOCK_H_
+
+#include <atomic>
+#include <condition_variable>
+#include <cstdint>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+#include "envpool2/core/threads/interrupt.h"
+
+namespace ep2 {
+
+class Gate {
+ public:
+  Gate();
+
+  // Holds envs [begin, end) for as long as it lives.
+  class Pass {
+   public:
+    Pass(Gate& gate, int32_t begin, int32_t end, InterruptCheck interrupted);
+    ~Pass();
+    Pass(const Pass&) = delete;
+    Pass& operator=(const Pass&) = delete;
+
+   private:
+    friend class Gate;
+    Gate& gate_;
+    const int32_t begin_, end_;
+    const std::thread::id thread_ = std::this_thread::get_id();
+  };
+
+  // Throws what a new Pass would throw.
+  void RequireOpen();
+
+  // Refuses new calls and waits for those under way. Returns false instead if
+  // one is this thread's own, as when a signal handler closes the pool.
+  bool Close();
+
+  // The mutexes and threads of the parent are of no use in a forked child.
+  bool InForkedChild() const;
+
+ private:
+  void RefuseForkedChild() const;
+  void RefuseIfClosed() const;
+  bool HeldByThisThread() const;
+  // From now until no call is left, all go by the mutex and the list.
+  void ListAll();
+
+  const uint64_t forks_at_birth_;
+  // Null, the only pass, which then needs no mutex, or the list's address.
+  std::atomic<const void*> alone_{nullptr};
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::vector<const Pass*> passes_;
+  bool closed_ = false;
+};
+
+}  // namespace ep2
+
+#endif  // ENVPOOL2_CORE_THREADS_RANGE_LOCK_H_
