@@ -44,7 +44,7 @@ void RequireFit(bool holds, const char* what) {
   if (!holds) Throw(Fault::kValue, what, " has the wrong shape or dtype");
 }
 
-struct HostPool::OrderStorage {
+struct HostPool::BatchStorage {
   Selection selection;
   std::vector<ActionArray> actions;
 };
@@ -65,8 +65,8 @@ Selection HostPool::Select(const Ids& ids) const {
   return Selection::Of(ids->data(), ids->size(), pool_->num_envs());
 }
 
-Orders HostPool::Read(const py::list& actions, const Ids& ids,
-                      OrderStorage& storage) const {
+ActionBatch HostPool::Read(const py::list& actions, const Ids& ids,
+                           BatchStorage& storage) const {
   if (ids) storage.selection = Select(ids);
   const int32_t rows = ids ? storage.selection.rows() : pool_->default_rows();
   const ep2_fields fields = pool_->task().spec().action;
@@ -95,11 +95,11 @@ py::tuple HostPool::Reset(const Ids& ids, const Flags& mask,
   return results.ToTuple();
 }
 
-py::tuple HostPool::Run(const Orders& orders) {
+py::tuple HostPool::Run(const ActionBatch& batch) {
   const HostResults results(
-      format_, pool_->is_async() ? pool_->batch_size() : orders.rows);
+      format_, pool_->is_async() ? pool_->batch_size() : batch.rows);
   WithoutGil([&] {
-    pool_->Step(orders, nullptr, results.results(), SignalHandlerRaised);
+    pool_->Step(batch, nullptr, results.results(), SignalHandlerRaised);
   });
   return results.ToTuple();
 }
@@ -114,7 +114,7 @@ py::object HostPool::TryStep(py::handle action) {
 }
 
 py::tuple HostPool::Step(const py::list& actions, const Ids& ids) {
-  OrderStorage storage;
+  BatchStorage storage;
   return Run(Read(actions, ids, storage));
 }
 
@@ -123,9 +123,9 @@ void HostPool::AsyncReset() {
 }
 
 void HostPool::Send(const py::list& actions, const Ids& ids) {
-  OrderStorage storage;
-  const Orders orders = Read(actions, ids, storage);
-  WithoutGil([&] { pool_->Send(orders, SignalHandlerRaised); });
+  BatchStorage storage;
+  const ActionBatch batch = Read(actions, ids, storage);
+  WithoutGil([&] { pool_->Send(batch, SignalHandlerRaised); });
 }
 
 py::tuple HostPool::Recv() {
@@ -164,8 +164,8 @@ void BindPool(py::module_& module) {
       .def("set_state", &HostPool::SetState)
       .def("get_params", &HostPool::GetParams)
       .def("set_params", &HostPool::SetParams)
-      .def("take_image", &HostPool::TakeImage)
-      .def("restore_flights", &HostPool::RestoreFlights)
+      .def("take_image", &HostPool::TakeSnapshot)
+      .def("restore_flights", &HostPool::RestoreQueue)
       .def("default_rows",
            [](HostPool& self) { return self.pool()->default_rows(); })
       .def("require_open", [](HostPool& self) { self.pool()->RequireOpen(); })

@@ -48,18 +48,18 @@ class HostPool {
   // Takes an array, or None, for each field.
   void SetParams(const std::vector<std::optional<Input<double>>>& values,
                  const Ids& ids);
-  // The members of a PoolImage, as flat arrays.
-  py::dict TakeImage();
-  void RestoreFlights(const Ids& last_batch, const Ids& pending,
-                      const Input<uint8_t>& results);
+  // The members of a PoolSnapshot, as flat arrays.
+  py::dict TakeSnapshot();
+  void RestoreQueue(const Ids& last_batch, const Ids& pending,
+                    const Input<uint8_t>& results);
 
  private:
-  struct OrderStorage;
+  struct BatchStorage;
 
   Selection Select(const Ids& ids) const;
-  Orders Read(const py::list& actions, const Ids& ids,
-              OrderStorage& storage) const;
-  py::tuple Run(const Orders& orders);
+  ActionBatch Read(const py::list& actions, const Ids& ids,
+                   BatchStorage& storage) const;
+  py::tuple Run(const ActionBatch& batch);
 
   const std::shared_ptr<Pool> pool_;
   ResultFormat format_;

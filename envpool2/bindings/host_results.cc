@@ -56,7 +56,7 @@ ResultFormat::ResultFormat(const Pool& pool)
 
 HostResults::HostResults(const ResultFormat& format, int32_t rows)
     : format_(format), rows_(rows) {
-  const std::vector<Column>& columns = format.layout_.columns();
+  const std::vector<ResultColumn>& columns = format.layout_.columns();
   const size_t count = columns.size() + format.info_keys_.size();
   const auto bytes_of = [&](size_t i) {
     const size_t row_bytes = i < columns.size() ? columns[i].wide_bytes : 1;
@@ -113,7 +113,7 @@ py::list HostResults::ColumnArrays(int first, int count) const {
 }
 
 py::tuple HostResults::ToTuple() const {
-  const Layout& layout = format_.layout_;
+  const ResultLayout& layout = format_.layout_;
   const ep2_field& flag = layout.columns()[kTerminated].field;
   py::dict info;
   int mask_index = static_cast<int>(layout.columns().size());

@@ -27,7 +27,7 @@ class ResultFormat {
     py::str name, mask_name;
   };
 
-  const Layout& layout_;
+  const ResultLayout& layout_;
   const int num_observed_;
   const bool observation_is_array_;
   std::vector<InfoKey> info_keys_;

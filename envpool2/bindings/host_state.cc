@@ -65,9 +65,9 @@ void HostPool::SetParams(
   });
 }
 
-py::dict HostPool::TakeImage() {
-  PoolImage image;
-  WithoutGil([&] { image = pool_->TakeImage(SignalHandlerRaised); });
+py::dict HostPool::TakeSnapshot() {
+  PoolSnapshot image;
+  WithoutGil([&] { image = pool_->TakeSnapshot(SignalHandlerRaised); });
   py::dict arrays;
   arrays["started"] = FlatCopy(image.started);
   arrays["states"] = FlatCopy(image.states);
@@ -78,12 +78,12 @@ py::dict HostPool::TakeImage() {
   return arrays;
 }
 
-void HostPool::RestoreFlights(const Ids& last_batch, const Ids& pending,
-                              const Input<uint8_t>& results) {
+void HostPool::RestoreQueue(const Ids& last_batch, const Ids& pending,
+                            const Input<uint8_t>& results) {
   const Selection received = Select(last_batch), finished = Select(pending);
   const std::vector<uint8_t> bytes(results.data(),
                                    results.data() + results.size());
-  WithoutGil([&] { pool_->RestoreFlights(received, finished, bytes); });
+  WithoutGil([&] { pool_->RestoreQueue(received, finished, bytes); });
 }
 
 }  // namespace ep2

@@ -97,7 +97,7 @@ void BindTasks(py::module_& module) {
       .def("state_bytes", &StateFormat::RowBytesOf)
       .def("bytes_per_env", &Pool::BytesPerEnv)
       .def("signature", [](const Task& task, Autoreset autoreset) {
-        return Layout(task, autoreset).signature();
+        return ResultLayout(task, autoreset).signature();
       });
 
   module.def("load_family", &LoadFamily, py::return_value_policy::reference);

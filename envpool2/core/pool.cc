@@ -31,8 +31,8 @@ Pool::Pool(std::shared_ptr<const Task> task, const PoolSettings& settings,
       batch_size_(settings.batch_size),
       last_batch_(all_),
       default_rows_(settings.num_envs),
-      engine_(
-          std::make_unique<Engine>(*task_, layout_, settings, first_seeds)) {}
+      dispatcher_(std::make_unique<Dispatcher>(*task_, layout_, settings,
+                                               first_seeds)) {}
 
 Pool::~Pool() = default;
 
@@ -40,18 +40,19 @@ int64_t Pool::BytesPerEnv(const Task& task, Autoreset autoreset) {
   // The table of flights, the results being written, and the ones before.
   constexpr int kResultCopies = 3;
   int64_t bytes = task.spec().bytes_per_env + Episodes::kBytesPerEnv +
-                  kResultCopies * Layout(task, autoreset).RowBytes();
+                  kResultCopies * ResultLayout(task, autoreset).RowBytes();
   for (const ep2_field& field : task.spec().action) bytes += RowBytes(field);
   return bytes;
 }
 
-Gate::Pass Pool::WholePool(InterruptCheck interrupted) {
-  return {gate_, 0, num_envs(), interrupted};
+RangeLock::Guard Pool::WholePool(InterruptCheck interrupted) {
+  return {lock_, 0, num_envs(), interrupted};
 }
 
-Gate::Pass Pool::Hold(const Selection& selection, InterruptCheck interrupted) {
+RangeLock::Guard Pool::Hold(const Selection& selection,
+                            InterruptCheck interrupted) {
   const Selection& held = is_async() ? all_ : selection;
-  return {gate_, held.lowest(), held.past_highest(), interrupted};
+  return {lock_, held.lowest(), held.past_highest(), interrupted};
 }
 
 void Pool::SetLastBatch(Selection batch) {
@@ -61,92 +62,91 @@ void Pool::SetLastBatch(Selection batch) {
 }
 
 // Makes every check of a step, and keeps its actions.
-const Selection& Pool::Accept(const Orders& orders, const uint8_t* mask) {
-  const Selection& selection =
-      orders.selection ? *orders.selection : last_batch_;
-  if (orders.rows != selection.rows()) {
-    Throw(Fault::kValue, "the action has ", orders.rows, " rows, but ",
-          orders.selection ? "the call names " : "the last batch received has ",
+const Selection& Pool::Accept(const ActionBatch& batch, const uint8_t* mask) {
+  const Selection& selection = batch.selection ? *batch.selection : last_batch_;
+  if (batch.rows != selection.rows()) {
+    Throw(Fault::kValue, "the action has ", batch.rows, " rows, but ",
+          batch.selection ? "the call names " : "the last batch received has ",
           selection.rows(), " envs");
   }
-  engine_->flights().RequireIdle(selection);
-  engine_->episodes().RequireSteppable(selection, mask);
-  engine_->episodes().actions().Stage(selection, orders.actions, mask);
+  dispatcher_->queue().RequireIdle(selection);
+  dispatcher_->episodes().RequireSteppable(selection, mask);
+  dispatcher_->episodes().actions().Stage(selection, batch.actions, mask);
   return selection;
 }
 
 void Pool::Reset(const Selection& selection, const ResetRequest& request,
                  Results results, InterruptCheck interrupted) {
-  const Gate::Pass pass = Hold(selection, interrupted);
+  const RangeLock::Guard guard = Hold(selection, interrupted);
   if (request.options) task_->CheckResetOptions(*request.options);
-  engine_->flights().Settle(selection, interrupted);
-  engine_->episodes().RequireResettable(selection, request.mask);
-  engine_->flights().Drop(selection, request.mask);
-  engine_->Reset(selection, request, results, interrupted);
+  dispatcher_->queue().Drain(selection, interrupted);
+  dispatcher_->episodes().RequireResettable(selection, request.mask);
+  dispatcher_->queue().Drop(selection, request.mask);
+  dispatcher_->Reset(selection, request, results, interrupted);
   SetLastBatch(selection);
 }
 
-void Pool::Step(const Orders& orders, const uint8_t* mask, Results results,
+void Pool::Step(const ActionBatch& batch, const uint8_t* mask, Results results,
                 InterruptCheck interrupted) {
-  const Gate::Pass pass =
-      Hold(orders.selection ? *orders.selection : all_, interrupted);
+  const RangeLock::Guard guard =
+      Hold(batch.selection ? *batch.selection : all_, interrupted);
   if (!is_async()) {
-    return engine_->Step(Accept(orders, mask), mask, results, interrupted);
+    return dispatcher_->Step(Accept(batch, mask), mask, results, interrupted);
   }
   if (mask) Throw(Fault::kValue, "an async pool's step takes no mask");
-  const Selection& selection = Accept(orders, nullptr);
-  engine_->flights().RequireBatch(batch_size_, selection.rows());
-  engine_->Launch(selection, false);
-  SetLastBatch(engine_->flights().Receive(batch_size_, results, interrupted));
+  const Selection& selection = Accept(batch, nullptr);
+  dispatcher_->queue().RequireBatch(batch_size_, selection.rows());
+  dispatcher_->Enqueue(selection, false);
+  SetLastBatch(dispatcher_->queue().Receive(batch_size_, results, interrupted));
 }
 
 void Pool::AsyncReset(InterruptCheck interrupted) {
-  const Gate::Pass pass = WholePool(interrupted);
-  engine_->flights().Settle(all_, interrupted);
-  engine_->flights().Drop(all_, nullptr);
-  engine_->Launch(all_, true);
+  const RangeLock::Guard guard = WholePool(interrupted);
+  dispatcher_->queue().Drain(all_, interrupted);
+  dispatcher_->queue().Drop(all_, nullptr);
+  dispatcher_->Enqueue(all_, true);
 }
 
-void Pool::Send(const Orders& orders, InterruptCheck interrupted) {
-  const Gate::Pass pass = WholePool(interrupted);
-  engine_->Launch(Accept(orders, nullptr), false);
+void Pool::Send(const ActionBatch& batch, InterruptCheck interrupted) {
+  const RangeLock::Guard guard = WholePool(interrupted);
+  dispatcher_->Enqueue(Accept(batch, nullptr), false);
 }
 
 void Pool::Recv(Results results, InterruptCheck interrupted) {
-  const Gate::Pass pass = WholePool(interrupted);
-  SetLastBatch(engine_->flights().Receive(batch_size_, results, interrupted));
+  const RangeLock::Guard guard = WholePool(interrupted);
+  SetLastBatch(dispatcher_->queue().Receive(batch_size_, results, interrupted));
 }
 
 void Pool::GetState(const Selection& selection, uint8_t* states,
                     InterruptCheck interrupted) {
-  const Gate::Pass pass = Hold(selection, interrupted);
-  engine_->flights().RequireIdle(selection);
-  engine_->episodes().RequireSavable(selection);
-  engine_->Save(selection, states, interrupted);
+  const RangeLock::Guard guard = Hold(selection, interrupted);
+  dispatcher_->queue().RequireIdle(selection);
+  dispatcher_->episodes().RequireSavable(selection);
+  dispatcher_->Save(selection, states, interrupted);
 }
 
 void Pool::SetState(const Selection& selection, const uint8_t* states,
                     size_t row_bytes, Results results,
                     InterruptCheck interrupted) {
-  const Gate::Pass pass = Hold(selection, interrupted);
-  engine_->episodes().CheckStates(selection, states, row_bytes);
-  engine_->flights().Settle(selection, interrupted);
-  engine_->flights().Drop(selection, nullptr);
-  engine_->Load(selection, states, results, interrupted);
+  const RangeLock::Guard guard = Hold(selection, interrupted);
+  dispatcher_->episodes().CheckStates(selection, states, row_bytes);
+  dispatcher_->queue().Drain(selection, interrupted);
+  dispatcher_->queue().Drop(selection, nullptr);
+  dispatcher_->Load(selection, states, results, interrupted);
   SetLastBatch(selection);
 }
 
 void Pool::SetParams(const Selection& selection, const uint8_t* mask,
                      const ParamArray* arrays, InterruptCheck interrupted) {
-  const Gate::Pass pass = Hold(selection, interrupted);
-  engine_->episodes().CheckParams(selection, mask, arrays);
+  const RangeLock::Guard guard = Hold(selection, interrupted);
+  dispatcher_->episodes().CheckParams(selection, mask, arrays);
   // Steps that were sent before this call keep the old values.
-  engine_->flights().Settle(selection, interrupted);
-  engine_->SetParams(selection, mask, arrays, interrupted);
+  dispatcher_->queue().Drain(selection, interrupted);
+  dispatcher_->SetParams(selection, mask, arrays, interrupted);
 }
 
 std::vector<double> Pool::ParamsOf(const Selection& selection) {
-  const ParamTable& table = engine_->episodes().params();
+  const ParamTable& table = dispatcher_->episodes().params();
   std::vector<double> values(selection.rows() * table.width());
   selection.ForEachRow([&](int32_t env, int32_t row) {
     std::copy_n(table.Row(env), table.width(),
@@ -157,43 +157,44 @@ std::vector<double> Pool::ParamsOf(const Selection& selection) {
 
 std::vector<double> Pool::GetParams(const Selection& selection,
                                     InterruptCheck interrupted) {
-  const Gate::Pass pass = Hold(selection, interrupted);
+  const RangeLock::Guard guard = Hold(selection, interrupted);
   return ParamsOf(selection);
 }
 
-PoolImage Pool::TakeImage(InterruptCheck interrupted) {
-  const Gate::Pass pass = WholePool(interrupted);
-  engine_->flights().Settle(all_, interrupted);
+PoolSnapshot Pool::TakeSnapshot(InterruptCheck interrupted) {
+  const RangeLock::Guard guard = WholePool(interrupted);
+  dispatcher_->queue().Drain(all_, interrupted);
   Selection started;
   for (int32_t env = 0; env < num_envs(); ++env) {
-    if (engine_->episodes().WasReset(env)) started.Append(env, 1, num_envs());
+    if (dispatcher_->episodes().WasReset(env))
+      started.Append(env, 1, num_envs());
   }
-  engine_->episodes().RequireSavable(started);
+  dispatcher_->episodes().RequireSavable(started);
   std::vector<uint8_t> states(started.rows() * StateFormat::RowBytesOf(*task_));
-  engine_->Save(started, states.data(), interrupted);
-  const Selection pending = engine_->flights().Finished();
+  dispatcher_->Save(started, states.data(), interrupted);
+  const Selection pending = dispatcher_->queue().Finished();
   return {started.Ids(),  std::move(states),
           ParamsOf(all_), last_batch_.Ids(),
-          pending.Ids(),  engine_->flights().Export(pending)};
+          pending.Ids(),  dispatcher_->queue().Export(pending)};
 }
 
-void Pool::RestoreFlights(const Selection& last_batch, const Selection& pending,
-                          const std::vector<uint8_t>& results) {
-  const Gate::Pass pass = WholePool(nullptr);
-  engine_->flights().RequireIdle(all_);
-  engine_->flights().Import(pending, results);
+void Pool::RestoreQueue(const Selection& last_batch, const Selection& pending,
+                        const std::vector<uint8_t>& results) {
+  const RangeLock::Guard guard = WholePool(nullptr);
+  dispatcher_->queue().RequireIdle(all_);
+  dispatcher_->queue().Import(pending, results);
   SetLastBatch(last_batch);
 }
 
 void Pool::SetEnvNumbers(std::vector<uint32_t> numbers) {
-  const Gate::Pass pass = WholePool(nullptr);
-  engine_->flights().Settle(all_, nullptr);
-  engine_->episodes().seeder().SetEnvNumbers(std::move(numbers));
+  const RangeLock::Guard guard = WholePool(nullptr);
+  dispatcher_->queue().Drain(all_, nullptr);
+  dispatcher_->episodes().seeder().SetEnvNumbers(std::move(numbers));
 }
 
 void Pool::Close() {
-  if (InForkedChild() || !gate_.Close()) return;
-  std::call_once(stopped_, [this] { engine_.reset(); });
+  if (InForkedChild() || !lock_.Close()) return;
+  std::call_once(stopped_, [this] { dispatcher_.reset(); });
 }
 
 std::shared_ptr<Pool> SharePool(std::unique_ptr<Pool> pool) {

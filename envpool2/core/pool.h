@@ -12,7 +12,7 @@
 #include "envpool2/core/episode/actions.h"
 #include "envpool2/core/episode/episodes.h"
 #include "envpool2/core/selection.h"
-#include "envpool2/core/task/layout.h"
+#include "envpool2/core/task/result_layout.h"
 #include "envpool2/core/task/task.h"
 #include "envpool2/core/threads/dispatcher.h"
 #include "envpool2/core/threads/interrupt.h"
@@ -24,7 +24,7 @@ inline constexpr int32_t kMaxEnvs = 1 << 26;
 inline constexpr int kMaxThreads = 1024;
 
 // The envs of a call and their actions, one array per field.
-struct Orders {
+struct ActionBatch {
   // Null: all envs or, where batch_size < num_envs, the last batch received.
   const Selection* selection;
   int32_t rows;
@@ -32,7 +32,7 @@ struct Orders {
 };
 
 // All that a copy of a pool needs, as of one moment.
-struct PoolImage {
+struct PoolSnapshot {
   std::vector<int32_t> started;  // the envs that have been reset
   std::vector<uint8_t> states;   // of those
   std::vector<double> params;    // of all envs
@@ -51,24 +51,24 @@ class Pool {
   static int64_t BytesPerEnv(const Task& task, Autoreset autoreset);
 
   const Task& task() const { return *task_; }
-  const Layout& layout() const { return layout_; }
+  const ResultLayout& layout() const { return layout_; }
   const Selection& all() const { return all_; }
   int32_t num_envs() const { return all_.rows(); }
   int32_t batch_size() const { return batch_size_; }
   bool is_async() const { return batch_size_ < num_envs(); }
-  // How many rows orders without a selection need.
+  // How many rows batch without a selection need.
   int32_t default_rows() const { return default_rows_.load(); }
 
   // Writes one row per selected env, after draining what is in flight.
   void Reset(const Selection& selection, const ResetRequest& request,
              Results results, InterruptCheck interrupted);
-  // Writes one row per env of the orders. In an async pool it is Send and
+  // Writes one row per env of the batch. In an async pool it is Send and
   // Recv in one, takes no mask, and writes batch_size rows.
-  void Step(const Orders& orders, const uint8_t* mask, Results results,
+  void Step(const ActionBatch& batch, const uint8_t* mask, Results results,
             InterruptCheck interrupted);
 
   void AsyncReset(InterruptCheck interrupted);
-  void Send(const Orders& orders, InterruptCheck interrupted);
+  void Send(const ActionBatch& batch, InterruptCheck interrupted);
   // Writes batch_size rows.
   void Recv(Results results, InterruptCheck interrupted);
 
@@ -86,35 +86,35 @@ class Pool {
                                 InterruptCheck interrupted);
 
   // Waits for what is in flight, and changes nothing.
-  PoolImage TakeImage(InterruptCheck interrupted);
+  PoolSnapshot TakeSnapshot(InterruptCheck interrupted);
   // Gives a copy, whose states are loaded, the rest of an image.
-  void RestoreFlights(const Selection& last_batch, const Selection& pending,
-                      const std::vector<uint8_t>& results);
+  void RestoreQueue(const Selection& last_batch, const Selection& pending,
+                    const std::vector<uint8_t>& results);
 
   void SetEnvNumbers(std::vector<uint32_t> numbers);
 
-  void RequireOpen() { gate_.RequireOpen(); }
-  bool InForkedChild() const { return gate_.InForkedChild(); }
+  void RequireOpen() { lock_.RequireOpen(); }
+  bool InForkedChild() const { return lock_.InForkedChild(); }
   // Waits for calls under way, joins the threads and frees the envs.
   void Close();
 
  private:
-  Gate::Pass WholePool(InterruptCheck interrupted);
+  RangeLock::Guard WholePool(InterruptCheck interrupted);
   // Holds these envs, or in an async pool all, since they share its batches.
-  Gate::Pass Hold(const Selection& selection, InterruptCheck interrupted);
+  RangeLock::Guard Hold(const Selection& selection, InterruptCheck interrupted);
   std::vector<double> ParamsOf(const Selection& selection);
-  const Selection& Accept(const Orders& orders, const uint8_t* mask);
+  const Selection& Accept(const ActionBatch& batch, const uint8_t* mask);
   void SetLastBatch(Selection batch);
 
   const std::shared_ptr<const Task> task_;
-  const Layout layout_;
+  const ResultLayout layout_;
   const Selection all_;
   const int32_t batch_size_;
-  Gate gate_;
+  RangeLock lock_;
   Selection last_batch_;
   std::atomic<int32_t> default_rows_;
   std::once_flag stopped_;
-  std::unique_ptr<Engine> engine_;
+  std::unique_ptr<Dispatcher> dispatcher_;
 };
 
 // Frees a pool, except in a forked child, where its threads do not exist.

@@ -65,10 +65,10 @@ class Executor {
     }
     if (call_.extras & kHasEnvId) ReadEnvIds();
     const uint8_t* mask = ReadMask();
-    const Orders orders = ReadOrders();
-    if (operation == Operation::kSend) return pool_.Send(orders, nullptr);
-    const int32_t rows = queued ? pool_.batch_size() : orders.rows;
-    pool_.Step(orders, mask, ResultsOf(rows), nullptr);
+    const ActionBatch batch = ReadActions();
+    if (operation == Operation::kSend) return pool_.Send(batch, nullptr);
+    const int32_t rows = queued ? pool_.batch_size() : batch.rows;
+    pool_.Step(batch, mask, ResultsOf(rows), nullptr);
   }
 
  private:
@@ -163,7 +163,7 @@ class Executor {
     });
   }
 
-  Orders ReadOrders() {
+  ActionBatch ReadActions() {
     // In an async pool, actions without ids go to the last batch received.
     const bool to_last_batch = pool_.is_async() && selection_ != &named_;
     size_t count = rows();
@@ -181,7 +181,7 @@ class Executor {
   }
 
   Results ResultsOf(size_t count) {
-    const std::vector<Column>& columns = pool_.layout().columns();
+    const std::vector<ResultColumn>& columns = pool_.layout().columns();
     Require(call_.outputs.size() == 1 + columns.size(), "list of outputs");
     const bool narrow = call_.outputs[1 + kReward].dtype == EP2_FLOAT32;
     for (size_t i = 0; i < columns.size(); ++i) {

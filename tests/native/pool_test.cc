@@ -28,10 +28,10 @@ class PoolTest : public testing::TestWithParam<Kind> {
   }
 
   static void StepOften(Pool& pool, const Selection& selection) {
-    const ZeroOrders orders(pool, selection);
+    const ZeroOrders batch(pool, selection);
     const Outputs outputs(pool, selection.rows());
     for (int i = 0; i < kSteps; ++i)
-      pool.Step(orders, nullptr, outputs, nullptr);
+      pool.Step(batch, nullptr, outputs, nullptr);
   }
 
   std::vector<uint8_t> StatesOnOneThread() const {
@@ -89,7 +89,7 @@ TEST_P(PoolTest, AsyncStepsGiveTheSameBits) {
     pool->Send(ZeroOrders(*pool, next), nullptr);
     in_flight += next.rows() - batch_size;
   }
-  const std::vector<uint8_t> states = pool->TakeImage(nullptr).states;
+  const std::vector<uint8_t> states = pool->TakeSnapshot(nullptr).states;
   const std::vector<uint8_t> expected = StatesOnOneThread();
   const size_t bytes = states.size() / num_envs_;
   int32_t compared = 0;

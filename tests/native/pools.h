@@ -35,7 +35,7 @@ inline std::unique_ptr<Pool> NewPool(const ep2_task& entry, int32_t num_envs,
 class Outputs {
  public:
   Outputs(const Pool& pool, int32_t rows) {
-    for (const Column& column : pool.layout().columns()) {
+    for (const ResultColumn& column : pool.layout().columns()) {
       columns_.emplace_back(rows * column.wide_bytes);
       arrays_.push_back(columns_.back().data());
     }
@@ -59,7 +59,9 @@ class ZeroOrders {
         array_{values_.data(), pool.task().spec().action.items[0].dtype},
         selection_(selection) {}
 
-  operator Orders() const { return {&selection_, selection_.rows(), &array_}; }
+  operator ActionBatch() const {
+    return {&selection_, selection_.rows(), &array_};
+  }
 
  private:
   std::vector<double> values_;

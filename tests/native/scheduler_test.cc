@@ -96,7 +96,7 @@ TEST(Scheduler, LosesNoWakeUpForBackgroundWork) {
     std::atomic<int> done{0};
     Scheduler scheduler(threads, {},
                         [&] { return queued.exchange(false) && ++done; });
-    scheduler.StartStandIn();
+    scheduler.StartAsyncWorker();
     for (int round = 1; round <= 300; ++round) {
       std::this_thread::sleep_for(std::chrono::microseconds(round));
       queued = true;

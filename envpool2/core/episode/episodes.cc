@@ -23,7 +23,7 @@ const uint8_t* MaskOf(Run run, const uint8_t* mask) {
 
 }  // namespace
 
-Episodes::Episodes(const Task& task, const Layout& layout,
+Episodes::Episodes(const Task& task, const ResultLayout& layout,
                    const PoolSettings& settings, const Seeds& first_seeds)
     : task_(task),
       layout_(layout),

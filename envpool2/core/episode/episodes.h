@@ -14,7 +14,7 @@
 #include "envpool2/core/episode/seeds.h"
 #include "envpool2/core/selection.h"
 #include "envpool2/core/state/state_format.h"
-#include "envpool2/core/task/layout.h"
+#include "envpool2/core/task/result_layout.h"
 #include "envpool2/core/task/task.h"
 
 namespace ep2 {
@@ -30,8 +30,8 @@ class Episodes {
  public:
   static constexpr int64_t kBytesPerEnv = 16;
 
-  Episodes(const Task& task, const Layout& layout, const PoolSettings& settings,
-           const Seeds& first_seeds);
+  Episodes(const Task& task, const ResultLayout& layout,
+           const PoolSettings& settings, const Seeds& first_seeds);
 
   // Each throws if some env is in no state for the call.
   void RequireSteppable(const Selection& selection, const uint8_t* mask) const;
@@ -66,7 +66,7 @@ class Episodes {
   [[noreturn]] void ThrowUnfit(int32_t env) const;
 
   const Task& task_;
-  const Layout& layout_;
+  const ResultLayout& layout_;
   const int32_t max_steps_;
   Task::Envs envs_;
   ActionTable actions_;

@@ -294,7 +294,7 @@ void Episodes::Tile::WriteView(int view) {
   // Fields that must be narrowed pass through scratch memory.
   const int first = view + kFirstFieldInView;
   const int num_fields = layout_.view_size() - kFirstFieldInView;
-  const Column* columns = &layout_.columns()[first];
+  const ResultColumn* columns = &layout_.columns()[first];
   const auto wide_items = [&](int i) -> size_t {
     const bool narrowed = RowBytes(first + i) != columns[i].wide_bytes;
     return narrowed ? columns[i].items * run_.count : 0;

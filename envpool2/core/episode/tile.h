@@ -47,7 +47,7 @@ class Episodes::Tile {
 
   Episodes& owner_;
   const ep2_task& entry_;
-  const Layout& layout_;
+  const ResultLayout& layout_;
   const Run run_;
   const Results results_;
   Scratch& scratch_;

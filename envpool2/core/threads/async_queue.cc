@@ -8,18 +8,19 @@
 
 namespace ep2 {
 
-Flights::Flights(const Layout& layout, int32_t num_envs, Perform perform)
+AsyncQueue::AsyncQueue(const ResultLayout& layout, int32_t num_envs,
+                       Perform perform)
     : layout_(layout),
       num_envs_(num_envs),
       perform_(std::move(perform)),
       busy_(num_envs) {
-  for (const Column& column : layout.columns()) {
+  for (const ResultColumn& column : layout.columns()) {
     table_.emplace_back(column.wide_bytes * num_envs);
     table_arrays_.push_back(table_.back().data());
   }
 }
 
-bool Flights::AnyBusy(const Selection& selection) const {
+bool AsyncQueue::AnyBusy(const Selection& selection) const {
   const auto busy = [this](const Run& run) {
     return std::memchr(&busy_[run.env], 1, run.count) != nullptr;
   };
@@ -27,7 +28,7 @@ bool Flights::AnyBusy(const Selection& selection) const {
          std::any_of(selection.runs().begin(), selection.runs().end(), busy);
 }
 
-void Flights::RequireIdle(const Selection& selection) const {
+void AsyncQueue::RequireIdle(const Selection& selection) const {
   if (!AnyBusy(selection)) return;
   selection.ForEachRow([this](int32_t env, int32_t) {
     if (busy_[env]) {
@@ -37,7 +38,7 @@ void Flights::RequireIdle(const Selection& selection) const {
   });
 }
 
-void Flights::RequireBatch(int32_t batch_size, int32_t more) const {
+void AsyncQueue::RequireBatch(int32_t batch_size, int32_t more) const {
   const int32_t in_flight = num_busy_.load() + more;
   if (in_flight < batch_size) {
     Throw(Fault::kRuntime, "recv would wait forever: batch_size is ",
@@ -46,7 +47,7 @@ void Flights::RequireBatch(int32_t batch_size, int32_t more) const {
   }
 }
 
-void Flights::MarkBusy(const Selection& selection) {
+void AsyncQueue::MarkBusy(const Selection& selection) {
   for (const Run& run : selection.runs()) {
     std::memset(&busy_[run.env], 1, run.count);
   }
@@ -55,8 +56,8 @@ void Flights::MarkBusy(const Selection& selection) {
   unfinished_rows_ += selection.rows();
 }
 
-int Flights::Launch(const Selection& selection, bool reset,
-                    int32_t rows_per_piece) {
+int AsyncQueue::Enqueue(const Selection& selection, bool reset,
+                        int32_t rows_per_piece) {
   MarkBusy(selection);
   std::lock_guard lock(mutex_);
   int pieces = 0;
@@ -70,13 +71,13 @@ int Flights::Launch(const Selection& selection, bool reset,
   return pieces;
 }
 
-void Flights::DoNow(const Selection& selection, bool reset) {
+void AsyncQueue::DoNow(const Selection& selection, bool reset) {
   MarkBusy(selection);
   selection.ForEachTile(0, selection.rows(),
                         [&](Run run) { Do({run.env, run.count, reset}); });
 }
 
-bool Flights::DoQueued() {
+bool AsyncQueue::DoQueued() {
   if (num_queued_.load() == 0) return false;
   std::unique_lock lock(mutex_);
   if (queued_.empty()) return false;
@@ -88,7 +89,7 @@ bool Flights::DoQueued() {
   return true;
 }
 
-void Flights::Do(Piece piece) {
+void AsyncQueue::Do(Piece piece) {
   const Failures failures =
       perform_({piece.env, piece.env, piece.count}, piece.reset,
                {table_arrays_.data(), false});
@@ -102,12 +103,12 @@ void Flights::Do(Piece piece) {
   if (awaited) progress_.notify_all();
 }
 
-void Flights::Land(int32_t env) {
+void AsyncQueue::Release(int32_t env) {
   if (std::exchange(busy_[env], 0)) --num_busy_;
 }
 
 // Removes from the finished pieces the envs that are no longer busy.
-void Flights::ForgetLanded() {
+void AsyncQueue::ForgetReleased() {
   std::deque<Piece> kept;
   finished_rows_ = 0;
   for (const Piece& piece : finished_) {
@@ -121,13 +122,13 @@ void Flights::ForgetLanded() {
     }
   }
   finished_ = std::move(kept);
-  const auto landed = [this](const Failure& f) { return !busy_[f.env]; };
-  failures_.erase(std::remove_if(failures_.begin(), failures_.end(), landed),
+  const auto released = [this](const Failure& f) { return !busy_[f.env]; };
+  failures_.erase(std::remove_if(failures_.begin(), failures_.end(), released),
                   failures_.end());
 }
 
-Selection Flights::Receive(int32_t batch_size, Results results,
-                           InterruptCheck interrupted) {
+Selection AsyncQueue::Receive(int32_t batch_size, Results results,
+                              InterruptCheck interrupted) {
   RequireBatch(batch_size, 0);
   std::unique_lock lock(mutex_);
   awaited_rows_ = batch_size;
@@ -135,8 +136,8 @@ Selection Flights::Receive(int32_t batch_size, Results results,
         [&] { return finished_rows_ >= batch_size; });
   if (!failures_.empty()) {
     Failures failures = failures_;
-    for (const Failure& failure : failures) Land(failure.env);
-    ForgetLanded();
+    for (const Failure& failure : failures) Release(failure.env);
+    ForgetReleased();
     ThrowFailures(std::move(failures));
   }
 
@@ -163,9 +164,9 @@ Selection Flights::Receive(int32_t batch_size, Results results,
   return batch;
 }
 
-void Flights::CopyOut(const Selection& batch, Results results) const {
+void AsyncQueue::CopyOut(const Selection& batch, Results results) const {
   for (size_t i = 0; i < table_.size(); ++i) {
-    const Column& column = layout_.columns()[i];
+    const ResultColumn& column = layout_.columns()[i];
     for (const Run& run : batch.runs()) {
       const std::byte* from = table_[i].data() + run.env * column.wide_bytes;
       std::byte* to = static_cast<std::byte*>(results.arrays[i]) +
@@ -179,23 +180,23 @@ void Flights::CopyOut(const Selection& batch, Results results) const {
   }
 }
 
-void Flights::Settle(const Selection& selection, InterruptCheck interrupted) {
+void AsyncQueue::Drain(const Selection& selection, InterruptCheck interrupted) {
   if (!AnyBusy(selection)) return;
   std::unique_lock lock(mutex_);
   awaited_rows_ = INT32_MAX;
   Await(progress_, lock, interrupted, [this] { return unfinished_rows_ == 0; });
 }
 
-void Flights::Drop(const Selection& selection, const uint8_t* mask) {
+void AsyncQueue::Drop(const Selection& selection, const uint8_t* mask) {
   if (!AnyBusy(selection)) return;
   std::lock_guard lock(mutex_);
   selection.ForEachRow([&](int32_t env, int32_t row) {
-    if (!mask || mask[row]) Land(env);
+    if (!mask || mask[row]) Release(env);
   });
-  ForgetLanded();
+  ForgetReleased();
 }
 
-Selection Flights::Finished() {
+Selection AsyncQueue::Finished() {
   std::lock_guard lock(mutex_);
   Selection finished;
   for (const Piece& piece : finished_)
@@ -204,7 +205,7 @@ Selection Flights::Finished() {
 }
 
 template <typename Visit>
-void Flights::ForEachCell(const Selection& selection, Visit visit) const {
+void AsyncQueue::ForEachCell(const Selection& selection, Visit visit) const {
   size_t offset = 0;
   selection.ForEachRow([&](int32_t env, int32_t) {
     for (size_t i = 0; i < table_.size(); ++i) {
@@ -215,7 +216,7 @@ void Flights::ForEachCell(const Selection& selection, Visit visit) const {
   });
 }
 
-std::vector<uint8_t> Flights::Export(const Selection& finished) const {
+std::vector<uint8_t> AsyncQueue::Export(const Selection& finished) const {
   std::vector<uint8_t> results(finished.rows() * layout_.RowBytes());
   ForEachCell(finished, [&](const std::byte* cell, size_t at, size_t bytes) {
     std::memcpy(results.data() + at, cell, bytes);
@@ -223,8 +224,8 @@ std::vector<uint8_t> Flights::Export(const Selection& finished) const {
   return results;
 }
 
-void Flights::Import(const Selection& finished,
-                     const std::vector<uint8_t>& results) {
+void AsyncQueue::Import(const Selection& finished,
+                        const std::vector<uint8_t>& results) {
   if (results.size() != finished.rows() * layout_.RowBytes()) {
     Throw(Fault::kValue, "the saved results do not fit the pool");
   }

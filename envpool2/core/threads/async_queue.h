@@ -16,17 +16,17 @@
 #include "envpool2/core/buffers.h"
 #include "envpool2/core/episode/episodes.h"
 #include "envpool2/core/selection.h"
-#include "envpool2/core/task/layout.h"
+#include "envpool2/core/task/result_layout.h"
 #include "envpool2/core/threads/interrupt.h"
 
 namespace ep2 {
 
-class Flights {
+class AsyncQueue {
  public:
   // Takes a run whose rows are its env ids.
   using Perform = std::function<Failures(Run run, bool reset, Results results)>;
 
-  Flights(const Layout& layout, int32_t num_envs, Perform perform);
+  AsyncQueue(const ResultLayout& layout, int32_t num_envs, Perform perform);
 
   // Throws if one of these envs is in flight.
   void RequireIdle(const Selection& selection) const;
@@ -34,7 +34,7 @@ class Flights {
   void RequireBatch(int32_t batch_size, int32_t more) const;
 
   // Queues the envs, and returns in how many pieces.
-  int Launch(const Selection& selection, bool reset, int32_t rows_per_piece);
+  int Enqueue(const Selection& selection, bool reset, int32_t rows_per_piece);
   // Does the work at once, on this thread.
   void DoNow(const Selection& selection, bool reset);
   // Does one queued piece on this thread, if there is one.
@@ -46,7 +46,7 @@ class Flights {
                     InterruptCheck interrupted);
 
   // Waits until no worker is at these envs.
-  void Settle(const Selection& selection, InterruptCheck interrupted);
+  void Drain(const Selection& selection, InterruptCheck interrupted);
   // Forgets the results of settled envs that `mask` (null: all) lets through.
   void Drop(const Selection& selection, const uint8_t* mask);
 
@@ -65,13 +65,13 @@ class Flights {
   void MarkBusy(const Selection& selection);
   void Do(Piece piece);
   bool AnyBusy(const Selection& selection) const;
-  void Land(int32_t env);
-  void ForgetLanded();
+  void Release(int32_t env);
+  void ForgetReleased();
   template <typename Visit>
   void ForEachCell(const Selection& selection, Visit visit) const;
   void CopyOut(const Selection& batch, Results results) const;
 
-  const Layout& layout_;
+  const ResultLayout& layout_;
   const int32_t num_envs_;
   const Perform perform_;
   Array<uint8_t> busy_;

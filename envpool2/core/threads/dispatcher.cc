@@ -49,21 +49,21 @@ class TiledWork final : public Work {
 
 }  // namespace
 
-Engine::Engine(const Task& task, const Layout& layout,
-               const PoolSettings& settings, const Seeds& first_seeds)
+Dispatcher::Dispatcher(const Task& task, const ResultLayout& layout,
+                       const PoolSettings& settings, const Seeds& first_seeds)
     : steady_cost_(task.spec().steady_cost),
       remote_(task.spec().remote),
       episodes_(task, layout, settings, first_seeds),
-      flights_(layout, settings.num_envs,
-               [this](Run run, bool reset, Results results) {
-                 return PerformFlight(run, reset, results);
-               }),
+      queue_(layout, settings.num_envs,
+             [this](Run run, bool reset, Results results) {
+               return PerformQueued(run, reset, results);
+             }),
       scheduler_(settings.num_threads, settings.cpus,
-                 [this] { return flights_.DoQueued(); }) {}
+                 [this] { return queue_.DoQueued(); }) {}
 
 template <typename OnTile>
-bool Engine::Spread(const Selection& selection, CostMeter& cost,
-                    InterruptCheck interrupted, OnTile on_tile) {
+bool Dispatcher::Spread(const Selection& selection, CostMeter& cost,
+                        InterruptCheck interrupted, OnTile on_tile) {
   const int32_t rows = selection.rows();
   const bool share = !remote_ && cost.WorthSharing(rows);
   const int32_t rows_per_piece =
@@ -75,58 +75,59 @@ bool Engine::Spread(const Selection& selection, CostMeter& cost,
 }
 
 template <typename OnTile>
-void Engine::Change(const Selection& selection, const uint8_t* mask,
-                    CostMeter& cost, InterruptCheck interrupted,
-                    OnTile on_tile) {
+void Dispatcher::Change(const Selection& selection, const uint8_t* mask,
+                        CostMeter& cost, InterruptCheck interrupted,
+                        OnTile on_tile) {
   if (Spread(selection, cost, interrupted, on_tile)) return;
   episodes_.Abandon(selection, mask);
   ThrowInterrupted();
 }
 
-void Engine::Reset(const Selection& selection, const ResetRequest& request,
-                   Results results, InterruptCheck interrupted) {
+void Dispatcher::Reset(const Selection& selection, const ResetRequest& request,
+                       Results results, InterruptCheck interrupted) {
   Change(selection, request.mask, reset_cost_, interrupted,
          [&](Run run) { return episodes_.Reset(run, request, results); });
 }
 
-void Engine::Step(const Selection& selection, const uint8_t* mask,
-                  Results results, InterruptCheck interrupted) {
+void Dispatcher::Step(const Selection& selection, const uint8_t* mask,
+                      Results results, InterruptCheck interrupted) {
   Change(selection, mask, step_cost_, interrupted,
          [&](Run run) { return episodes_.Step(run, mask, results); });
 }
 
-void Engine::Save(const Selection& selection, uint8_t* states,
-                  InterruptCheck interrupted) {
+void Dispatcher::Save(const Selection& selection, uint8_t* states,
+                      InterruptCheck interrupted) {
   const auto save = [&](Run run) { return episodes_.Save(run, states); };
   if (!Spread(selection, save_cost_, interrupted, save)) ThrowInterrupted();
 }
 
-void Engine::Load(const Selection& selection, const uint8_t* states,
-                  Results results, InterruptCheck interrupted) {
+void Dispatcher::Load(const Selection& selection, const uint8_t* states,
+                      Results results, InterruptCheck interrupted) {
   Change(selection, nullptr, load_cost_, interrupted,
          [&](Run run) { return episodes_.Load(run, states, results); });
 }
 
-void Engine::SetParams(const Selection& selection, const uint8_t* mask,
-                       const ParamArray* arrays, InterruptCheck interrupted) {
+void Dispatcher::SetParams(const Selection& selection, const uint8_t* mask,
+                           const ParamArray* arrays,
+                           InterruptCheck interrupted) {
   Change(selection, mask, params_cost_, interrupted,
          [&](Run run) { return episodes_.SetParams(run, mask, arrays); });
 }
 
-void Engine::Launch(const Selection& selection, bool reset) {
+void Dispatcher::Enqueue(const Selection& selection, bool reset) {
   const CostMeter& cost = reset ? reset_cost_ : step_cost_;
   const int32_t rows = selection.rows();
   if (steady_cost_ && !cost.WorthSharing(rows)) {
-    return flights_.DoNow(selection, reset);
+    return queue_.DoNow(selection, reset);
   }
   // Where steps vary, a slow env must not hold others back in its piece.
   const int32_t rows_per_piece =
       steady_cost_ ? cost.RowsPerPiece(rows, scheduler_.num_threads()) : 1;
-  scheduler_.StartStandIn();
-  scheduler_.Wake(flights_.Launch(selection, reset, rows_per_piece));
+  scheduler_.StartAsyncWorker();
+  scheduler_.Wake(queue_.Enqueue(selection, reset, rows_per_piece));
 }
 
-Failures Engine::PerformFlight(Run run, bool reset, Results results) {
+Failures Dispatcher::PerformQueued(Run run, bool reset, Results results) {
   const Clock::time_point start = Clock::now();
   Failures failures = reset ? episodes_.Reset(run, {}, results)
                             : episodes_.Step(run, nullptr, results);

@@ -12,13 +12,13 @@
 
 namespace ep2 {
 
-class Engine {
+class Dispatcher {
  public:
-  Engine(const Task& task, const Layout& layout, const PoolSettings& settings,
-         const Seeds& first_seeds);
+  Dispatcher(const Task& task, const ResultLayout& layout,
+             const PoolSettings& settings, const Seeds& first_seeds);
 
   Episodes& episodes() { return episodes_; }
-  Flights& flights() { return flights_; }
+  AsyncQueue& queue() { return queue_; }
 
   // Each returns when all rows are written, and throws the envs that failed.
   void Reset(const Selection& selection, const ResetRequest& request,
@@ -33,8 +33,8 @@ class Engine {
   void SetParams(const Selection& selection, const uint8_t* mask,
                  const ParamArray* arrays, InterruptCheck interrupted);
 
-  // Starts steps or resets whose results go to flights().
-  void Launch(const Selection& selection, bool reset);
+  // Starts steps or resets whose results go to queue().
+  void Enqueue(const Selection& selection, bool reset);
 
  private:
   // Returns false if interrupted.
@@ -45,11 +45,11 @@ class Engine {
   template <typename OnTile>
   void Change(const Selection& selection, const uint8_t* mask, CostMeter& cost,
               InterruptCheck interrupted, OnTile on_tile);
-  Failures PerformFlight(Run run, bool reset, Results results);
+  Failures PerformQueued(Run run, bool reset, Results results);
 
   const bool steady_cost_, remote_;
   Episodes episodes_;
-  Flights flights_;
+  AsyncQueue queue_;
   CostMeter step_cost_, reset_cost_, save_cost_, load_cost_, params_cost_;
   Scheduler scheduler_;  // Last, so that its threads stop first.
 };

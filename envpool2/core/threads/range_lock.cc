@@ -21,85 +21,86 @@ uint64_t CountForks() {
 
 }  // namespace
 
-Gate::Gate() : forks_at_birth_(CountForks()) { passes_.reserve(1); }
+RangeLock::RangeLock() : forks_at_birth_(CountForks()) { guards_.reserve(1); }
 
-Gate::Pass::Pass(Gate& gate, int32_t begin, int32_t end,
-                 InterruptCheck interrupted)
-    : gate_(gate), begin_(begin), end_(end) {
-  gate.RefuseForkedChild();
+RangeLock::Guard::Guard(RangeLock& range_lock, int32_t begin, int32_t end,
+                        InterruptCheck interrupted)
+    : lock_(range_lock), begin_(begin), end_(end) {
+  range_lock.RefuseForkedChild();
   const void* nobody = nullptr;
-  if (gate.alone_.compare_exchange_strong(nobody, this)) return;
+  if (range_lock.alone_.compare_exchange_strong(nobody, this)) return;
 
-  std::unique_lock lock(gate.mutex_);
-  gate.RefuseIfClosed();
-  gate.ListAll();
-  if (gate.HeldByThisThread()) {
+  std::unique_lock lock(range_lock.mutex_);
+  range_lock.RefuseIfClosed();
+  range_lock.ListAll();
+  if (range_lock.HeldByThisThread()) {
     Throw(Fault::kRuntime,
           "a signal handler cannot use a pool whose call it has interrupted");
   }
-  const auto overlaps = [this](const Pass* other) {
+  const auto overlaps = [this](const Guard* other) {
     return other->begin_ < end_ && begin_ < other->end_;
   };
-  Await(gate.changed_, lock, interrupted, [&] {
-    gate.ListAll();
-    return gate.closed_ ||
-           std::none_of(gate.passes_.begin(), gate.passes_.end(), overlaps);
+  Await(range_lock.changed_, lock, interrupted, [&] {
+    range_lock.ListAll();
+    return range_lock.closed_ ||
+           std::none_of(range_lock.guards_.begin(), range_lock.guards_.end(),
+                        overlaps);
   });
-  gate.RefuseIfClosed();
-  gate.passes_.push_back(this);
+  range_lock.RefuseIfClosed();
+  range_lock.guards_.push_back(this);
 }
 
-Gate::Pass::~Pass() {
+RangeLock::Guard::~Guard() {
   const void* self = this;
-  if (gate_.alone_.compare_exchange_strong(self, nullptr)) return;
+  if (lock_.alone_.compare_exchange_strong(self, nullptr)) return;
 
-  std::lock_guard lock(gate_.mutex_);
-  auto& passes = gate_.passes_;
-  passes.erase(std::find(passes.begin(), passes.end(), this));
-  if (passes.empty() && !gate_.closed_) gate_.alone_ = nullptr;
-  gate_.changed_.notify_all();
+  std::lock_guard lock(lock_.mutex_);
+  auto& guards = lock_.guards_;
+  guards.erase(std::find(guards.begin(), guards.end(), this));
+  if (guards.empty() && !lock_.closed_) lock_.alone_ = nullptr;
+  lock_.changed_.notify_all();
 }
 
-void Gate::ListAll() {
-  const void* alone = alone_.exchange(&passes_);
-  if (alone && alone != &passes_)
-    passes_.push_back(static_cast<const Pass*>(alone));
+void RangeLock::ListAll() {
+  const void* alone = alone_.exchange(&guards_);
+  if (alone && alone != &guards_)
+    guards_.push_back(static_cast<const Guard*>(alone));
 }
 
-void Gate::RequireOpen() {
+void RangeLock::RequireOpen() {
   RefuseForkedChild();
   std::lock_guard lock(mutex_);
   RefuseIfClosed();
 }
 
-bool Gate::Close() {
+bool RangeLock::Close() {
   std::unique_lock lock(mutex_);
   closed_ = true;
   ListAll();
   changed_.notify_all();
   if (HeldByThisThread()) return false;
-  changed_.wait(lock, [this] { return passes_.empty(); });
+  changed_.wait(lock, [this] { return guards_.empty(); });
   return true;
 }
 
-bool Gate::InForkedChild() const {
+bool RangeLock::InForkedChild() const {
   return forks.load(std::memory_order_relaxed) != forks_at_birth_;
 }
 
-void Gate::RefuseForkedChild() const {
+void RangeLock::RefuseForkedChild() const {
   if (InForkedChild()) {
     Throw(Fault::kRuntime,
           "this pool belongs to the parent process: make a new one after fork");
   }
 }
 
-void Gate::RefuseIfClosed() const {
+void RangeLock::RefuseIfClosed() const {
   if (closed_) Throw(Fault::kRuntime, "the pool is closed");
 }
 
-bool Gate::HeldByThisThread() const {
-  return std::any_of(passes_.begin(), passes_.end(), [](const Pass* pass) {
-    return pass->thread_ == std::this_thread::get_id();
+bool RangeLock::HeldByThisThread() const {
+  return std::any_of(guards_.begin(), guards_.end(), [](const Guard* guard) {
+    return guard->thread_ == std::this_thread::get_id();
   });
 }
 

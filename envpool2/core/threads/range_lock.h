@@ -14,26 +14,27 @@
 
 namespace ep2 {
 
-class Gate {
+class RangeLock {
  public:
-  Gate();
+  RangeLock();
 
   // Holds envs [begin, end) for as long as it lives.
-  class Pass {
+  class Guard {
    public:
-    Pass(Gate& gate, int32_t begin, int32_t end, InterruptCheck interrupted);
-    ~Pass();
-    Pass(const Pass&) = delete;
-    Pass& operator=(const Pass&) = delete;
+    Guard(RangeLock& range_lock, int32_t begin, int32_t end,
+          InterruptCheck interrupted);
+    ~Guard();
+    Guard(const Guard&) = delete;
+    Guard& operator=(const Guard&) = delete;
 
    private:
-    friend class Gate;
-    Gate& gate_;
+    friend class RangeLock;
+    RangeLock& lock_;
     const int32_t begin_, end_;
     const std::thread::id thread_ = std::this_thread::get_id();
   };
 
-  // Throws what a new Pass would throw.
+  // Throws what a new Guard would throw.
   void RequireOpen();
 
   // Refuses new calls and waits for those under way. Returns false instead if
@@ -51,11 +52,11 @@ class Gate {
   void ListAll();
 
   const uint64_t forks_at_birth_;
-  // Null, the only pass, which then needs no mutex, or the list's address.
+  // Null, the only guard, which then needs no mutex, or the list's address.
   std::atomic<const void*> alone_{nullptr};
   std::mutex mutex_;
   std::condition_variable changed_;
-  std::vector<const Pass*> passes_;
+  std::vector<const Guard*> guards_;
   bool closed_ = false;
 };
 

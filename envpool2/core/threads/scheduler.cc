@@ -64,7 +64,7 @@ Scheduler::Scheduler(int num_threads, std::vector<int> cpus,
 
 Scheduler::~Scheduler() { Stop(); }
 
-void Scheduler::StartStandIn() {
+void Scheduler::StartAsyncWorker() {
   if (static_cast<int>(workers_.size()) < num_threads_) StartWorker();
 }
 
@@ -87,7 +87,7 @@ void Scheduler::Stop() {
 }
 
 void Scheduler::Serve(int thread) {
-  const bool stand_in = thread == num_threads_;
+  const bool async_only = thread == num_threads_;
   // Lets a piece that waits for another process give up when the pool closes.
   thread_local const std::atomic<bool>* stopping;
   stopping = &stopping_;
@@ -97,10 +97,10 @@ void Scheduler::Serve(int thread) {
     if (stopping_) return;
     bool worked = false;
     for (Job& job : jobs_) {
-      if (!stand_in && job.taken.load()) worked |= Help(job, thread, nullptr);
+      if (!async_only && job.taken.load()) worked |= Help(job, thread, nullptr);
     }
     if (background_() || worked) continue;
-    if (stand_in || !SpinUntil([&] { return epoch_.load() != epoch; })) {
+    if (async_only || !SpinUntil([&] { return epoch_.load() != epoch; })) {
       SleepPast(epoch);
     }
   }

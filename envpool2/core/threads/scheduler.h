@@ -43,7 +43,7 @@ class Scheduler {
 
   // The caller takes no part in background work, so this starts one more
   // worker in its place, once. Calls must not overlap.
-  void StartStandIn();
+  void StartAsyncWorker();
 
   // Tells up to that many sleeping workers of new work.
   void Wake(int workers);

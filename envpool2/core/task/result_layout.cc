@@ -1,4 +1,4 @@
-#include "envpool2/core/task/layout.h"
+#include "envpool2/core/task/result_layout.h"
 
 #include <cstring>
 #include <string>
@@ -9,13 +9,13 @@
 namespace ep2 {
 namespace {
 
-Column ColumnOf(const ep2_field& field) {
+ResultColumn ColumnOf(const ep2_field& field) {
   const size_t items = RowItems(field);
   return {field, items, RowBytes(field),
           items * ItemBytes(Narrowed(field.dtype))};
 }
 
-Column Scalar(const char* name, ep2_dtype dtype) {
+ResultColumn Scalar(const char* name, ep2_dtype dtype) {
   ep2_field field{};
   field.path = name;
   field.dtype = dtype;
@@ -70,12 +70,12 @@ void CopyNarrowed(ep2_dtype dtype, const void* from, void* to, size_t items) {
   }
 }
 
-Layout::Layout(const Task& task, Autoreset autoreset)
+ResultLayout::ResultLayout(const Task& task, Autoreset autoreset)
     : columns_{Scalar("reward", EP2_FLOAT64), Scalar("terminated", EP2_BOOL),
                Scalar("truncated", EP2_BOOL), Scalar("env_id", EP2_INT32)},
       autoreset_(autoreset) {
-  std::vector<Column> view{Scalar("elapsed_step", EP2_INT32),
-                           Scalar("episode_return", EP2_FLOAT64)};
+  std::vector<ResultColumn> view{Scalar("elapsed_step", EP2_INT32),
+                                 Scalar("episode_return", EP2_FLOAT64)};
   for (const ep2_fields& fields : {task.spec().observation, task.spec().info}) {
     for (const ep2_field& field : fields) view.push_back(ColumnOf(field));
   }
@@ -87,13 +87,13 @@ Layout::Layout(const Task& task, Autoreset autoreset)
 
   std::string text = task.entry().id;
   for (const ep2_field& field : task.spec().action) text += Describe(field);
-  for (const Column& column : columns_) text += Describe(column.field);
+  for (const ResultColumn& column : columns_) text += Describe(column.field);
   signature_ = Hash(text) >> 1;  // MLIR attributes are signed.
 }
 
-size_t Layout::RowBytes() const {
+size_t ResultLayout::RowBytes() const {
   size_t bytes = 0;
-  for (const Column& column : columns_) bytes += column.wide_bytes;
+  for (const ResultColumn& column : columns_) bytes += column.wide_bytes;
   return bytes;
 }
 

@@ -1,6 +1,6 @@
 // The arrays that a reset or a step gives back, in one fixed order.
-#ifndef ENVPOOL2_CORE_TASK_LAYOUT_H_
-#define ENVPOOL2_CORE_TASK_LAYOUT_H_
+#ifndef ENVPOOL2_CORE_TASK_RESULT_LAYOUT_H_
+#define ENVPOOL2_CORE_TASK_RESULT_LAYOUT_H_
 
 #include <cstddef>
 #include <cstdint>
@@ -25,7 +25,7 @@ ep2_dtype Narrowed(ep2_dtype dtype);
 // Converts `items` values of `dtype` to Narrowed(dtype).
 void CopyNarrowed(ep2_dtype dtype, const void* from, void* to, size_t items);
 
-struct Column {
+struct ResultColumn {
   ep2_field field;
   size_t items;  // in a row
   size_t wide_bytes, narrow_bytes;
@@ -35,11 +35,11 @@ struct Column {
   }
 };
 
-class Layout {
+class ResultLayout {
  public:
-  Layout(const Task& task, Autoreset autoreset);
+  ResultLayout(const Task& task, Autoreset autoreset);
 
-  const std::vector<Column>& columns() const { return columns_; }
+  const std::vector<ResultColumn>& columns() const { return columns_; }
   Autoreset autoreset() const { return autoreset_; }
   int view_size() const { return view_size_; }
   int final_view() const { return kFirstViewColumn + view_size_; }
@@ -49,7 +49,7 @@ class Layout {
   uint64_t signature() const { return signature_; }
 
  private:
-  std::vector<Column> columns_;
+  std::vector<ResultColumn> columns_;
   Autoreset autoreset_;
   int view_size_;
   uint64_t signature_;
@@ -63,4 +63,4 @@ struct Results {
 
 }  // namespace ep2
 
-#endif  // ENVPOOL2_CORE_TASK_LAYOUT_H_
+#endif  // ENVPOOL2_CORE_TASK_RESULT_LAYOUT_H_
