@@ -36,7 +36,7 @@ benchmark: build .venv/dev.installed
 
 # The same build, on the oldest JAX and Gymnasium that are supported.
 test-oldest: build .venv/dev.installed build/oldest/installed
-	PYTHONPATH=$(CURDIR)/build/oldest $(BIN)/python $(PYTEST) tests/xla tests/test_facade.py
+	PYTHONPATH=$(CURDIR)/build/oldest $(BIN)/python $(PYTEST) tests/xla tests/host/test_facade.py
 
 # A wheel built from the source distribution, on the newest JAX.
 test-installed: export ENVPOOL2_FAMILIES ?= classic_control
@@ -61,7 +61,7 @@ test-native: build/bazel/bin/bazel build/tools/installed .venv/dev.installed
 	$(BAZEL) shutdown
 	LD_PRELOAD="$$(c++ -print-file-name=libasan.so) $$(c++ -print-file-name=libstdc++.so)" \
 	    ASAN_OPTIONS=detect_leaks=0 PYTHONPATH=$(CURDIR)/$(SANITIZED) \
-	    $(BIN)/python -P $(PYTEST) --capture=sys tests/test_state_loader.py
+	    $(BIN)/python -P $(PYTEST) --capture=sys tests/faults/test_state_loader.py
 
 build/bazel/bin/bazel: .bazelversion
 	rm -rf build/bazel

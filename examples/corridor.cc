@@ -1,5 +1,5 @@
 // A C++ env in one file: walk to the end of a slippery corridor.
-// docs/custom-envs.md has the command that builds it.
+// docs/guide/custom-envs.md has the command that builds it.
 #include <cstring>
 
 #include "envpool2/family.h"

@@ -46,8 +46,8 @@ class Case:
 
 
 def cases_of(task_id):
-    """Every family has a module in tests/families/, with cases for each of its tasks."""
-    module = importlib.import_module(f"families.{family_of(task_id).folder.name}")
+    """Every family has a cases.py in its folder of tests, with cases for each of its tasks."""
+    module = importlib.import_module(f"families.{family_of(task_id).folder.name}.cases")
     cases = module.parity_cases(task_id)
     assert cases, f"{task_id} has no parity case"
     return cases

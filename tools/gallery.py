@@ -27,7 +27,7 @@ def main() -> None:
             axes.imshow(env.render()[0])
         axes.set_title(task_id, fontsize=10)
         axes.set(xticks=[], yticks=[])
-    figure.savefig("docs/gallery.jpg", dpi=90)
+    figure.savefig("docs/envs/gallery.jpg", dpi=90)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """Compares CarRacing's observations with Gymnasium's, and draws both.
 
-python -m benchmarks.families.box2d_pixels docs/car_racing.png
+python -m benchmarks.families.box2d_pixels docs/envs/car_racing.png
 """
 
 import sys

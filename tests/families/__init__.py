@@ -1,1 +1,1 @@
-"""For each family of envs: `parity_cases(task_id)`, and the tests that it alone needs."""
+"""A folder for each family of envs: its cases.py, and the tests that it alone needs."""

@@ -53,7 +53,7 @@ def test_the_command_and_the_main_job_run(tmp_path):
 def test_the_documented_command_builds_the_plugin(tmp_path):
     (tmp_path / "corridor.cc").write_text((ROOT / "examples/corridor.cc").read_text())
     (command,) = re.findall(
-        r"```sh\n(c\+\+.*?)```", (ROOT / "docs/custom-envs.md").read_text(), re.S
+        r"```sh\n(c\+\+.*?)```", (ROOT / "docs/guide/custom-envs.md").read_text(), re.S
     )
     run(command, tmp_path)
     (task_id,) = envpool2.load_plugin(tmp_path / "corridor.so")

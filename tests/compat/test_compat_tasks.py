@@ -32,7 +32,7 @@ EVERY_TASK = [
 
 
 def missing_keys(task_id):
-    """As docs/migrating.md lists them."""
+    """As docs/guide/migrating.md lists them."""
     if task_id.startswith("MiniGrid"):
         return {"mission_id"}
     return {"origin"} if task_id.startswith("Quadruped") and "Escape" not in task_id else set()

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 sys.path.insert(0, str(ROOT))
 from tools.source_archive import source_folder  # noqa: E402
 from tools.unified_diff import PatchError, apply_patch  # noqa: E402

@@ -15,7 +15,7 @@ import samples
 
 import envpool2
 
-STORED = Path(__file__).with_name("stored")
+STORED = Path(__file__).parent
 OPTIONS = {"max_episode_steps": 8}
 
 

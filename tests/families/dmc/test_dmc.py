@@ -7,7 +7,7 @@ from gymnasium.vector import AutoresetMode
 
 import envpool2
 from envpool2.envs.dmc.tasks import SUITE_NAMES
-from families.dmc import SuiteEnv, one_env, whole_episode
+from families.dmc.cases import SuiteEnv, one_env, whole_episode
 from families.physics import (
     assert_same_picture,
     give_params,

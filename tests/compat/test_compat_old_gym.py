@@ -17,7 +17,7 @@ OLD_GYM = ROOT / "build/old-gym"
 def results_of(module, tmp_path_factory):
     assert (OLD_GYM / "gym").is_dir(), "run `make build/old-gym/installed` first"
     output = tmp_path_factory.mktemp("old_gym") / "results.pickle"
-    script = TESTS / "old_gym_scripts.py"
+    script = TESTS / "compat/old_gym_scripts.py"
     subprocess.run([sys.executable, "-P", script, module, OLD_GYM, output], check=True)
     return pickle.loads(output.read_bytes())
 

@@ -17,7 +17,7 @@ import envpool2
 from envpool2.envs.mujoco import FAMILY, library
 from envpool2.envs.mujoco.options import assets_folder
 from envpool2.testing import check_task
-from families.mujoco import other_options, parity_cases
+from families.mujoco.cases import other_options, parity_cases
 from families.physics import (
     assert_same_picture,
     give_params,
@@ -216,7 +216,7 @@ def test_missing_mujoco_gives_the_install_command(tmp_path):
 
 
 def test_all_pins_agree():
-    project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())
+    project = tomllib.loads((Path(__file__).parents[3] / "pyproject.toml").read_text())
     pin = f"mujoco-core=={library.VERSION}"
     assert pin in project["build-system"]["requires"]
     assert pin in project["project"]["optional-dependencies"]["mujoco"]

@@ -7,7 +7,7 @@ import pytest
 from gymnasium.vector import AutoresetMode
 
 import envpool2
-from families import box2d
+from families.box2d import cases as box2d
 from families.registration import assert_registered_as_in_gymnasium
 
 LEGGED = [

@@ -10,8 +10,8 @@ from gymnasium.vector import AutoresetMode
 
 import envpool2
 from envpool2.envs.minigrid import decode_mission
-from families.minigrid import make_reference, parity_cases, reference
-from families.minigrid_solver import Solver
+from families.minigrid.cases import make_reference, parity_cases, reference
+from families.minigrid.solver import Solver
 
 TASKS = sorted(
     task_id

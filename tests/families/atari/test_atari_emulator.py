@@ -12,7 +12,7 @@ from gymnasium.vector import AutoresetMode
 import envpool2
 from envpool2.envs.atari import rom_path
 from envpool2.envs.atari.games import GAMES, ale_id, envpool_id
-from families.atari import NEXT_STEP, short_stretch
+from families.atari.cases import NEXT_STEP, short_stretch
 
 SEED = 3
 HEADER_BYTES = 48
