@@ -14,8 +14,9 @@ import pytest
 from gymnasium.envs.registration import load_env_creator
 
 import envpool2
-from envpool2.envs.mujoco import FAMILY, library
+from envpool2.envs.mujoco import FAMILY
 from envpool2.envs.mujoco.options import assets_folder
+from envpool2.sim.mujoco import library
 from envpool2.testing import check_task
 from families.mujoco.cases import other_options, parity_cases
 from families.physics import (
