@@ -4,10 +4,10 @@ import importlib
 from types import ModuleType
 
 from envpool2._make import from_gymnasium, make, make_dm, make_gym, make_gymnasium
-from envpool2._plugins import get_include
-from envpool2._registry import list_all_envs, load_plugin
-from envpool2._registry import register_with_gymnasium as _register
-from envpool2._spec import make_spec
+from envpool2._registry.families import list_all_envs, load_plugin
+from envpool2._registry.families import register_with_gymnasium as _register
+from envpool2._registry.plugins import get_include
+from envpool2._spec.config import make_spec
 
 __all__ = [
     "from_gymnasium",

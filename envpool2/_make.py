@@ -4,12 +4,12 @@ import importlib.util
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any
 
-from envpool2._names import unknown_name
-from envpool2._spec import PoolSpec
-from envpool2._vector_env import PoolEnv
+from envpool2._host.vector_env import PoolEnv
+from envpool2._spec.config import PoolSpec
+from envpool2._spec.names import unknown_name
 
 if TYPE_CHECKING:
-    from envpool2._dm import DmEnv
+    from envpool2._host.dm import DmEnv
 
 
 def make(task_id: str, env_type: str = "gymnasium", **options: Any) -> Any:
@@ -70,6 +70,6 @@ def _facade(env_type: str) -> Callable[[PoolEnv], Any]:
         raise ValueError(unknown_name("env_type", env_type, ["gymnasium", "gym", "dm"]))
     if importlib.util.find_spec("dm_env") is None:
         raise ImportError('env_type="dm" needs dm_env: pip install ".[dm]"')
-    from envpool2._dm import DmEnv
+    from envpool2._host.dm import DmEnv
 
     return DmEnv

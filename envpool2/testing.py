@@ -7,8 +7,8 @@ import jax
 import numpy as np
 from gymnasium.vector.utils import concatenate, create_empty_array, iterate
 
+from envpool2._host.vector_env import PoolEnv
 from envpool2._make import make
-from envpool2._vector_env import PoolEnv
 
 __all__ = ["check_task"]
 

@@ -9,7 +9,7 @@ import numpy as np
 from gymnasium.vector import AutoresetMode
 
 import envpool2
-from envpool2._registry import family_of
+from envpool2._registry.families import family_of
 
 ALL_MODES = tuple(AutoresetMode)
 

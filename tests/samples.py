@@ -3,7 +3,7 @@
 import pytest
 
 import envpool2
-from envpool2._registry import family_of
+from envpool2._registry.families import family_of
 
 _CHOSEN = {
     "classic_control": ["CartPole-v1", "Pendulum-v1", "MountainCarContinuous-v0", "Acrobot-v1"],

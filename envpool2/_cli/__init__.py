@@ -10,7 +10,7 @@ from absl import app, flags
 import envpool2
 from envpool2._cli.bench import bench
 from envpool2._cli.record import record
-from envpool2._names import unknown_name
+from envpool2._spec.names import unknown_name
 
 _USAGE = """Usage:
   envpool2 list [TEXT]   the tasks, or those whose id has TEXT

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from typing import Any
 
 import envpool2
-from envpool2 import _machine
 from envpool2._cli.progress import with_progress
+from envpool2._spec import machine
 
 _SIZES = (4, 16, 64, 256, 1024, 4096, 16384)
 _LONGEST_STEP_SECONDS = 0.03
@@ -40,7 +40,7 @@ def _settings_to_try(task_id: str, options: dict[str, Any]) -> list[dict[str, in
         least = options.get("batch_size") or 1
         fitting = [size for size in _SIZES if size >= least] or [least]
         sizes = [size for size in fitting if size / alone < _LONGEST_STEP_SECONDS] or fitting[:1]
-    cpus = _machine.usable_cpu_count()
+    cpus = machine.usable_cpu_count()
     threads = [options["num_threads"]] if "num_threads" in options else {1, -(-cpus // 2), cpus}
     return [
         {"num_envs": size, "batch_size": batch, "num_threads": count}

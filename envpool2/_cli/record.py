@@ -8,7 +8,7 @@ import numpy as np
 
 import envpool2
 from envpool2._cli.progress import with_progress
-from envpool2._rendering import tile
+from envpool2._host.rendering import tile
 
 # Viewers slow a GIF down if its frames are shorter than 20 ms.
 _FASTEST_GIF = 50

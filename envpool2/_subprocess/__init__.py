@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from envpool2._family import Family
+from envpool2._spec.family import Family
 
 
 class PythonFamily(Family):

@@ -16,14 +16,14 @@ import numpy as np
 from gymnasium.envs.registration import EnvSpec
 
 from envpool2 import _core
-from envpool2._fields import fields_of
-from envpool2._names import unknown_name
-from envpool2._spec import POOL_DEFAULTS, PoolOptions, PoolSpec
-from envpool2._start import pinned_cpus, require_memory
+from envpool2._host.start import pinned_cpus, require_memory
+from envpool2._host.vector_env import PoolEnv
+from envpool2._spec.config import POOL_DEFAULTS, PoolOptions, PoolSpec
+from envpool2._spec.fields import fields_of
+from envpool2._spec.names import unknown_name
 from envpool2._subprocess import FAMILY, PythonFamily
 from envpool2._subprocess.processes import WorkerProcess, anonymous_file
 from envpool2._subprocess.records import Records
-from envpool2._vector_env import PoolEnv
 
 _NATIVE_ID = "A Python env"
 _RESERVED_INFO = ("env_id", "elapsed_step", "episode_return", "final_obs", "final_info")

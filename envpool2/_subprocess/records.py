@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from envpool2._fields import Field, FieldTree
+from envpool2._spec.fields import Field, FieldTree
 
 # An order is four times the env's place in its worker, plus one of these.
 STEP, RESET, RESET_WITH_SEED = range(3)

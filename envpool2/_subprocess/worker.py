@@ -17,7 +17,7 @@ import cloudpickle
 import gymnasium
 import numpy as np
 
-from envpool2 import _machine
+from envpool2._spec import machine
 from envpool2._subprocess.records import RESET_WITH_SEED, STEP, Records
 from envpool2._subprocess.writer import Writer
 
@@ -100,7 +100,7 @@ class Worker:
 
 def _homing(index: int, num_workers: int) -> Callable[[], None]:
     """With a worker for each CPU, the kernel often leaves two on one. This parts them unpinned."""
-    cpus = _machine.allowed_cpus()
+    cpus = machine.allowed_cpus()
     if len(cpus) != num_workers or not hasattr(os, "sched_setaffinity"):
         return lambda: None
 

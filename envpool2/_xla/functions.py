@@ -10,7 +10,7 @@ import numpy as np
 from gymnasium.vector import AutoresetMode
 
 from envpool2 import _core
-from envpool2._spec import PoolSpec
+from envpool2._spec.config import PoolSpec
 from envpool2._xla import operands, primitives, sharding
 from envpool2._xla.lease import Lease
 from envpool2._xla.operands import Rows

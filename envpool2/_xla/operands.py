@@ -8,11 +8,18 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from envpool2 import _core, _params
-from envpool2._arguments import check_action, check_env_ids, check_mask, check_states, is_integer
-from envpool2._fields import Field, FieldTree
-from envpool2._host_inputs import to_numpy
-from envpool2._seeds import seed_words
+from envpool2 import _core
+from envpool2._host.inputs import to_numpy
+from envpool2._spec import params as _params
+from envpool2._spec.arguments import (
+    check_action,
+    check_env_ids,
+    check_mask,
+    check_states,
+    is_integer,
+)
+from envpool2._spec.fields import Field, FieldTree
+from envpool2._spec.seeds import seed_words
 from envpool2._xla import sharding
 
 Rows = tuple[int, ...]

@@ -6,8 +6,8 @@ import dm_env
 import numpy as np
 from dm_env import StepType, TimeStep, specs
 
-from envpool2._fields import Field
-from envpool2._host_results import StepResult
+from envpool2._host.results import StepResult
+from envpool2._spec.fields import Field
 from envpool2.compat._pool import EnvPool
 from envpool2.compat._spec import named_tuple_type
 from envpool2.compat._task import Task, unbounded

@@ -6,7 +6,7 @@ import gymnasium
 import numpy as np
 from gymnasium.vector import VectorEnv
 
-from envpool2._host_results import StepResult
+from envpool2._host.results import StepResult
 from envpool2.compat._pool import EnvPool
 from envpool2.compat._spec import EnvSpec
 

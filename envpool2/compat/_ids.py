@@ -3,7 +3,7 @@
 import functools
 import importlib
 
-from envpool2._names import unknown_name
+from envpool2._spec.names import unknown_name
 from envpool2.compat._families.atari import Atari
 from envpool2.compat._families.dmc import Dmc
 from envpool2.compat._families.minigrid import MiniGrid

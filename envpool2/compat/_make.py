@@ -3,7 +3,7 @@
 import importlib.util
 from typing import Any
 
-from envpool2._names import unknown_name
+from envpool2._spec.names import unknown_name
 from envpool2.compat._gymnasium import GymnasiumEnvPool
 from envpool2.compat._spec import EnvSpec, has_old_gym
 

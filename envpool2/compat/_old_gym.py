@@ -5,7 +5,7 @@ from typing import Any
 import gym
 import numpy as np
 
-from envpool2._host_results import StepResult
+from envpool2._host.results import StepResult
 from envpool2.compat._pool import EnvPool
 from envpool2.compat._spec import EnvSpec
 

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from envpool2._fields import Field
-from envpool2._host_inputs import env_id_array, to_numpy
+from envpool2._host.inputs import env_id_array, to_numpy
+from envpool2._spec.fields import Field
 
 # With one player an env, the players' ids say nothing new.
 _KEYS = {"action", "env_id", "players", "players.env_id"}

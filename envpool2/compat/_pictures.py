@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from envpool2._rendering import Painter
-from envpool2._spec import PoolSpec
-from envpool2._vector_env import PoolEnv
+from envpool2._host.rendering import Painter
+from envpool2._host.vector_env import PoolEnv
+from envpool2._spec.config import PoolSpec
 from envpool2.compat._task import Task
 
 _USUAL_CAMERA = -1

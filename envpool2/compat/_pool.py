@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from envpool2 import _host_inputs
-from envpool2._host_results import StepResult
-from envpool2._vector_env import PoolEnv
+from envpool2._host import inputs as _host_inputs
+from envpool2._host.results import StepResult
+from envpool2._host.vector_env import PoolEnv
 from envpool2.compat._orders import host_ids, host_orders
 from envpool2.compat._pictures import Pictures
 from envpool2.compat._spec import EnvSpec

@@ -10,10 +10,10 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from envpool2._arguments import check_integer, is_integer
-from envpool2._fields import Field
-from envpool2._names import unknown_name
-from envpool2._spec import RENDER_MODES
+from envpool2._spec.arguments import check_integer, is_integer
+from envpool2._spec.config import RENDER_MODES
+from envpool2._spec.fields import Field
+from envpool2._spec.names import unknown_name
 from envpool2.compat._ids import find_task
 from envpool2.compat._task import require_default
 

@@ -7,10 +7,10 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from envpool2._arguments import check_integer
-from envpool2._fields import Field
-from envpool2._host_results import StepResult
-from envpool2._spec import PoolSpec
+from envpool2._host.results import StepResult
+from envpool2._spec.arguments import check_integer
+from envpool2._spec.config import PoolSpec
+from envpool2._spec.fields import Field
 
 # EnvPool's max_episode_steps where there is none.
 NO_LIMIT = 2**31 - 1

@@ -6,7 +6,7 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 
-from envpool2._vector_env import PoolEnv
+from envpool2._host.vector_env import PoolEnv
 from envpool2.compat._orders import unpack
 
 

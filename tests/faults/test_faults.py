@@ -5,7 +5,7 @@ import pytest
 from support import END, IDLE, SLEEP, THROW, assert_same, run_script, started, steps_taken
 
 import envpool2
-from envpool2 import _machine
+from envpool2._spec import machine
 
 ZEROS = np.zeros(4, np.int32)
 
@@ -216,13 +216,13 @@ def test_a_pool_past_the_memory_is_refused_before_allocating(probe):
     ],
 )
 def test_cgroup_limits_count(tmp_path, files):
-    assert _machine.usable_cpu_count(tmp_path) == len(_machine.allowed_cpus())
+    assert machine.usable_cpu_count(tmp_path) == len(machine.allowed_cpus())
     for name, text in files.items():
         path = tmp_path / (name if name.startswith("proc") else f"sys/fs/cgroup/{name}")
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text)
-    assert _machine.usable_cpu_count(tmp_path) == 1
-    assert _machine.memory_limit(tmp_path) == 4096
+    assert machine.usable_cpu_count(tmp_path) == 1
+    assert machine.memory_limit(tmp_path) == 4096
 
 
 @pytest.mark.parametrize("send", [False, True])

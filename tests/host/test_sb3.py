@@ -9,12 +9,12 @@ import jax
 import numpy as np
 import pytest
 import torch
+from envpool2.sb3 import PoolVecEnv
 from stable_baselines3 import PPO
 from stable_baselines3.common.evaluation import evaluate_policy
 from stable_baselines3.common.vec_env import DummyVecEnv, VecMonitor, VecNormalize
 
 import envpool2
-from envpool2.sb3 import PoolVecEnv
 
 POOL_KEYS = {"env_id", "elapsed_step", "episode_return"}
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from envpool2._fields import Field
+from envpool2._spec.fields import Field
 from envpool2.compat._task import Task, unbounded
 from envpool2.envs.dmc.tasks import SUITE_NAMES
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from envpool2 import _core
-from envpool2._family import Family
+from envpool2._spec.family import Family
 from envpool2.envs.atari.games import GAME_OF
 
 # ale-py's way to ask for the game's own default is None; EnvPool's is -1.

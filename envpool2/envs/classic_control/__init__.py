@@ -2,6 +2,6 @@
 
 from pathlib import Path
 
-from envpool2._family import Family
+from envpool2._spec.family import Family
 
 FAMILY = Family(Path(__file__).parent)

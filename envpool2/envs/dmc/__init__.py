@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from envpool2 import _core
-from envpool2._arguments import check_integer
+from envpool2._spec.arguments import check_integer
 from envpool2.envs.dmc.tasks import SUITE_NAMES
 from envpool2.sim.mujoco.library import package_folder
 from envpool2.sim.mujoco.physics_family import PhysicsFamily

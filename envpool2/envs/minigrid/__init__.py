@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from envpool2 import _core
-from envpool2._arguments import is_integer
-from envpool2._family import Family
+from envpool2._spec.arguments import is_integer
+from envpool2._spec.family import Family
 
 __all__ = ["decode_mission"]
 

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from envpool2 import _core
-from envpool2._family import Family
+from envpool2._spec.family import Family
 from envpool2.envs.toy_text import _frozen_lake
 
 

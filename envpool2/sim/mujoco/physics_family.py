@@ -3,8 +3,8 @@
 from typing import Any, ClassVar
 
 from envpool2 import _core
-from envpool2._arguments import check_integer
-from envpool2._family import Family
+from envpool2._spec.arguments import check_integer
+from envpool2._spec.family import Family
 from envpool2.sim.mujoco.library import load_library
 
 _LONGEST_SIDE = 16_384

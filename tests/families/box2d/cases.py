@@ -6,7 +6,7 @@ from gymnasium.envs.box2d import bipedal_walker, lunar_lander
 from gymnasium.vector import AutoresetMode
 from parity import Case
 
-from envpool2._rendering import _STATE_HEADER_BYTES
+from envpool2._host.rendering import _STATE_HEADER_BYTES
 from envpool2.envs.box2d._snapshots import read_race
 
 ONE_MODE = (AutoresetMode.NEXT_STEP,)

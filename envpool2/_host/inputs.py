@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from envpool2._arguments import check_action, check_env_ids, check_mask
-from envpool2._fields import FieldTree
-from envpool2._names import unknown_name
+from envpool2._spec.arguments import check_action, check_env_ids, check_mask
+from envpool2._spec.fields import FieldTree
+from envpool2._spec.names import unknown_name
 
 _LARGEST_INT64 = np.iinfo(np.int64).max
 

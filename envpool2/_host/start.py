@@ -1,7 +1,8 @@
 """Starts the native pool that a spec describes."""
 
-from envpool2 import _core, _machine
-from envpool2._spec import PoolOptions, PoolSpec
+from envpool2 import _core
+from envpool2._spec import machine
+from envpool2._spec.config import PoolOptions, PoolSpec
 
 
 def start_pool(spec: PoolSpec) -> _core.Pool:
@@ -24,7 +25,7 @@ def start_pool(spec: PoolSpec) -> _core.Pool:
 
 def require_memory(task_id: str, num_envs: int, bytes_per_env: int) -> None:
     needed = bytes_per_env * num_envs
-    limit = _machine.memory_limit()
+    limit = machine.memory_limit()
     if needed > limit:
         raise MemoryError(
             f"num_envs={num_envs} of {task_id} would take {needed / 1e9:,.1f} GB, "
@@ -35,6 +36,6 @@ def require_memory(task_id: str, num_envs: int, bytes_per_env: int) -> None:
 def pinned_cpus(spec: PoolOptions) -> list[int]:
     if spec.thread_affinity_offset == -1:
         return []
-    cpus = _machine.allowed_cpus()
+    cpus = machine.allowed_cpus()
     start = cpus.index(spec.thread_affinity_offset)
     return [cpus[(start + worker) % len(cpus)] for worker in range(spec.num_threads)]

@@ -4,7 +4,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from envpool2._fields import Field
+from envpool2._spec.fields import Field
 
 
 class Shaped(Protocol):

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from envpool2._arguments import is_integer
-from envpool2._host_inputs import to_numpy
+from envpool2._host.inputs import to_numpy
+from envpool2._spec.arguments import is_integer
 
 SEED_LIMIT = 2**128
 

@@ -11,9 +11,9 @@ import numpy as np
 from dm_env import StepType, TimeStep, specs
 from gymnasium.vector import AutoresetMode
 
-from envpool2._fields import Field
-from envpool2._spec import PoolSpec
-from envpool2._vector_env import PoolEnv
+from envpool2._host.vector_env import PoolEnv
+from envpool2._spec.config import PoolSpec
+from envpool2._spec.fields import Field
 
 _POOL_INFO = {"env_id": np.int32, "elapsed_step": np.int32, "episode_return": np.float64}
 

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from envpool2 import _params
+from envpool2._spec import params as _params
 
 if TYPE_CHECKING:
-    from envpool2._vector_env import PoolEnv
+    from envpool2._host.vector_env import PoolEnv
 
 _VERSION = 1
 
@@ -30,8 +30,8 @@ def take_image(env: PoolEnv) -> dict[str, Any]:
 
 
 def restore(image: dict[str, Any]) -> PoolEnv:
-    from envpool2._spec import PoolSpec
-    from envpool2._vector_env import PoolEnv
+    from envpool2._host.vector_env import PoolEnv
+    from envpool2._spec.config import PoolSpec
 
     if image["version"] != _VERSION:
         raise ValueError(

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from envpool2._arguments import Shaped, check_real
-from envpool2._fields import Field
-from envpool2._host_inputs import to_numpy
-from envpool2._names import unknown_name
+from envpool2._host.inputs import to_numpy
+from envpool2._spec.arguments import Shaped, check_real
+from envpool2._spec.fields import Field
+from envpool2._spec.names import unknown_name
 
 
 def in_field_order(given: Any, fields: Sequence[Field]) -> list[Any]:

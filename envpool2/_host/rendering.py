@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from envpool2 import _params
-from envpool2._spec import PoolSpec
+from envpool2._spec import params as _params
+from envpool2._spec.config import PoolSpec
 
 _STATE_HEADER_BYTES = 48
 

@@ -12,14 +12,15 @@ from gymnasium import spaces
 from gymnasium.vector import AutoresetMode
 from gymnasium.vector.utils import batch_space
 
-from envpool2 import _core, _machine
-from envpool2._arguments import check_integer, is_integer
-from envpool2._family import Family
-from envpool2._fields import FieldTree, fields_of
-from envpool2._names import unknown_name
-from envpool2._params import host_arrays
-from envpool2._registry import family_of
-from envpool2._seeds import first_seeds, host_seeds
+from envpool2 import _core
+from envpool2._registry.families import family_of
+from envpool2._spec import machine
+from envpool2._spec.arguments import check_integer, is_integer
+from envpool2._spec.family import Family
+from envpool2._spec.fields import FieldTree, fields_of
+from envpool2._spec.names import unknown_name
+from envpool2._spec.params import host_arrays
+from envpool2._spec.seeds import first_seeds, host_seeds
 
 RENDER_MODES = ("human", "rgb_array")
 POOL_DEFAULTS: dict[str, Any] = {
@@ -47,7 +48,7 @@ class PoolOptions:
         )
         asked = check_integer("num_threads", pool["num_threads"], 0, _core.MAX_THREADS)
         self.num_threads = min(
-            asked or _machine.usable_cpu_count(), _core.MAX_THREADS, self.num_envs
+            asked or machine.usable_cpu_count(), _core.MAX_THREADS, self.num_envs
         )
         self.thread_affinity_offset = _affinity_offset(pool["thread_affinity_offset"])
         self.seed = pool["seed"]
@@ -164,9 +165,9 @@ def _time_limit(steps: Any, default: int) -> int | None:
 
 def _affinity_offset(given: Any) -> int:
     offset = check_integer("thread_affinity_offset", given, -1, _LARGEST_INT32)
-    if offset != -1 and offset not in _machine.allowed_cpus():
+    if offset != -1 and offset not in machine.allowed_cpus():
         raise ValueError(
             f"thread_affinity_offset is {offset}, "
-            f"but this process may only use the CPUs {_machine.allowed_cpus()}"
+            f"but this process may only use the CPUs {machine.allowed_cpus()}"
         )
     return offset

@@ -11,13 +11,16 @@ from gymnasium import spaces
 from gymnasium.envs.registration import EnvSpec
 from gymnasium.vector import VectorEnv
 
-from envpool2 import _host_inputs, _host_results, _params, _pickling
-from envpool2._arguments import check_states, is_integer
-from envpool2._host_results import StepResult
-from envpool2._rendering import Painter
-from envpool2._seeds import host_seeds
-from envpool2._spec import RENDER_MODES, PoolSpec
-from envpool2._start import start_pool
+from envpool2._host import inputs as _host_inputs
+from envpool2._host import pickling
+from envpool2._host import results as _host_results
+from envpool2._host.rendering import Painter
+from envpool2._host.results import StepResult
+from envpool2._host.start import start_pool
+from envpool2._spec import params as _params
+from envpool2._spec.arguments import check_states, is_integer
+from envpool2._spec.config import RENDER_MODES, PoolSpec
+from envpool2._spec.seeds import host_seeds
 
 if TYPE_CHECKING:
     from envpool2._xla.functions import XlaFunctions
@@ -166,7 +169,7 @@ class PoolEnv(VectorEnv):
 
     def __reduce__(self) -> tuple[Any, ...]:
         self._begin_call()
-        return _pickling.restore, (_pickling.take_image(self),)
+        return pickling.restore, (pickling.take_image(self),)
 
     def __enter__(self) -> Self:
         return self

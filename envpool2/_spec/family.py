@@ -10,7 +10,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from envpool2 import _core
-from envpool2._names import unknown_name
+from envpool2._spec.names import unknown_name
 
 
 class Renderer(Protocol):

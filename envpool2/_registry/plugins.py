@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from envpool2 import _core
-from envpool2._family import Family, Renderer
+from envpool2._spec.family import Family, Renderer
 
 ENTRY_POINT_GROUP = "envpool2.plugins"
 
@@ -48,4 +48,4 @@ def installed_plugins() -> list[Plugin]:
 
 def get_include() -> str:
     """The folder to give the compiler with -I when building a plugin."""
-    return str(Path(__file__).with_name("include"))
+    return str(Path(__file__).parents[1] / "include")

@@ -7,8 +7,8 @@ import gymnasium
 import numpy as np
 from gymnasium.vector import AutoresetMode
 
-from envpool2._names import unknown_name
-from envpool2._vector_env import PoolEnv
+from envpool2._host.vector_env import PoolEnv
+from envpool2._spec.names import unknown_name
 
 try:
     from stable_baselines3.common.vec_env import base_vec_env as _base

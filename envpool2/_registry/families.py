@@ -6,10 +6,11 @@ import os
 import pkgutil
 from collections.abc import Iterable, Iterator
 
-from envpool2 import _gymnasium_ids, envs
-from envpool2._family import Family
-from envpool2._names import unknown_name
-from envpool2._plugins import Plugin, installed_plugins
+from envpool2 import envs
+from envpool2._registry import gymnasium_ids
+from envpool2._registry.plugins import Plugin, installed_plugins
+from envpool2._spec.family import Family
+from envpool2._spec.names import unknown_name
 
 _loaded: list[Plugin] = []
 
@@ -40,7 +41,7 @@ def list_all_envs() -> list[str]:
 
 
 def register_with_gymnasium() -> None:
-    _gymnasium_ids.register(_built_ids(_built_in()))
+    gymnasium_ids.register(_built_ids(_built_in()))
 
 
 def family_of(task_id: str) -> Family:
@@ -60,6 +61,6 @@ def load_plugin(path: str | os.PathLike[str]) -> list[str]:
         for task_id in plugin.task_ids():
             if any(task_id in other.task_ids() for other in others):
                 raise ValueError(f"{plugin.library} has the id {task_id!r}, which is taken")
-        _gymnasium_ids.register(plugin.task_ids())
+        gymnasium_ids.register(plugin.task_ids())
         _loaded.append(plugin)
     return sorted(plugin.task_ids())

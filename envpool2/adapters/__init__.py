@@ -1,0 +1,1 @@
+"""Pools behind the interfaces of other libraries."""
