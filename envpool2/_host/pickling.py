@@ -45,3 +45,7 @@ def restore(image: dict[str, Any]) -> PoolEnv:
     last_batch, pending = (image[key].astype(np.int64) for key in ("last_batch", "pending"))
     env._pool.restore_flights(last_batch, pending, image["pending_results"])
     return env
+
+
+# Pickles outlive the layout of the package, so they name a module that never moves.
+restore.__module__ = "envpool2._pickling"

@@ -9,12 +9,12 @@ import jax
 import numpy as np
 import pytest
 import torch
-from envpool2.sb3 import PoolVecEnv
 from stable_baselines3 import PPO
 from stable_baselines3.common.evaluation import evaluate_policy
 from stable_baselines3.common.vec_env import DummyVecEnv, VecMonitor, VecNormalize
 
 import envpool2
+from envpool2.sb3 import PoolVecEnv
 
 POOL_KEYS = {"env_id", "elapsed_step", "episode_return"}
 
@@ -139,6 +139,7 @@ def test_wrong_use_is_a_clear_error(monkeypatch):
     with pytest.raises(RuntimeError, match="closed"):
         env.reset()
     monkeypatch.delitem(sys.modules, "envpool2.sb3")
+    monkeypatch.delitem(sys.modules, "envpool2.adapters.sb3")
     monkeypatch.setitem(sys.modules, "stable_baselines3.common.vec_env", None)
     with pytest.raises(ImportError, match=r"\[sb3\]"):
         importlib.import_module("envpool2.sb3")
