@@ -4,7 +4,8 @@ BIN := .venv/bin
 export ENVPOOL2_WERROR ?= 1
 PIP := $(BIN)/python -m pip install --quiet
 PYTEST := -m pytest -q -n auto --maxprocesses 8 --dist worksteal
-BUILD := PYTHONPATH=build/tools $(BIN)/python setup.py --quiet build_ext --inplace
+BUILD := PATH="build/tools/bin:$$PATH" PYTHONPATH=build/tools \
+    $(BIN)/python setup.py --quiet build_ext --inplace
 CXX_FILES = $(shell find envpool2 tests benchmarks examples third_party -name '*.cc' -o -name '*.h')
 
 .PHONY: demo test build lint format benchmark test-oldest test-installed test-native clean
@@ -87,4 +88,4 @@ build/%/installed: pyproject.toml | $(BIN)/python
 
 clean:
 	rm -rf build .venv *.egg-info
-	find envpool2 -name '*.so' -delete
+	find envpool2 \( -name '*.so' -o -name tasks.json \) -delete

@@ -1,89 +1,65 @@
-"""Builds the extension module and one shared library for each family of envs.
+"""Builds the extension module and the shared libraries of each family of envs.
 
-ENVPOOL2_FAMILIES=a,b builds only those families. ENVPOOL2_WERROR=1 makes compiler warnings errors.
+docs/internals/building.md describes the build and its environment variables.
 """
 
-import importlib.util
-import os
-import shlex
+import runpy
 import sys
-import sysconfig
 from pathlib import Path
 
 from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
+from setuptools.command.build_py import build_py
 
 sys.path.insert(0, str(Path(__file__).parent))
-from tools.native_build import FLAGS, Library, build
+from tools.build_facts import PACKAGE, families, is_benchmark
+from tools.libraries import chosen_families, extension_module, family_libraries
+from tools.native_build import build
 
-PACKAGE = Path("envpool2")
-
-
-def headers_of(package: str) -> str:
-    found = importlib.util.find_spec(package)
-    if found is None or not found.submodule_search_locations:
-        raise SystemExit(f"the build needs {package}: use `pip install .` or `make build`")
-    return f"-isystem{Path(found.submodule_search_locations[0], 'include')}"
+MANIFEST = "tasks.json"
 
 
-def compile_flags() -> list[str]:
-    return [
-        *FLAGS["COMMON_FLAGS"],
-        *FLAGS["WARNING_FLAGS"],
-        *(["-Werror"] if os.environ.get("ENVPOOL2_WERROR") == "1" else []),
-        *["-O3", "-DNDEBUG", "-fPIC", "-pthread", "-I.", f"-I{PACKAGE / 'include'}"],
-        *shlex.split(os.environ.get("CXXFLAGS", "")),
-    ]
-
-
-def link_flags() -> list[str]:
-    return ["-pthread", *shlex.split(os.environ.get("LDFLAGS", ""))]
-
-
-def sources_in(*folders: Path) -> list[Path]:
-    return [source for folder in folders for source in sorted(folder.rglob("*.cc"))]
-
-
-def extension_module(output: Path) -> Library:
-    python = f"-isystem{sysconfig.get_path('include')}"
-    return Library(
-        output,
-        sources_in(PACKAGE / "bindings", PACKAGE / "ffi", PACKAGE / "core"),
-        [*compile_flags(), python, headers_of("pybind11"), headers_of("jaxlib")],
-        [*link_flags(), "-Wl,-undefined,dynamic_lookup" if sys.platform == "darwin" else "-ldl"],
-    )
-
-
-def chosen_families() -> list[str]:
-    known = sorted(marker.parent.name for marker in PACKAGE.glob("envs/*/__init__.py"))
-    chosen = os.environ.get("ENVPOOL2_FAMILIES", "").replace(",", " ").split()
-    # "python" names the backend of from_gymnasium, which is always built.
-    for name in set(chosen) - {*known, "python"}:
-        raise SystemExit(f"ENVPOOL2_FAMILIES names {name!r}; the families are {', '.join(known)}")
-    return [name for name in known if name in chosen or not chosen]
-
-
-def plain_library(folder: Path, package: Path) -> Library:
-    output = package / folder / "libbaseline.so"
-    return Library(output, sources_in(PACKAGE / folder), compile_flags(), link_flags())
-
-
-def family_libraries(name: str, package: Path) -> list[Library]:
-    """tools/families/<name>.py, if there is one, adapts the plain library to the family."""
-    plain = plain_library(Path("envs", name), package)
-    if not Path("tools/families", f"{name}.py").exists():
-        return [plain]
-    return importlib.import_module(f"tools.families.{name}").libraries(plain)
+def usable_cpu_count() -> int:
+    """The package's own count, which respects a container's quota."""
+    return runpy.run_path(str(PACKAGE / "_spec/machine.py"))["usable_cpu_count"]()
 
 
 class BuildNative(build_ext):
     def run(self) -> None:
         module = Path(self.get_ext_fullpath("envpool2._core"))
-        libraries = [extension_module(module)]
-        libraries.append(plain_library(Path("_subprocess"), module.parent))
-        for name in chosen_families():
-            libraries += family_libraries(name, module.parent)
-        build(libraries, Path(self.build_temp))
+        package = PACKAGE if self.inplace else module.parent
+        libraries = family_libraries(PACKAGE / "_subprocess", package / "_subprocess")
+        manifests = {}
+        for folder in chosen_families():
+            built = family_libraries(folder, package / "envs" / folder.name)
+            libraries += built
+            manifests[package / "envs" / folder.name / MANIFEST] = built[0]
+
+        # What an earlier build left would be loaded, or packed into the wheel. A build in place
+        # leaves alone the families that it was not asked for.
+        outputs = {*manifests, *(library.output for library in libraries)}
+        for folder in chosen_families() if self.inplace else families():
+            target = package / "envs" / folder.name
+            for stale in {*target.glob("lib*.so"), *target.glob(MANIFEST)} - outputs:
+                stale.unlink()
+
+        build(
+            module=extension_module(package / module.name),
+            libraries=libraries,
+            manifests=manifests,
+            work_dir=Path(self.build_temp),
+            jobs=int(self.parallel or usable_cpu_count()),
+        )
 
 
-setup(ext_modules=[Extension("envpool2._core", [])], cmdclass={"build_ext": BuildNative})
+class BuildPython(build_py):
+    def build_module(self, module: str, module_file: str, package: str) -> None:
+        # A family's benchmark cases need the checkout's `benchmarks`, so no wheel holds them.
+        if not is_benchmark(Path(module_file)):
+            super().build_module(module, module_file, package)
+
+
+setup(
+    ext_modules=[Extension("envpool2._core", [])],
+    cmdclass={"build_ext": BuildNative, "build_py": BuildPython},
+)

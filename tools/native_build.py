@@ -1,113 +1,126 @@
-"""Compiles the C++ libraries: in parallel, and only the files that changed."""
+"""Writes the Ninja file and compile_commands.json, and runs Ninja."""
 
 import hashlib
+import io
+import json
 import os
-import platform
-import runpy
 import shlex
+import shutil
 import subprocess
 import sys
 import sysconfig
-from collections.abc import Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
-FLAGS = runpy.run_path(str(Path(__file__).with_name("flags.bzl")))
+import ninja
+
+from tools.libraries import Library, Object, compiler
+
+_MANIFEST_SCRIPT = Path("tools/task_manifest.py")
+# clangd looks here of its own accord.
+_COMPILE_COMMANDS = Path("build/compile_commands.json")
 
 
-@dataclass(frozen=True)
-class Library:
-    output: Path
-    sources: Sequence[Path]
-    compile_flags: Sequence[str] = ()
-    link_flags: Sequence[str] = ()
-
-
-def for_each_instruction_set(baseline: Library) -> list[Library]:
-    """The library, and its builds for wider vectors. The package picks one when it runs."""
-    wider = FLAGS["INSTRUCTION_SET_FLAGS"] if platform.machine() == "x86_64" else {}
-    return [baseline] + [
-        replace(
-            baseline,
-            output=baseline.output.with_name(f"lib{name}.so"),
-            compile_flags=[*baseline.compile_flags, *flags],
-        )
-        for name, flags in wider.items()
-    ]
-
-
-def compiler() -> list[str]:
-    return shlex.split(os.environ.get("CXX") or sysconfig.get_config_var("CXX") or "c++")
-
-
-def build(libraries: Sequence[Library], work_dir: Path) -> None:
-    work_dir.mkdir(parents=True, exist_ok=True)
-    commands: dict[Path, list[str]] = {}
-    objects_of: list[list[Path]] = []
-    for library in libraries:
-        objects_of.append([])
-        for source in library.sources:
-            command = [*compiler(), *library.compile_flags, "-c", str(source)]
-            target = work_dir / f"{source.stem}-{_digest(command)}.o"
-            commands[target] = command
-            objects_of[-1].append(target)
-
-    with ThreadPoolExecutor(_num_jobs()) as threads:
-        # Leaving the map on an error cancels the files that have not begun.
-        list(threads.map(_compile, commands.keys(), commands.values()))
-    for library, objects in zip(libraries, objects_of, strict=True):
-        _link(library, objects, work_dir)
-
-
-def _num_jobs() -> int:
-    cpus = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-    return min(cpus, 16)
-
-
-def _digest(command: Sequence[str]) -> str:
-    return hashlib.sha256("\0".join(command).encode()).hexdigest()[:12]
-
-
-def _is_newer(target: Path, inputs: Iterable[Path]) -> bool:
-    try:
-        built = target.stat().st_mtime_ns
-        return all(path.stat().st_mtime_ns <= built for path in inputs)
-    except FileNotFoundError:
-        return False
-
-
-def _compile(target: Path, command: list[str]) -> None:
-    rule = target.with_suffix(".d")
-    if rule.exists():
-        inputs = shlex.split(rule.read_text().replace("\\\n", " "))[1:]
-        if _is_newer(target, map(Path, inputs)):
-            return
-    print(f"compiling {command[-1]}", flush=True)
-    _run([*command, "-MMD", "-MF", str(rule), "-o", str(target)])
-
-
-def _link(library: Library, objects: list[Path], work_dir: Path) -> None:
-    command = [*compiler(), "-shared", *map(str, objects), *library.link_flags]
-    record = work_dir / f"{_digest([str(library.output)])}.link"
-    same_command = record.exists() and record.read_text() == _digest(command)
-    if same_command and _is_newer(library.output, objects):
-        return
-    library.output.parent.mkdir(parents=True, exist_ok=True)
-    # Renamed into place, so that a running process keeps the file it has mapped.
-    partial = library.output.with_suffix(".partial")
-    _run([*command, "-o", str(partial)])
-    partial.replace(library.output)
-    record.write_text(_digest(command))
-
-
-def _run(command: list[str]) -> None:
-    try:
-        status = subprocess.run(command, check=False).returncode
-    except FileNotFoundError:
+def build(
+    *,
+    module: Library,
+    libraries: Sequence[Library],
+    manifests: Mapping[Path, Library],
+    work_dir: Path,
+    jobs: int,
+) -> None:
+    """Brings the libraries up to date, and each manifest with the library whose tasks it lists."""
+    if not shutil.which(compiler()[0]):
         raise SystemExit(
-            f"envpool2 needs a C++17 compiler, and {command[0]} was not found: "
+            f"envpool2 needs a C++17 compiler, and {compiler()[0]} was not found: "
             "install g++, or set CXX"
-        ) from None
-    if status != 0:
-        raise SystemExit(f"failed: {shlex.join(command)}")
+        )
+    text = io.StringIO()
+    writer = ninja.Writer(text)  # type: ignore[arg-type]  # Its stub says str.
+    writer.variable("builddir", ninja.escape(str(work_dir)))
+    _write_libraries(writer, [module, *libraries], work_dir)
+    _write_manifests(writer, module, manifests)
+    ninja_file = work_dir / "build.ninja"
+    work_dir.mkdir(parents=True, exist_ok=True)
+    ninja_file.write_text(text.getvalue())
+    _write_compile_commands([module, *libraries])
+    if subprocess.run([_ninja(), "-f", str(ninja_file), f"-j{jobs}"], check=False).returncode:
+        raise SystemExit("the C++ build failed")
+
+
+def _write_libraries(writer: ninja.Writer, libraries: Sequence[Library], work_dir: Path) -> None:
+    writer.variable("cxx", _words(compiler()))
+    writer.rule(
+        "compile",
+        # -MD, unlike -MMD, lists system headers: those of the pinned packages and archives.
+        command="$cxx $flags -c $in -MD -MF $out.d -o $out",
+        description="compiling $in",
+        depfile="$out.d",
+        deps="gcc",
+    )
+    writer.rule(
+        "link",
+        # Renamed into place, so that no process can load half a library.
+        command="$cxx -shared $in $flags -o $out.partial && mv -f $out.partial $out",
+        description="linking $out",
+    )
+    # Libraries that compile a source with equal flags share its object.
+    paths = {each: _path_of(each, work_dir) for library in libraries for each in library.objects}
+    for each, path in paths.items():
+        writer.build([path], "compile", [str(each.source)], variables={"flags": _words(each.flags)})
+    for library in libraries:
+        writer.build(
+            [str(library.output)],
+            "link",
+            [*(paths[each] for each in library.objects), *map(str, library.linked_files)],
+            variables={"flags": _words(library.link_flags)},
+        )
+
+
+def _write_manifests(
+    writer: ninja.Writer, module: Library, manifests: Mapping[Path, Library]
+) -> None:
+    writer.rule(
+        "manifest",
+        command=f"{_words([sys.executable, '-P'])} $in --output $out",
+        description="listing $out",
+    )
+    for manifest, library in manifests.items():
+        shared = [file for file in library.linked_files if file.suffix != ".a"]
+        inputs = [_MANIFEST_SCRIPT, module.output, library.output, *shared]
+        writer.build([str(manifest)], "manifest", list(map(str, inputs)))
+
+
+def _write_compile_commands(libraries: Sequence[Library]) -> None:
+    """One command for each source: the first, which is the baseline's."""
+    first: dict[Path, Object] = {}
+    for library in libraries:
+        for each in library.objects:
+            first.setdefault(each.source, each)
+    commands = [
+        {
+            "directory": os.getcwd(),
+            "file": str(source),
+            "arguments": [*compiler(), *each.flags, "-c", str(source)],
+        }
+        for source, each in first.items()
+    ]
+    _COMPILE_COMMANDS.parent.mkdir(exist_ok=True)
+    _COMPILE_COMMANDS.write_text(json.dumps(commands, indent=1))
+
+
+def _path_of(each: Object, work_dir: Path) -> str:
+    flags = hashlib.sha256(shlex.join(each.flags).encode()).hexdigest()[:8]
+    return str(work_dir / each.source.with_suffix(f".{flags}.o"))
+
+
+def _words(words: Iterable[str]) -> str:
+    return ninja.escape(shlex.join(words))
+
+
+def _ninja() -> str:
+    """An isolated build has its tools on the PATH, and a venv that is not activated does not."""
+    found = shutil.which("ninja", path=sysconfig.get_path("scripts")) or shutil.which("ninja")
+    if found is None:
+        raise SystemExit("the build needs ninja: use `pip install .` or `make build`")
+    return found

@@ -1,7 +1,8 @@
 """Fetches, verifies, unpacks and patches a pinned source distribution.
 
 third_party/<name>/pin.toml holds `package`, `version`, `sha256`, and `paths`: the files and folders
-to unpack, relative to the archive's top folder. third_party/<name>/*.patch are applied in order.
+to unpack, relative to the archive's top folder. Its optional `include` names the folder that goes
+on the include path. third_party/<name>/*.patch are applied in order.
 
     python tools/source_archive.py <name> [build folder]     prints the folder of the sources
 
@@ -46,6 +47,11 @@ class Pin:
     version: str
     sha256: str
     paths: list[str]
+    include: str = "."
+
+    @classmethod
+    def read(cls, folder: Path) -> "Pin":
+        return cls(folder.name, **tomllib.loads((folder / "pin.toml").read_text()))
 
     @property
     def variable(self) -> str:
@@ -62,6 +68,10 @@ class Pin:
         )
 
 
+def include_folder(name: str) -> Path:
+    return source_folder(name) / Pin.read(THIRD_PARTY / name).include
+
+
 def source_folder(
     name: str, build_dir: Path = Path("build"), third_party: Path = THIRD_PARTY
 ) -> Path:
@@ -74,7 +84,7 @@ def source_folder(
     if folder.is_dir() and record.exists() and record.read_text() == inputs:
         return folder
 
-    pin = Pin(name, **tomllib.loads(pin_file.read_text()))
+    pin = Pin.read(pin_file.parent)
     files = _unpack(pin, _archive(pin))
     for patch in patches:
         try:

@@ -56,7 +56,7 @@ def replayed_scan(task_id: str, length: int) -> Trial:
 
 def _compile_bare_loop() -> Any:
     from envpool2.sim.mujoco.library import package_folder
-    from tools.native_build import compiler
+    from tools.libraries import compiler
 
     wheel = package_folder("mujoco", "mujoco")
     source = Path(__file__).with_name("mujoco_bare.cc")

@@ -15,6 +15,10 @@ from envpool2._spec.names import unknown_name
 _loaded: list[Plugin] = []
 
 
+class _PerhapsNotBuiltError(ImportError, ValueError):
+    """Only a family's library knows its ids, so this id is either wrong or was left out."""
+
+
 @functools.cache
 def _built_in() -> list[Family]:
     return [
@@ -32,7 +36,7 @@ def families() -> Iterator[Family]:
 
 
 def _built_ids(among: Iterable[Family]) -> Iterator[str]:
-    return (task_id for family in among if family.is_built() for task_id in family.task_ids())
+    return (task_id for family in among for task_id in family.task_ids())
 
 
 def list_all_envs() -> list[str]:
@@ -50,7 +54,13 @@ def family_of(task_id: str) -> Family:
     for family in families():
         if task_id in family.task_ids():
             return family
-    raise ValueError(unknown_name("task", task_id, list_all_envs()))
+    message = unknown_name("task", task_id, list_all_envs())
+    if left_out := [family.folder.name for family in _built_in() if not family.is_built()]:
+        raise _PerhapsNotBuiltError(
+            f"{message} It may belong to a family that was not built ({', '.join(left_out)}): "
+            "reinstall envpool2 without ENVPOOL2_FAMILIES"
+        )
+    raise ValueError(message)
 
 
 def load_plugin(path: str | os.PathLike[str]) -> list[str]:

@@ -4,6 +4,7 @@ import functools
 import importlib.metadata
 import os
 import warnings
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +30,9 @@ class Plugin(Family):
 
     def is_built(self) -> bool:
         return True
+
+    def task_ids(self) -> Collection[str]:
+        return self._entries.keys()
 
     def renderer(self, task_id: str, options: dict[str, Any]) -> Renderer:
         raise RuntimeError(f"{task_id} comes from a plugin, which has no renderer")

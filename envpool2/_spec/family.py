@@ -2,6 +2,7 @@
 
 import functools
 import importlib
+import json
 import os
 from collections.abc import Collection
 from pathlib import Path
@@ -28,11 +29,11 @@ class Family:
 
     def is_built(self) -> bool:
         """False for a family that ENVPOOL2_FAMILIES left out."""
-        return (self.folder / "libbaseline.so").exists()
+        return bool(self._manifest)
 
     def task_ids(self) -> Collection[str]:
-        """A family with a costly or optional library lists its ids without loading it."""
-        return self._entries.keys() if self.is_built() else ()
+        """Known without loading the library. A family that was not built has none."""
+        return self._manifest.keys()
 
     def entry(self, task_id: str) -> _core.Entry:
         return self._entries[task_id]
@@ -56,6 +57,12 @@ class Family:
     def renderer(self, task_id: str, options: dict[str, Any]) -> Renderer:
         module = importlib.import_module(f"envpool2.envs.{self.folder.name}.rendering")
         return module.Renderer(task_id, options)
+
+    @functools.cached_property
+    def _manifest(self) -> dict[str, dict[str, Any]]:
+        """What the library answered when the build asked it for its tasks."""
+        path = self.folder / "tasks.json"
+        return json.loads(path.read_bytes()) if path.exists() else {}
 
     @functools.cached_property
     def _entries(self) -> dict[str, _core.Entry]:

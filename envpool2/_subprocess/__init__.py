@@ -4,10 +4,4 @@ from pathlib import Path
 
 from envpool2._spec.family import Family
 
-
-class PythonFamily(Family):
-    def task_ids(self) -> tuple[()]:
-        return ()
-
-
-FAMILY = PythonFamily(Path(__file__).parent)
+FAMILY = Family(Path(__file__).parent)

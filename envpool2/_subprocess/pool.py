@@ -19,9 +19,10 @@ from envpool2 import _core
 from envpool2._host.start import pinned_cpus, require_memory
 from envpool2._host.vector_env import PoolEnv
 from envpool2._spec.config import POOL_DEFAULTS, PoolOptions, PoolSpec
+from envpool2._spec.family import Family
 from envpool2._spec.fields import fields_of
 from envpool2._spec.names import unknown_name
-from envpool2._subprocess import FAMILY, PythonFamily
+from envpool2._subprocess import FAMILY
 from envpool2._subprocess.processes import WorkerProcess, anonymous_file
 from envpool2._subprocess.records import Records
 
@@ -120,7 +121,7 @@ class PythonPoolEnv(PoolEnv):
             worker.receive()
 
 
-class _Described(PythonFamily):
+class _Described(Family):
     """The family of one pool."""
 
     def __init__(

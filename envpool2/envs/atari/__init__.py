@@ -2,7 +2,6 @@
 
 import importlib.util
 import os
-from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -25,9 +24,6 @@ def rom_path(game: str) -> Path:
 
 
 class _Atari(Family):
-    def task_ids(self) -> Collection[str]:
-        return GAME_OF.keys()
-
     def configure(self, task_id: str, options: dict[str, Any]) -> tuple[_core.Task, dict[str, Any]]:
         native = options | {name: -1 for name in _CHOICES if options.get(name) is None}
         native["rom_path"] = str(rom_path(GAME_OF[task_id]))

@@ -1,7 +1,6 @@
 """The DeepMind Control Suite."""
 
 import math
-from collections.abc import Collection
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -17,9 +16,6 @@ _MOST_STEPS = 2**31 - 1
 
 class _Dmc(PhysicsFamily):
     render_options: ClassVar[dict[str, Any]] = {"width": 320, "height": 240, "camera_id": 0}
-
-    def task_ids(self) -> Collection[str]:
-        return SUITE_NAMES.keys()
 
     def configure(self, task_id: str, options: dict[str, Any]) -> tuple[_core.Task, dict[str, Any]]:
         from envpool2.envs.dmc.models import model_xml

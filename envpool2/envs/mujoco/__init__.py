@@ -1,6 +1,5 @@
 """Gymnasium's MuJoCo tasks."""
 
-from collections.abc import Collection
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -8,21 +7,6 @@ from envpool2 import _core
 from envpool2.envs.mujoco.options import from_native, model_identity, to_native
 from envpool2.sim.mujoco.library import load_plugins
 from envpool2.sim.mujoco.physics_family import PhysicsFamily
-
-_IN_BOTH_VERSIONS = (
-    "Ant",
-    "HalfCheetah",
-    "Hopper",
-    "Humanoid",
-    "HumanoidStandup",
-    "InvertedDoublePendulum",
-    "InvertedPendulum",
-    "Reacher",
-    "Swimmer",
-    "Walker2d",
-)
-# Gymnasium refuses Pusher-v4 from MuJoCo 3 on.
-_TASK_IDS = ("Pusher-v5", *(f"{name}-v{n}" for name in _IN_BOTH_VERSIONS for n in (4, 5)))
 
 
 class _Mujoco(PhysicsFamily):
@@ -36,9 +20,6 @@ class _Mujoco(PhysicsFamily):
         "max_geom": 1000,
         "visual_options": None,
     }
-
-    def task_ids(self) -> Collection[str]:
-        return _TASK_IDS
 
     def configure(self, task_id: str, options: dict[str, Any]) -> tuple[_core.Task, dict[str, Any]]:
         if "xml_file" in options:

@@ -1,1 +1,0 @@
-"""How a family is built, where that is more than compiling its folder once."""
