@@ -1,15 +1,22 @@
 """A multithreaded pool of RL environments whose rollouts run inside jitted JAX loops."""
 
 import importlib
-from types import ModuleType
+from typing import TYPE_CHECKING
 
-from envpool2._make import from_gymnasium, make, make_dm, make_gym, make_gymnasium
+from envpool2._host.vector_env import PoolEnv
+from envpool2._make import from_gymnasium, make, make_dm, make_gym, make_gymnasium, make_spec
 from envpool2._registry.families import list_all_envs, load_plugin
 from envpool2._registry.families import register_with_gymnasium as _register
 from envpool2._registry.plugins import get_include
-from envpool2._spec.config import make_spec
+from envpool2._registry.pool_spec import PoolSpec
+
+# pyproject.toml reads the version from here.
+__version__ = "0.1.0"
 
 __all__ = [
+    "PoolEnv",
+    "PoolSpec",
+    "XlaFunctions",
     "from_gymnasium",
     "get_include",
     "list_all_envs",
@@ -23,8 +30,15 @@ __all__ = [
 
 _register()
 
+# These two import JAX, so they wait until they are used.
+if TYPE_CHECKING:
+    from envpool2 import testing as testing
+    from envpool2._xla.functions import XlaFunctions
+else:
 
-def __getattr__(name: str) -> ModuleType:
-    if name == "testing":  # It imports JAX, so it waits until it is used.
-        return importlib.import_module(f"{__name__}.testing")
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    def __getattr__(name: str) -> object:
+        if name == "testing":
+            return importlib.import_module(f"{__name__}.testing")
+        if name == "XlaFunctions":
+            return importlib.import_module(f"{__name__}._xla.functions").XlaFunctions
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -2,16 +2,23 @@
 
 import importlib.util
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal, overload
 
 from envpool2._host.vector_env import PoolEnv
-from envpool2._spec.config import PoolSpec
+from envpool2._registry.families import resolve
+from envpool2._registry.pool_spec import PoolSpec
 from envpool2._spec.names import unknown_name
 
 if TYPE_CHECKING:
     from envpool2._host.dm import DmEnv
 
 
+@overload
+def make(task_id: str, env_type: Literal["gymnasium", "gym"] = ..., **options: Any) -> PoolEnv: ...
+@overload
+def make(task_id: str, env_type: Literal["dm"], **options: Any) -> "DmEnv": ...
+@overload
+def make(task_id: str, env_type: str, **options: Any) -> Any: ...
 def make(task_id: str, env_type: str = "gymnasium", **options: Any) -> Any:
     """Makes a pool of envs of one task, as a `gymnasium.vector.VectorEnv`.
 
@@ -28,7 +35,7 @@ def make(task_id: str, env_type: str = "gymnasium", **options: Any) -> Any:
         render_mode: "rgb_array" or "human".
         params: values of `param_spec` by name, one for all envs or one for each.
     """
-    return _facade(env_type)(PoolEnv(PoolSpec(task_id, options)))
+    return _facade(env_type)(PoolEnv(resolve(task_id, options)))
 
 
 def make_gymnasium(task_id: str, **options: Any) -> PoolEnv:
@@ -46,6 +53,35 @@ def make_dm(task_id: str, **options: Any) -> "DmEnv":
     return make(task_id, "dm", **options)
 
 
+def make_spec(task_id: str, **options: Any) -> PoolSpec:
+    """Checks the options of `make`, and gives the spaces without building a pool."""
+    return PoolSpec(task_id, options)
+
+
+@overload
+def from_gymnasium(
+    env_fn_or_id: str | Callable[[], Any],
+    env_type: Literal["gymnasium", "gym"] = ...,
+    *,
+    info_keys: Iterable[str] = ...,
+    **options: Any,
+) -> PoolEnv: ...
+@overload
+def from_gymnasium(
+    env_fn_or_id: str | Callable[[], Any],
+    env_type: Literal["dm"],
+    *,
+    info_keys: Iterable[str] = ...,
+    **options: Any,
+) -> "DmEnv": ...
+@overload
+def from_gymnasium(
+    env_fn_or_id: str | Callable[[], Any],
+    env_type: str,
+    *,
+    info_keys: Iterable[str] = ...,
+    **options: Any,
+) -> Any: ...
 def from_gymnasium(
     env_fn_or_id: str | Callable[[], Any],
     env_type: str = "gymnasium",

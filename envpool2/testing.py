@@ -7,7 +7,7 @@ import jax
 import numpy as np
 from gymnasium.vector.utils import concatenate, create_empty_array, iterate
 
-from envpool2._host.vector_env import PoolEnv
+from envpool2._host.vector_env import PoolEnv, host_pool
 from envpool2._make import make
 
 __all__ = ["check_task"]
@@ -45,7 +45,8 @@ class _Suite:
         self._env = env
         self._start = start
         self._ids = np.arange(env.num_envs)
-        self._has_snapshots = env._pool_spec.state_bytes > 0
+        self._spec = host_pool(env).spec
+        self._has_snapshots = self._spec.state_bytes > 0
         env.action_space.seed(_SEED)
         self._actions = [env.action_space.sample() for _ in range(steps)]
         self._first = self._dense(env.reset())
@@ -119,7 +120,7 @@ class _Suite:
     def check_refusals(self) -> None:
         env, good = self._env, self._actions[0]
         before = env.get_state() if self._has_snapshots else None
-        tree = env._pool_spec._action
+        tree = self._spec.action
         for index, field in enumerate(tree.fields):
             bad = [
                 leaf.astype(int if field.discrete else float) if i == index else leaf
@@ -157,7 +158,7 @@ class _Suite:
         *arrays, given = result
         info = {key: value for key, value in given.items() if not key.startswith("_")}
         only_reset = info["elapsed_step"] == 0
-        for field in self._env._pool_spec._info:
+        for field in self._spec.info_fields:
             if field.step_only:
                 zeros = np.zeros((*only_reset.shape, *field.shape), field.dtype)
                 info[field.path] = np.array(info.get(field.path, zeros))

@@ -10,7 +10,7 @@ _BATCH_SIZE = flags.DEFINE_integer("batch_size", 16, "Envs in each batch.")
 _EPISODES = flags.DEFINE_integer("episodes", 200, "Episodes to finish.", lower_bound=1)
 
 
-def main(_: list[str]) -> None:
+def main(argv: list[str]) -> None:
     num_envs, batch_size = _NUM_ENVS.value, _BATCH_SIZE.value
     returns: list[float] = []
     with envpool2.make("CartPole-v1", num_envs=num_envs, batch_size=batch_size, seed=0) as env:

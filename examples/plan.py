@@ -22,7 +22,8 @@ def main(_: list[str]) -> None:
         real, state = x.get_state(real)
         clones, _ = x.set_state(clones, jnp.tile(state, (len(clones), 1)))
         plans = 2 * jax.random.normal(key, (_HORIZON.value, len(clones), 1))
-        clones, (_, rewards, *_) = jax.lax.scan(x.step, clones, plans)
+        clones, results = jax.lax.scan(x.step, clones, plans)
+        _, rewards, *_ = results
         real, (_, reward, *_) = x.step(real, plans[0, rewards.sum(0).argmax()])
         return (real, clones), reward
 

@@ -24,7 +24,9 @@ def main() -> None:
             env.action_space.seed(0)
             for _ in range(60 if task_id.startswith(("Car", "Lunar")) else 12):
                 env.step(env.action_space.sample())
-            axes.imshow(env.render()[0])
+            frames = env.render()
+            assert frames is not None
+            axes.imshow(frames[0])
         axes.set_title(task_id, fontsize=10)
         axes.set(xticks=[], yticks=[])
     figure.savefig("docs/envs/gallery.jpg", dpi=90)

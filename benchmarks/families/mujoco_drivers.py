@@ -80,6 +80,8 @@ def bare_loop(
     """mj_step from the states that the pool passes through. `data_per_env` means one thread."""
     import mujoco
 
+    from envpool2._host.vector_env import host_pool
+
     model, substeps = model_of(task_id)
     env, actions = _under_way(task_id, length, num_envs)
     first = 48 + sum(values[0].nbytes for values in env.get_params().values()) + generator_bytes
@@ -88,7 +90,7 @@ def bare_loop(
     for action in actions:
         states.append(env.get_state()[:, first:last])
         stepped.append(env.step(action)[-1]["elapsed_step"] > 0)
-    threads = env._pool_spec.num_threads if data_per_env is None else 1
+    threads = host_pool(env).spec.num_threads if data_per_env is None else 1
     env.close()
 
     data = [mujoco.MjData(model) for _ in range(num_envs if data_per_env else threads)]
@@ -97,8 +99,8 @@ def bare_loop(
 
     def trial() -> int:
         replay(
-            ctypes.c_void_p(model._address),
-            (ctypes.c_void_p * len(data))(*(each._address for each in data)),
+            ctypes.c_void_p(model._address),  # noqa: SLF001
+            (ctypes.c_void_p * len(data))(*(each._address for each in data)),  # noqa: SLF001
             *(bool(data_per_env), threads, num_envs, length, substeps),
             *(ctypes.c_void_p(array.ctypes.data) for array in arrays),
         )

@@ -10,6 +10,7 @@ from absl import app, flags
 import envpool2
 from envpool2._cli.bench import bench
 from envpool2._cli.record import record
+from envpool2._registry.families import resolve
 from envpool2._spec.names import unknown_name
 
 _USAGE = """Usage:
@@ -80,7 +81,7 @@ def _list(text: str) -> None:
 
 
 def _show(task_id: str) -> None:
-    spec = envpool2.make_spec(task_id, **_options())
+    spec = resolve(task_id, _options())
     facts = {
         "observation": spec.single_observation_space,
         "action": spec.single_action_space,
@@ -92,7 +93,7 @@ def _show(task_id: str) -> None:
         task_id: {name: str(value) for name, value in facts.items()},
         "options": {name: repr(value) for name, value in spec.options.items()},
         "reset options": {name: repr(value) for name, value in spec.reset_options.items()},
-        "info": {field.path: f"{field.dtype} {field.shape}" for field in spec._info},
+        "info": {field.path: f"{field.dtype} {field.shape}" for field in spec.info_fields},
         "parameters": {name: f"shape {space.shape}" for name, space in spec.param_spec.items()},
     }
     for title, rows in sections.items():

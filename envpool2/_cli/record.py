@@ -27,7 +27,7 @@ def record(task_id: str, options: dict[str, Any], output: str | None, steps: int
     with envpool2.make(task_id, **options) as env:
         env.action_space.seed(0)
         env.reset()
-        first = tile(env.render())
+        first = _frame(env)
         fps = env.metadata["render_fps"]
         settings: dict[str, Any] = (
             {"mode": "I", "duration": 1000 / min(fps, _FASTEST_GIF), "loop": 0}
@@ -40,8 +40,14 @@ def record(task_id: str, options: dict[str, Any], output: str | None, steps: int
             writer.append_data(_even_sized(first))
             for _ in with_progress(range(steps)):
                 env.step(env.action_space.sample())
-                writer.append_data(_even_sized(tile(env.render())))
+                writer.append_data(_even_sized(_frame(env)))
     print(f"wrote {path}")
+
+
+def _frame(env: envpool2.PoolEnv) -> np.ndarray:
+    frames = env.render()
+    assert frames is not None
+    return tile(frames)
 
 
 def _even_sized(frame: np.ndarray) -> np.ndarray:

@@ -11,9 +11,9 @@ import numpy as np
 from dm_env import StepType, TimeStep, specs
 from gymnasium.vector import AutoresetMode
 
-from envpool2._host.vector_env import PoolEnv
-from envpool2._spec.config import PoolSpec
+from envpool2._host.vector_env import PoolEnv, host_pool
 from envpool2._spec.fields import Field
+from envpool2._spec.resolved import ResolvedSpec
 
 _POOL_INFO = {"env_id": np.int32, "elapsed_step": np.int32, "episode_return": np.float64}
 
@@ -22,24 +22,25 @@ class DmEnv(dm_env.Environment):
     """A batched `dm_env.Environment`. Its specs describe one env; results have a row for each."""
 
     def __init__(self, env: PoolEnv) -> None:
-        if env._pool_spec.autoreset_mode == AutoresetMode.SAME_STEP:
+        self._spec = host_pool(env).spec
+        if self._spec.autoreset_mode == AutoresetMode.SAME_STEP:
             env.close()
             raise ValueError(
                 'a TimeStep cannot be both LAST and FIRST: env_type="dm" takes the autoreset '
                 'modes "NextStep" and "Disabled"'
             )
         self._env = env
-        self._format = _Format(env._pool_spec)
+        self._format = TimeStepFormat(self._spec)
         self._is_fresh = True
         self.num_envs = env.num_envs
         self.batch_size = env.batch_size
-        self.param_spec = {field.path: _spec_of(field) for field in env._pool_spec._params}
+        self.param_spec = {field.path: _spec_of(field) for field in self._spec.param_fields}
 
     def observation_spec(self) -> Any:
         return self._format.observation_spec()
 
     def action_spec(self) -> Any:
-        tree = self._env._pool_spec._action
+        tree = self._spec.action
         return tree.nest([_spec_of(field) for field in tree.fields])
 
     def reset(
@@ -90,9 +91,21 @@ class DmEnv(dm_env.Environment):
     def close(self) -> None:
         self._env.close()
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return empty_dm_env, (), {"_env": self._env, "_is_fresh": self._is_fresh}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Older pickles hold more, all of which follows from the pool."""
+        DmEnv.__init__(self, state["_env"])
+        self._is_fresh = state["_is_fresh"]
+
+
+def empty_dm_env() -> DmEnv:
+    return DmEnv.__new__(DmEnv)
+
 
 class DmXlaFunctions:
-    def __init__(self, functions: Any, time_steps: "_Format") -> None:
+    def __init__(self, functions: Any, time_steps: "TimeStepFormat") -> None:
         import jax.numpy as jnp
 
         self._functions = functions
@@ -126,12 +139,12 @@ class DmXlaFunctions:
         return handle, self._first(*results)
 
 
-class _Format:
+class TimeStepFormat:
     """Makes time steps, with NumPy or with jax.numpy as `xp`."""
 
-    def __init__(self, spec: PoolSpec) -> None:
-        self._tree = spec._observation
-        self._info = [field for field in spec._info if field.path[0] != "_"]
+    def __init__(self, spec: ResolvedSpec) -> None:
+        self._tree = spec.observation
+        self._info = [field for field in spec.info_fields if field.path[0] != "_"]
         self._info_keys = (*_POOL_INFO, *(field.path for field in self._info))
         nested = self._tree.nest(self._tree.fields)
         self._spreads_dict = isinstance(nested, dict) and all(
@@ -164,11 +177,15 @@ class _Format:
 
     def _observation(self, obs: Any, info: dict[str, Any]) -> Any:
         observed = obs.values() if self._spreads_dict else [obs]
-        return _observation_tuple(self._names, [*observed, *(info[key] for key in self._info_keys)])
+        return observation_tuple(self._names, [*observed, *(info[key] for key in self._info_keys)])
 
 
-def _observation_tuple(names: tuple[str, ...], values: Any) -> Any:
+def observation_tuple(names: tuple[str, ...], values: Any) -> Any:
     return _observation_type(names)(*values)
+
+
+# Pickles outlive the layout of the package, so they name a module that never moves.
+empty_dm_env.__module__ = observation_tuple.__module__ = "envpool2._dm"
 
 
 @functools.cache
@@ -176,7 +193,7 @@ def _observation_type(names: tuple[str, ...]) -> Any:
     """One type for all pools of a task, so that one compiled function serves them."""
     namedtuple: Any = collections.namedtuple
     made = namedtuple("Observation", names, rename=True)
-    made.__reduce__ = lambda self: (_observation_tuple, (names, tuple(self)))
+    made.__reduce__ = lambda self: (observation_tuple, (names, tuple(self)))
     return made
 
 

@@ -1,31 +1,15 @@
 """Turns what callers pass on the host into the plain arrays that the core reads."""
 
-import sys
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
-from envpool2._spec.arguments import check_action, check_env_ids, check_mask
+from envpool2._spec.arguments import check_action, check_env_ids, check_mask, to_numpy
 from envpool2._spec.fields import FieldTree
 from envpool2._spec.names import unknown_name
 
 _LARGEST_INT64 = np.iinfo(np.int64).max
-
-
-def to_numpy(value: Any) -> np.ndarray:
-    torch = sys.modules.get("torch")
-    if torch is not None and isinstance(value, torch.Tensor):
-        return (value.float() if value.dtype == torch.bfloat16 else value).numpy(force=True)
-    if hasattr(value, "__dlpack__") and not hasattr(value, "__array__"):
-        try:
-            return np.from_dlpack(value)
-        except (BufferError, RuntimeError):
-            # NumPy reads neither bfloat16 nor device memory.
-            import jax.dlpack
-
-            value = jax.dlpack.from_dlpack(value)
-    return np.asarray(value)
 
 
 def action_arrays(action: Any, tree: FieldTree, rows: int) -> list[np.ndarray]:

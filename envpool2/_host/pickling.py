@@ -1,51 +1,49 @@
-"""Copies of a pool. Pickles are users' data: they name `restore`, and hold only plain values."""
+"""What the pickle of a pool holds. Pickles are users' data, so it is plain values alone."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
+from envpool2._host.pool import HostPool
+from envpool2._registry.families import resolve
 from envpool2._spec import params as _params
-
-if TYPE_CHECKING:
-    from envpool2._host.vector_env import PoolEnv
+from envpool2._spec.arguments import check_states
+from envpool2._spec.resolved import ResolvedSpec
 
 _VERSION = 1
 
 
-def take_image(env: PoolEnv) -> dict[str, Any]:
-    spec = env._pool_spec
+def take_snapshot(pool: HostPool) -> dict[str, Any]:
+    spec = pool.spec
     if spec.state_bytes == 0:
         raise TypeError(f"cannot pickle or copy a pool of {spec.task_id}: it has no saved states")
-    image = env._pool.take_image()
-    return image | {
+    snapshot = pool.native.take_image()
+    return snapshot | {
         "version": _VERSION,
         "task_id": spec.task_id,
-        "options": spec._portable_options,
-        "first_seeds": spec._first_seeds,
-        "params": _params.by_name(image["params"], spec._params),
-        "states": image["states"].reshape(-1, spec.state_bytes),
+        "options": spec.portable_options,
+        "first_seeds": spec.first_seeds,
+        "params": _params.by_name(snapshot["params"], spec.param_fields),
+        "states": snapshot["states"].reshape(-1, spec.state_bytes),
     }
 
 
-def restore(image: dict[str, Any]) -> PoolEnv:
-    from envpool2._host.vector_env import PoolEnv
-    from envpool2._spec.config import PoolSpec
-
-    if image["version"] != _VERSION:
+def spec_of_snapshot(snapshot: dict[str, Any]) -> ResolvedSpec:
+    if snapshot["version"] != _VERSION:
         raise ValueError(
-            f"the pickled pool has the unknown format version {image['version']}: "
+            f"the pickled pool has the unknown format version {snapshot['version']}: "
             f"this release reads version {_VERSION}"
         )
-    spec = PoolSpec(image["task_id"], image["options"] | {"params": image["params"]})
-    spec._first_seeds = image["first_seeds"]
-    env = PoolEnv(spec)
-    env.set_state(image["states"], image["started"])
-    last_batch, pending = (image[key].astype(np.int64) for key in ("last_batch", "pending"))
-    env._pool.restore_flights(last_batch, pending, image["pending_results"])
-    return env
+    spec = resolve(snapshot["task_id"], snapshot["options"] | {"params": snapshot["params"]})
+    spec.first_seeds = snapshot["first_seeds"]
+    return spec
 
 
-# Pickles outlive the layout of the package, so they name a module that never moves.
-restore.__module__ = "envpool2._pickling"
+def load_snapshot(pool: HostPool, snapshot: dict[str, Any]) -> None:
+    """Loads the states and the pending results into a new pool of `spec_of_snapshot`."""
+    started, last_batch, pending = (
+        snapshot[key].astype(np.int64) for key in ("started", "last_batch", "pending")
+    )
+    check_states(snapshot["states"], started.shape, pool.spec.state_bytes)
+    pool.native.set_state(np.ascontiguousarray(snapshot["states"]), started)
+    pool.native.restore_flights(last_batch, pending, snapshot["pending_results"])

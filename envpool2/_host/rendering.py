@@ -8,15 +8,16 @@ from typing import Any
 import numpy as np
 
 from envpool2._spec import params as _params
-from envpool2._spec.config import PoolSpec
+from envpool2._spec.extras import import_pygame
+from envpool2._spec.resolved import ResolvedSpec
 
 _STATE_HEADER_BYTES = 48
 
 
-class Painter:
-    def __init__(self, spec: PoolSpec) -> None:
+class PoolRenderer:
+    def __init__(self, spec: ResolvedSpec) -> None:
         self._spec = spec
-        self._renderer = spec._family.renderer(spec.task_id, spec.options)
+        self._renderer = spec.family.renderer(spec.task_id, spec.options)
         self._window = _Window(spec) if spec.render_mode == "human" else None
 
     def render(self, states: np.ndarray) -> tuple[np.ndarray, ...] | None:
@@ -33,7 +34,7 @@ class Painter:
             self._window.close()
 
     def _draw(self, state: np.ndarray) -> np.ndarray:
-        fields = self._spec._params
+        fields = self._spec.param_fields
         end = _STATE_HEADER_BYTES + 8 * sum(math.prod(field.shape) for field in fields)
         params = _params.by_name(state[_STATE_HEADER_BYTES:end].copy().view(np.float64), fields)
         snapshot = state[end:].copy()
@@ -47,18 +48,10 @@ def tile(frames: Sequence[np.ndarray]) -> np.ndarray:
     return np.vstack([np.hstack(padded[i : i + columns]) for i in range(0, len(padded), columns)])
 
 
-def import_pygame() -> Any:
-    try:
-        import pygame
-    except ImportError:
-        raise ImportError('rendering needs pygame: pip install ".[render]"') from None
-    return pygame
-
-
 class _Window:
     _LONGEST_SIDE = 1000
 
-    def __init__(self, spec: PoolSpec) -> None:
+    def __init__(self, spec: ResolvedSpec) -> None:
         self._pygame = import_pygame()
         self._title = spec.task_id
         self._fps = spec.render_fps

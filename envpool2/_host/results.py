@@ -5,23 +5,22 @@ from typing import Any
 import numpy as np
 from gymnasium.vector import AutoresetMode
 
-from envpool2._spec.config import PoolSpec
+from envpool2._spec.fields import StepResult
+from envpool2._spec.resolved import ResolvedSpec
 
-StepResult = tuple[Any, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]
 
-
-def needs_finishing(spec: PoolSpec) -> bool:
+def needs_finishing(spec: ResolvedSpec) -> bool:
     return (
-        spec._observation.is_nested
+        spec.observation.is_nested
         or spec.autoreset_mode == AutoresetMode.SAME_STEP
-        or any(field.step_only or field.path[0] == "_" for field in spec._info)
+        or any(field.step_only or field.path[0] == "_" for field in spec.info_fields)
     )
 
 
-def finish(spec: PoolSpec, results: tuple[Any, ...]) -> StepResult:
+def finish(spec: ResolvedSpec, results: tuple[Any, ...]) -> StepResult:
     obs, reward, terminated, truncated, info = results
-    if spec._observation.is_nested:
-        obs = spec._observation.nest(obs)
+    if spec.observation.is_nested:
+        obs = spec.observation.nest(obs)
     _mask_absent_info(spec, info)
     final_view = info.pop(None, None)
     if final_view is not None:
@@ -29,9 +28,9 @@ def finish(spec: PoolSpec, results: tuple[Any, ...]) -> StepResult:
     return obs, reward, terminated, truncated, info
 
 
-def _mask_absent_info(spec: PoolSpec, info: dict[str, Any]) -> None:
+def _mask_absent_info(spec: ResolvedSpec, info: dict[str, Any]) -> None:
     """A field named `_key` is the task's own mask of `key`."""
-    for field in spec._info:
+    for field in spec.info_fields:
         if field.step_only:
             info[f"_{field.path}"] = info["elapsed_step"] != 0
             _drop_if_absent(info, field.path)
@@ -46,25 +45,25 @@ def _drop_if_absent(info: dict[str, Any], key: str) -> None:
 
 
 def _add_final_values(
-    spec: PoolSpec, info: dict[str, Any], view: list[np.ndarray], ended: np.ndarray
+    spec: ResolvedSpec, info: dict[str, Any], view: list[np.ndarray], ended: np.ndarray
 ) -> None:
     if not ended.any():
         return
     elapsed_step, episode_return, *fields = view
-    num_observed = len(spec._observation.fields)
+    num_observed = len(spec.observation.fields)
     final_obs = np.full(len(ended), None, object)
     for row in np.flatnonzero(ended):
         # Copied, so that one kept row does not keep its whole batch.
-        final_obs[row] = spec._observation.nest(
-            [leaf[row].copy() for leaf in fields[:num_observed]]
-        )
+        final_obs[row] = spec.observation.nest([leaf[row].copy() for leaf in fields[:num_observed]])
 
     values = {
         "env_id": info["env_id"].copy(),
         "elapsed_step": elapsed_step,
         "episode_return": episode_return,
     }
-    values.update(zip((field.path for field in spec._info), fields[num_observed:], strict=True))
+    values.update(
+        zip((field.path for field in spec.info_fields), fields[num_observed:], strict=True)
+    )
     final_info: dict[str, np.ndarray] = {}
     for key, array in values.items():
         array[~ended] = 0

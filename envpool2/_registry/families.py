@@ -5,12 +5,14 @@ import importlib
 import os
 import pkgutil
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 from envpool2 import envs
 from envpool2._registry import gymnasium_ids
 from envpool2._registry.plugins import Plugin, installed_plugins
 from envpool2._spec.family import Family
 from envpool2._spec.names import unknown_name
+from envpool2._spec.resolved import ResolvedSpec
 
 _loaded: list[Plugin] = []
 
@@ -20,7 +22,7 @@ class _PerhapsNotBuiltError(ImportError, ValueError):
 
 
 @functools.cache
-def _built_in() -> list[Family]:
+def built_in_families() -> list[Family]:
     return [
         importlib.import_module(f"{envs.__name__}.{module.name}").FAMILY
         for module in pkgutil.iter_modules(envs.__path__)
@@ -30,7 +32,7 @@ def _built_in() -> list[Family]:
 
 def families() -> Iterator[Family]:
     """Installed plugins come last, so that only an id that needs them loads them."""
-    yield from _built_in()
+    yield from built_in_families()
     yield from _loaded
     yield from installed_plugins()
 
@@ -45,7 +47,7 @@ def list_all_envs() -> list[str]:
 
 
 def register_with_gymnasium() -> None:
-    gymnasium_ids.register(_built_ids(_built_in()))
+    gymnasium_ids.register(_built_ids(built_in_families()))
 
 
 def family_of(task_id: str) -> Family:
@@ -55,12 +57,17 @@ def family_of(task_id: str) -> Family:
         if task_id in family.task_ids():
             return family
     message = unknown_name("task", task_id, list_all_envs())
-    if left_out := [family.folder.name for family in _built_in() if not family.is_built()]:
+    if left_out := [family.folder.name for family in built_in_families() if not family.is_built()]:
         raise _PerhapsNotBuiltError(
             f"{message} It may belong to a family that was not built ({', '.join(left_out)}): "
             "reinstall envpool2 without ENVPOOL2_FAMILIES"
         )
     raise ValueError(message)
+
+
+def resolve(task_id: str, options: dict[str, Any]) -> ResolvedSpec:
+    """Checks the arguments of `make`."""
+    return ResolvedSpec(task_id, options, family_of(task_id))
 
 
 def load_plugin(path: str | os.PathLike[str]) -> list[str]:

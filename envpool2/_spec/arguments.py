@@ -1,5 +1,6 @@
 """Checks of a call's arguments that the host and XLA share. Values are the core's to check."""
 
+import sys
 from typing import Any, Protocol
 
 import numpy as np
@@ -12,6 +13,21 @@ class Shaped(Protocol):
     def shape(self) -> tuple[int, ...]: ...
     @property
     def dtype(self) -> Any: ...
+
+
+def to_numpy(value: Any) -> np.ndarray:
+    torch = sys.modules.get("torch")
+    if torch is not None and isinstance(value, torch.Tensor):
+        return (value.float() if value.dtype == torch.bfloat16 else value).numpy(force=True)
+    if hasattr(value, "__dlpack__") and not hasattr(value, "__array__"):
+        try:
+            return np.from_dlpack(value)
+        except (BufferError, RuntimeError):
+            # NumPy reads neither bfloat16 nor device memory.
+            import jax.dlpack
+
+            value = jax.dlpack.from_dlpack(value)
+    return np.asarray(value)
 
 
 def is_integer(value: object) -> bool:

@@ -7,6 +7,9 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
+# Observation, reward, terminated, truncated and info.
+StepResult = tuple[Any, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]
+
 
 @dataclass(frozen=True, eq=False)
 class Field:

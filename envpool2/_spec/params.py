@@ -6,8 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from envpool2._host.inputs import to_numpy
-from envpool2._spec.arguments import Shaped, check_real
+from envpool2._spec.arguments import Shaped, check_real, to_numpy
 from envpool2._spec.fields import Field
 from envpool2._spec.names import unknown_name
 

@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from envpool2._host.inputs import to_numpy
-from envpool2._spec.arguments import is_integer
+from envpool2._spec.arguments import is_integer, to_numpy
 
 SEED_LIMIT = 2**128
 

@@ -33,10 +33,10 @@ class Channel {
   Channel(int socket, int watched, int lifeline)
       : socket_(socket), watched_(watched), lifeline_(lifeline) {}
 
-  // Takes the line, once the worker has finished all earlier orders.
+  // Takes the line, once the worker has finished all earlier requests.
   Status Acquire(std::unique_lock<std::timed_mutex>& lock,
                  Interrupted interrupted);
-  Status Send(const std::vector<int32_t>& orders);
+  Status Send(const std::vector<int32_t>& calls);
   // The failures, each as "<place> <message>\0".
   Status Receive(std::string* failures, Interrupted interrupted);
 

@@ -16,12 +16,13 @@ import numpy as np
 from gymnasium.envs.registration import EnvSpec
 
 from envpool2 import _core
-from envpool2._host.start import pinned_cpus, require_memory
+from envpool2._host.pool import pinned_cpus, require_memory
 from envpool2._host.vector_env import PoolEnv
-from envpool2._spec.config import POOL_DEFAULTS, PoolOptions, PoolSpec
 from envpool2._spec.family import Family
 from envpool2._spec.fields import fields_of
 from envpool2._spec.names import unknown_name
+from envpool2._spec.options import POOL_DEFAULTS, PoolOptions
+from envpool2._spec.resolved import ResolvedSpec
 from envpool2._subprocess import FAMILY
 from envpool2._subprocess.processes import WorkerProcess, anonymous_file
 from envpool2._subprocess.records import Records
@@ -56,7 +57,7 @@ class PythonPoolEnv(PoolEnv):
             with anonymous_file() as memory, contextlib.ExitStack() as stack:
                 for _ in range(checked.num_threads):
                     self._workers.append(WorkerProcess(memory, self._options_file))
-                    stack.callback(self._workers[-1].let_go)
+                    stack.callback(self._workers[-1].close_descriptors)
                 for worker, cpu in zip(self._workers, pinned_cpus(checked), strict=False):
                     os.sched_setaffinity(worker.pid, [cpu])
                 spaces, infos = self._build_envs(make_env, checked.num_envs, dtypes)
@@ -65,11 +66,11 @@ class PythonPoolEnv(PoolEnv):
                 family = _Described(layout, spaces, memory.fileno(), self._workers)
                 super().__init__(_DescribedSpec(name, family, checked, pool))
         except BaseException:
-            self._bury()
+            self._kill_workers()
             raise
         if registered:
             self.spec = dataclasses.replace(
-                registered, max_episode_steps=self._pool_spec.max_episode_steps
+                registered, max_episode_steps=self._host.spec.max_episode_steps
             )
 
     def reset(
@@ -80,7 +81,7 @@ class PythonPoolEnv(PoolEnv):
             return super().reset(seed=seed, options=options, env_id=env_id)
         theirs = dict(options)
         ours = {"reset_mask": theirs.pop("reset_mask")} if "reset_mask" in theirs else {}
-        self._begin_call()
+        self._host.begin_call()
         with self._options_lock:
             size = os.pwrite(self._options_file.fileno(), cloudpickle.dumps(theirs), 0)
             return super().reset(seed=seed, options=ours | {"options_bytes": size}, env_id=env_id)
@@ -88,13 +89,13 @@ class PythonPoolEnv(PoolEnv):
     def close_extras(self, **kwargs: Any) -> None:
         super().close_extras(**kwargs)
         if os.getpid() == self._owner:
-            self._bury()
+            self._kill_workers()
 
     def __del__(self) -> None:
         if hasattr(self, "_options_file"):
             self._options_file.close()
 
-    def _bury(self) -> None:
+    def _kill_workers(self) -> None:
         """A native pool that has ended gave the workers time to close their envs."""
         self._options_file.close()
         for worker in self._workers:
@@ -145,8 +146,8 @@ class _Described(Family):
         return _core.Task(self.entry(task_id), self._native_options), {}
 
 
-class _DescribedSpec(PoolSpec):
-    _family: _Described
+class _DescribedSpec(ResolvedSpec):
+    family: _Described
 
     def __init__(
         self, name: str, family: _Described, checked: PoolOptions, pool: dict[str, Any]
@@ -161,10 +162,10 @@ class _DescribedSpec(PoolSpec):
 
     def _shape_fields(self) -> tuple[gymnasium.Space, gymnasium.Space]:
         """Paths cannot hold every key of a Dict, so the nesting comes from the spaces."""
-        layout = self._family.layout
-        self._observation = layout.observation
-        self._action = layout.action.with_fields(fields_of(self._task.action()))
-        return self._family.spaces
+        layout = self.family.layout
+        self.observation = layout.observation
+        self.action = layout.action.with_fields(fields_of(self.task.action()))
+        return self.family.spaces
 
 
 def _env_maker(

@@ -45,8 +45,8 @@ class WorkerProcess:
             _kill_when_closed(watched, self._process.pid)
         self.pid = self._process.pid
         self._messages = Connection(os.dup(self.channel.fileno()))
-        self._undertaker = threading.Thread(target=self._bury, name="envpool2-wait", daemon=True)
-        self._undertaker.start()
+        self._reaper = threading.Thread(target=self._reap, name="envpool2-wait", daemon=True)
+        self._reaper.start()
 
     def send(self, message: Any) -> None:
         with contextlib.suppress(ConnectionError):  # `receive` tells why.
@@ -62,7 +62,7 @@ class WorkerProcess:
             raise RuntimeError(f"making an env failed in its worker process:\n{answer}")
         return answer
 
-    def let_go(self) -> None:
+    def close_descriptors(self) -> None:
         """The native pool has its own descriptors. If there is none, this ends the process."""
         self._messages.close()
         for end in reversed(self._pipe):
@@ -70,10 +70,10 @@ class WorkerProcess:
 
     def kill(self) -> None:
         self._process.kill()
-        self._undertaker.join()
+        self._reaper.join()
         self.channel.close()
 
-    def _bury(self) -> None:
+    def _reap(self) -> None:
         with contextlib.suppress(OSError):
             os.waitid(os.P_PID, self._process.pid, os.WEXITED | os.WNOWAIT)
             os.killpg(self._process.pid, signal.SIGKILL)  # What the envs have started.

@@ -8,7 +8,7 @@ from gymnasium import spaces
 
 from envpool2._spec.fields import Field, FieldTree
 
-# An order is four times the env's place in its worker, plus one of these.
+# A call of an env is four times the env's place in its worker, plus one of these.
 STEP, RESET, RESET_WITH_SEED = range(3)
 TERMINATED, TRUNCATED = 1, 2
 

@@ -103,10 +103,11 @@ class RemoteEnvs {
   void SetParams(const ep2_tile&, int, const double*) {}
 
  private:
-  // What one worker is asked in one exchange.
-  struct Errand {
+  // What one worker is asked in one exchange. Each call is four times an env's
+  // place in the worker, plus a Command.
+  struct Request {
     int worker;
-    std::vector<int32_t> orders = {};
+    std::vector<int32_t> calls = {};
     std::unique_lock<std::timed_mutex> lock = {};
     Channel::Status status = Channel::Status::kDone;
   };
@@ -122,55 +123,55 @@ class RemoteEnvs {
   }
 
   // Takes the tile's commands. By worker, so that locks are taken in one order.
-  std::vector<Errand> TakeErrands(const ep2_tile& tile) const {
+  std::vector<Request> TakeRequests(const ep2_tile& tile) const {
     const int workers = static_cast<int>(channels_.size());
-    std::vector<Errand> errands;
+    std::vector<Request> requests;
     for (int worker = 0; worker < workers; ++worker) {
-      Errand errand{worker};
+      Request request{worker};
       for (int place = (tile.first - worker + workers - 1) / workers;
            SlotOf(worker, place) < tile.first + tile.count; ++place) {
         const Command command =
             std::exchange(commands_[SlotOf(worker, place)], kNothing);
-        if (command != kNothing) errand.orders.push_back(4 * place + command);
+        if (command != kNothing) request.calls.push_back(4 * place + command);
       }
-      if (!errand.orders.empty()) errands.push_back(std::move(errand));
+      if (!request.calls.empty()) requests.push_back(std::move(request));
     }
-    return errands;
+    return requests;
   }
 
   // Carries out the tile's commands; `fill` writes a record's inputs.
   template <typename Fill>
   void Exchange(const ep2_tile& tile, Fill fill) const {
     using Status = Channel::Status;
-    std::vector<Errand> errands = TakeErrands(tile);
-    for (Errand& errand : errands) {
-      Channel& channel = channels_[errand.worker];
-      errand.status = channel.Acquire(errand.lock, tile.interrupted);
-      if (errand.status != Status::kDone) continue;
-      for (int32_t order : errand.orders) {
-        const int slot = SlotOf(errand.worker, order / 4);
+    std::vector<Request> requests = TakeRequests(tile);
+    for (Request& request : requests) {
+      Channel& channel = channels_[request.worker];
+      request.status = channel.Acquire(request.lock, tile.interrupted);
+      if (request.status != Status::kDone) continue;
+      for (int32_t call : request.calls) {
+        const int slot = SlotOf(request.worker, call / 4);
         Head(slot).options_bytes = 0;
         fill(slot - tile.first, Head(slot));
       }
-      errand.status = channel.Send(errand.orders);
+      request.status = channel.Send(request.calls);
     }
-    for (Errand& errand : errands) {
+    for (Request& request : requests) {
       std::string failures;
-      if (errand.status == Status::kDone) {
-        errand.status =
-            channels_[errand.worker].Receive(&failures, tile.interrupted);
+      if (request.status == Status::kDone) {
+        request.status =
+            channels_[request.worker].Receive(&failures, tile.interrupted);
       }
-      if (errand.lock) errand.lock.unlock();
-      Report(tile, errand, failures);
+      if (request.lock) request.lock.unlock();
+      Report(tile, request, failures);
     }
   }
 
-  void Report(const ep2_tile& tile, const Errand& errand,
+  void Report(const ep2_tile& tile, const Request& request,
               const std::string& failures) const {
-    if (errand.status != Channel::Status::kDone) {
-      const bool dead = errand.status == Channel::Status::kDead;
-      for (int32_t order : errand.orders) {
-        tile.fail(&tile, SlotOf(errand.worker, order / 4),
+    if (request.status != Channel::Status::kDone) {
+      const bool dead = request.status == Channel::Status::kDead;
+      for (int32_t call : request.calls) {
+        tile.fail(&tile, SlotOf(request.worker, call / 4),
                   dead ? "its worker process has died, and only a new pool "
                          "brings it back"
                        : "interrupted");
@@ -180,7 +181,7 @@ class RemoteEnvs {
     for (const char* at = failures.c_str(); *at; at += std::strlen(at) + 1) {
       char* message = nullptr;
       const int place = std::strtol(at, &message, 10);
-      tile.fail(&tile, SlotOf(errand.worker, place), message + 1);
+      tile.fail(&tile, SlotOf(request.worker, place), message + 1);
     }
   }
 

@@ -1,4 +1,4 @@
-"""The program of a worker process: it builds its envs, then obeys orders until the pool ends."""
+"""The program of a worker process: it builds its envs, then serves requests until the pool ends."""
 
 import contextlib
 import mmap
@@ -22,7 +22,7 @@ from envpool2._subprocess.records import RESET_WITH_SEED, STEP, Records
 from envpool2._subprocess.writer import Writer
 
 _COUNT = struct.Struct("=i")
-_LINGER_SECONDS = 300e-6
+_SPIN_SECONDS = 300e-6
 
 
 class Worker:
@@ -39,31 +39,31 @@ class Worker:
         self._options_file = options_file
         self._writer = Writer(layout, records)
 
-    def serve(self, channel: int, go_home: Callable[[], None]) -> None:
-        """A message is a count, then that many orders. The answer lists the envs that failed."""
+    def serve(self, channel: int, move_to_own_cpu: Callable[[], None]) -> None:
+        """A request is a count, then that many calls. The answer lists the envs that failed."""
         channel_poll = select.poll()
         channel_poll.register(channel, select.POLLIN)
         with open(channel, "rb", closefd=False) as messages:
             while head := messages.read(_COUNT.size):
-                orders = messages.read(_COUNT.unpack(head)[0] * _COUNT.size)
-                go_home()
-                failures = self._obey(memoryview(orders).cast("i").tolist())
+                calls = messages.read(_COUNT.unpack(head)[0] * _COUNT.size)
+                move_to_own_cpu()
+                failures = self._run(memoryview(calls).cast("i").tolist())
                 text = "".join(f"{place} {why}\0" for place, why in failures.items())
                 body = text.encode(errors="replace")
                 answer = _COUNT.pack(len(body)) + body
                 while answer:
                     answer = answer[os.write(channel, answer) :]
-                _linger(channel_poll)
+                _spin(channel_poll)
 
-    def _obey(self, orders: list[int]) -> dict[int, str]:
+    def _run(self, calls: list[int]) -> dict[int, str]:
         # Copies, since an env may keep its action.
         actions = [values.astype(dtype) for values, dtype in self._actions]
         tree = self._layout.action
         only_field = None if tree.is_nested else actions[0]
         envs = self._envs
         places, results, failures = [], [], {}
-        for order in orders:
-            place, command = order >> 2, order & 3
+        for call in calls:
+            place, command = call >> 2, call & 3
             try:
                 if command != STEP:
                     results.append(self._reset(place, command))
@@ -98,23 +98,23 @@ class Worker:
         return {}
 
 
-def _homing(index: int, num_workers: int) -> Callable[[], None]:
+def _cpu_mover(index: int, num_workers: int) -> Callable[[], None]:
     """With a worker for each CPU, the kernel often leaves two on one. This parts them unpinned."""
     cpus = machine.allowed_cpus()
     if len(cpus) != num_workers or not hasattr(os, "sched_setaffinity"):
         return lambda: None
 
-    def go_home() -> None:
+    def move_to_own_cpu() -> None:
         with contextlib.suppress(OSError):  # The CPU may have been taken away.
             os.sched_setaffinity(0, [cpus[index]])
             os.sched_setaffinity(0, cpus)
 
-    return go_home
+    return move_to_own_cpu
 
 
-def _linger(channel_poll: Any) -> None:
+def _spin(channel_poll: Any) -> None:
     """Between quick steps this spares a wake-up, and leaves the CPU to whoever wants it."""
-    deadline = time.perf_counter() + _LINGER_SECONDS
+    deadline = time.perf_counter() + _SPIN_SECONDS
     while not channel_poll.poll(0) and time.perf_counter() < deadline:
         os.sched_yield()
 
@@ -160,7 +160,7 @@ def main(channel: int, memory_file: int, options_file: int, lifeline: int) -> No
             records = np.frombuffer(mmap.mmap(memory_file, 0), layout.dtype)[rows]
             parent.send(None)
             Worker(envs, layout, records, options_file).serve(
-                channel, _homing(rows.start, rows.step)
+                channel, _cpu_mover(rows.start, rows.step)
             )
 
 

@@ -14,18 +14,18 @@ class Writer:
         self._layout = layout
         self._reward, self._ending = records["reward"], records["ending"]
         self._observation = [
-            _Column(f"the observation {field.path}".strip(), field, records[f"observation{i}"])
+            _FieldWriter(f"the observation {field.path}".strip(), field, records[f"observation{i}"])
             for i, field in enumerate(layout.observation.fields)
         ]
         self._info = [
-            (key, _Column(f"info[{key!r}]", layout.info[2 * i], records[f"info{2 * i}"]))
+            (key, _FieldWriter(f"info[{key!r}]", layout.info[2 * i], records[f"info{2 * i}"]))
             for i, key in enumerate(layout.info_keys)
         ]
         self._has_info = [records[f"info{2 * i + 1}"] for i in range(len(self._info))]
 
     def write(self, places: Sequence[int], results: Sequence[Any]) -> None:
         """Takes the five values of a step for each env. Raises if any of them is unfit."""
-        # Orders come in ascending places, so all of them need no index.
+        # Calls come in ascending places, so all of them need no index.
         rows = slice(None) if len(places) == len(self._reward) else np.array(places)
         if set(map(len, results)) != {5}:
             raise ValueError("step must return (obs, reward, terminated, truncated, info)")
@@ -36,19 +36,19 @@ class Writer:
             if tree.is_nested
             else [observations]
         )
-        for column, values in zip(self._observation, leaves, strict=True):
-            column.write(rows, values)
+        for writer, values in zip(self._observation, leaves, strict=True):
+            writer.write(rows, values)
         self._reward[rows] = list(map(float, rewards))
         self._ending[rows] = [
             (TERMINATED if one else 0) | (TRUNCATED if other else 0)
             for one, other in zip(terminated, truncated, strict=True)
         ]
-        for (key, column), has_key in zip(self._info, self._has_info, strict=True):
+        for (key, writer), has_key in zip(self._info, self._has_info, strict=True):
             has_key[rows] = [key in info for info in infos]
-            column.write(rows, [info.get(key, column.zero) for info in infos])
+            writer.write(rows, [info.get(key, writer.zero) for info in infos])
 
 
-class _Column:
+class _FieldWriter:
     def __init__(self, name: str, field: Field, values: np.ndarray) -> None:
         self.zero = np.zeros(field.shape, field.dtype)
         self._name = name

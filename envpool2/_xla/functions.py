@@ -10,9 +10,9 @@ import numpy as np
 from gymnasium.vector import AutoresetMode
 
 from envpool2 import _core
-from envpool2._spec.config import PoolSpec
+from envpool2._spec.resolved import ResolvedSpec
 from envpool2._xla import operands, primitives, sharding
-from envpool2._xla.lease import Lease
+from envpool2._xla.keep_alive import KeepAlive
 from envpool2._xla.operands import Rows
 
 Step = tuple[Any, jax.Array, jax.Array, jax.Array, dict[str, Any]]
@@ -24,16 +24,16 @@ class XlaFunctions:
     The handle has one row per env, and a call acts on the envs whose rows it is given.
     """
 
-    def __init__(self, spec: PoolSpec, lease: Lease, strict: bool) -> None:
+    def __init__(self, spec: ResolvedSpec, keep_alive: KeepAlive, strict: bool) -> None:
         self._spec = spec
-        self._lease = lease
+        self._keep_alive = keep_alive
         self._strict = strict
         self._is_async = spec.batch_size < spec.num_envs
         self._has_final_view = spec.autoreset_mode == AutoresetMode.SAME_STEP
-        self._signature = spec._task.signature(spec._autoreset)
+        self._signature = spec.task.signature(spec.autoreset)
         self._by_callback = os.environ.get("ENVPOOL2_HOST_CALLBACK") == "1"
         with jax.ensure_compile_time_eval():
-            self.handle = jnp.asarray(lease.issuer.issue(strict))
+            self.handle = jnp.asarray(keep_alive.issuer.issue(strict))
 
     def __iter__(self) -> Iterator[Any]:
         return iter((self.handle, self.recv, self.send, self.step))
@@ -70,7 +70,7 @@ class XlaFunctions:
         if self._is_async and mask is not None:
             raise ValueError("an async pool's step takes no mask: choose the envs with env_id")
         handle = operands.handle(handle)
-        extras, rows, inputs = self._orders(handle, action, env_id, mask)
+        extras, rows, inputs = self._action_operands(handle, action, env_id, mask)
         if self._is_async:
             rows = (self._spec.batch_size,)
         handle, *columns = self._call("step", extras, rows, handle, inputs)
@@ -79,7 +79,7 @@ class XlaFunctions:
     def send(self, handle: jax.Array, action: Any, env_id: Any = None) -> jax.Array:
         """Starts a step of the envs of `env_id`, by default those of the last batch received."""
         handle = operands.handle(handle)
-        extras, _, inputs = self._orders(handle, action, env_id, None)
+        extras, _, inputs = self._action_operands(handle, action, env_id, None)
         return self._call("send", extras, None, handle, inputs)[0]
 
     def recv(self, handle: jax.Array) -> tuple[jax.Array, Step]:
@@ -115,7 +115,7 @@ class XlaFunctions:
         rows = handle.shape[:-1]
         inputs = [] if mask is None else [operands.mask(mask, rows)]
         extras = _core.HAS_MASK if inputs else 0
-        inputs += operands.params(params, self._spec._params, rows)
+        inputs += operands.params(params, self._spec.param_fields, rows)
         return self._call("set_params", extras, None, handle, inputs)[0]
 
     def global_handle(self, mesh: jax.sharding.Mesh) -> jax.Array:
@@ -124,16 +124,18 @@ class XlaFunctions:
         Each process calls this, with the same number of envs per device. From then on a seed
         `s` gives the env in row `i` of the global handle the seed `s + i`.
         """
-        self._lease.wait_for_xla()
-        handle, env_numbers = sharding.spread_rows(self._lease.issuer.issue(self._strict), mesh)
-        self._lease.pool.set_env_numbers(env_numbers.tolist())
+        self._keep_alive.wait_for_xla()
+        handle, env_numbers = sharding.spread_rows(
+            self._keep_alive.issuer.issue(self._strict), mesh
+        )
+        self._keep_alive.pool.set_env_numbers(env_numbers.tolist())
         return handle
 
     def _require_snapshots(self) -> None:
         if self._spec.state_bytes == 0:
             raise RuntimeError(f"{self._spec.task_id} cannot save or load its state")
 
-    def _orders(
+    def _action_operands(
         self, handle: jax.Array, action: Any, env_id: Any, mask: Any
     ) -> tuple[int, Rows, list[jax.Array]]:
         extras, inputs, choices_of_rows = 0, [], [handle.shape[:-1]]
@@ -147,7 +149,7 @@ class XlaFunctions:
         if mask is not None:
             extras |= _core.HAS_MASK
             inputs.append(operands.mask(mask, choices_of_rows[0]))
-        inputs += operands.actions(action, self._spec._action, choices_of_rows)
+        inputs += operands.actions(action, self._spec.action, choices_of_rows)
         return extras, choices_of_rows[0], inputs
 
     def _call(
@@ -179,7 +181,7 @@ class XlaFunctions:
         """In the order of the core's layout."""
         if operation == "get_state":
             return (((self._spec.state_bytes,), np.dtype(np.uint8)),)
-        fields = [*self._spec._observation.fields, *self._spec._info]
+        fields = [*self._spec.observation.fields, *self._spec.info_fields]
         head = [((), dtype) for dtype in (np.float64, np.bool_, np.bool_, np.int32)]
         view = [((), np.int32), ((), np.float64), *((each.shape, each.dtype) for each in fields)]
         columns = head + view * (2 if self._has_final_view else 1)
@@ -187,8 +189,8 @@ class XlaFunctions:
 
     def _assemble(self, columns: list[jax.Array]) -> Step:
         reward, terminated, truncated, env_id, *views = columns
-        num_observed = len(self._spec._observation.fields)
-        info_keys = [field.path for field in self._spec._info]
+        num_observed = len(self._spec.observation.fields)
+        info_keys = [field.path for field in self._spec.info_fields]
 
         def read(view: list[jax.Array]) -> tuple[Any, dict[str, Any]]:
             elapsed_step, episode_return, *fields = view
@@ -199,7 +201,7 @@ class XlaFunctions:
             }
             values = zip(info_keys, fields[num_observed:], strict=True)
             info.update((key, value) for key, value in values if key[0] != "_")
-            return self._spec._observation.nest(fields[:num_observed]), info
+            return self._spec.observation.nest(fields[:num_observed]), info
 
         view_size = 2 + num_observed + len(info_keys)
         obs, info = read(views[:view_size])

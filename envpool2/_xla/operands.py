@@ -9,7 +9,6 @@ import jax.numpy as jnp
 import numpy as np
 
 from envpool2 import _core
-from envpool2._host.inputs import to_numpy
 from envpool2._spec import params as _params
 from envpool2._spec.arguments import (
     check_action,
@@ -17,6 +16,7 @@ from envpool2._spec.arguments import (
     check_mask,
     check_states,
     is_integer,
+    to_numpy,
 )
 from envpool2._spec.fields import Field, FieldTree
 from envpool2._spec.seeds import seed_words

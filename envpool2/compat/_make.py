@@ -5,7 +5,8 @@ from typing import Any
 
 from envpool2._spec.names import unknown_name
 from envpool2.compat._gymnasium import GymnasiumEnvPool
-from envpool2.compat._spec import EnvSpec, has_old_gym
+from envpool2.compat._settings import Settings, has_old_gym
+from envpool2.compat._spec import EnvSpec
 
 
 def make(task_id: str, env_type: str = "gymnasium", **options: Any) -> Any:
@@ -19,14 +20,14 @@ def make(task_id: str, env_type: str = "gymnasium", **options: Any) -> Any:
             raise ImportError('EnvPool\'s "dm" interface needs dm_env: pip install ".[dm]"')
         from envpool2.compat._dm import DmEnvPool
 
-        return DmEnvPool(EnvSpec(task_id, options))
+        return DmEnvPool(Settings(task_id, options))
     if env_type == "gym" and has_old_gym():
         from envpool2.compat._old_gym import GymEnvPool
 
-        return GymEnvPool(EnvSpec(task_id, options))
+        return GymEnvPool(Settings(task_id, options))
     if env_type not in ("gymnasium", "gym"):
         raise ValueError(unknown_name("env_type", env_type, ["gymnasium", "gym", "dm"]))
-    return GymnasiumEnvPool(EnvSpec(task_id, options))
+    return GymnasiumEnvPool(Settings(task_id, options))
 
 
 def make_gymnasium(task_id: str, **options: Any) -> Any:
@@ -46,4 +47,4 @@ def make_dm(task_id: str, **options: Any) -> Any:
 
 def make_spec(task_id: str, **options: Any) -> EnvSpec:
     """Checks the options of `make`, and gives `config` and the spaces without building a pool."""
-    return EnvSpec(task_id, options)
+    return EnvSpec(Settings(task_id, options))

@@ -5,21 +5,21 @@ from typing import Any
 import gym
 import numpy as np
 
-from envpool2._host.results import StepResult
+from envpool2._spec.fields import StepResult
 from envpool2.compat._pool import EnvPool
-from envpool2.compat._spec import EnvSpec
+from envpool2.compat._settings import Settings
 
 
 class GymEnvPool(EnvPool, gym.Env):
     """`step` gives `(obs, reward, done, info)`, and `reset` by default the observation alone."""
 
-    def __init__(self, spec: EnvSpec) -> None:
-        super().__init__(spec)
-        self.observation_space = self.single_observation_space = spec.observation_space
-        self.action_space = self.single_action_space = spec.action_space
+    def __init__(self, settings: Settings) -> None:
+        super().__init__(settings)
+        self.observation_space = self.single_observation_space = self.spec.observation_space
+        self.action_space = self.single_action_space = self.spec.action_space
 
     def _step_result(self, xp: Any, results: StepResult) -> tuple[Any, Any, Any, dict[str, Any]]:
-        obs, reward, terminated, truncated, info = self._task.translate(xp, results)
+        obs, reward, terminated, truncated, info = self._translation.translate(xp, results)
         info["TimeLimit.truncated"] = truncated
         return obs, reward, terminated | truncated, info
 

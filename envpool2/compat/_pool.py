@@ -6,22 +6,23 @@ from typing import Any
 
 import numpy as np
 
-from envpool2._host import inputs as _host_inputs
-from envpool2._host.results import StepResult
-from envpool2._host.vector_env import PoolEnv
-from envpool2.compat._orders import host_ids, host_orders
-from envpool2.compat._pictures import Pictures
+from envpool2._host import inputs
+from envpool2._host.vector_env import PoolEnv, host_pool
+from envpool2._spec.fields import StepResult
+from envpool2.compat._actions import host_actions, host_ids
+from envpool2.compat._rendering import EnvPoolRenderer
+from envpool2.compat._settings import Settings
 from envpool2.compat._spec import EnvSpec
 
 
 class EnvPool:
     """A subclass gives the results the form of its `env_type`."""
 
-    def __init__(self, spec: EnvSpec) -> None:
-        self.spec: Any = spec
-        self._task = spec._task
-        self._env = PoolEnv(spec._task.native)
-        self._pictures = Pictures(spec._task, spec._picture)
+    def __init__(self, settings: Settings) -> None:
+        self.spec: Any = EnvSpec(settings)
+        self._translation = settings.translation
+        self._env = PoolEnv(settings.translation.native)
+        self._renderer = EnvPoolRenderer(settings.translation, settings.render_options)
         self._was_reset = False
         # What was sent to chosen envs of a sync pool, whose own recv gives all envs in order.
         self._held: list[tuple[np.ndarray, np.ndarray]] = []
@@ -30,7 +31,7 @@ class EnvPool:
         self.is_vector_env = True
         self.closed = False
         self.all_env_ids = np.arange(self.num_envs, dtype=np.int32)
-        self.render_mode = spec._picture["render_mode"]
+        self.render_mode = settings.render_options["render_mode"]
 
     @property
     def config(self) -> dict[str, Any]:
@@ -40,7 +41,7 @@ class EnvPool:
         return self._env.num_envs
 
     def __repr__(self) -> str:
-        return f"{type(self).__name__}({self._task.task_id!r}, {self.spec.config})"
+        return f"{type(self).__name__}({self._translation.task_id!r}, {self.spec.config})"
 
     __str__ = __repr__  # That of gym and Gymnasium expects their own kind of `spec`.
 
@@ -68,8 +69,8 @@ class EnvPool:
         if self.is_async or self._held or not self._was_reset:
             self.send(action, env_id)
             return self.recv()
-        orders = host_orders(action, env_id, self._task.action_field)
-        return self._step_result(np, self._env.step(*orders))
+        action, ids = host_actions(action, env_id, self._translation.action_field)
+        return self._step_result(np, self._env.step(action, ids))
 
     def async_reset(self) -> None:
         self._finish_held()
@@ -77,7 +78,7 @@ class EnvPool:
         self._was_reset = True
 
     def send(self, action: Any, env_id: Any = None) -> None:
-        action, ids = host_orders(action, env_id, self._task.action_field)
+        action, ids = host_actions(action, env_id, self._translation.action_field)
         if ids is None and (not self.is_async or action.shape[:1] == (len(self),)):
             ids = np.arange(len(self))
         is_whole = ids is not None and np.array_equal(ids, np.arange(len(self)))
@@ -101,14 +102,14 @@ class EnvPool:
 
     def render(self, env_ids: Any = None, camera_id: int | None = None) -> Any:
         """An array with a frame for each of `env_ids`, by default for `render_env_id` alone."""
-        return self._pictures.render(self._env, host_ids(env_ids), camera_id)
+        return self._renderer.render(self._env, host_ids(env_ids), camera_id)
 
     def seed(self, seed: Any = None) -> None:
         warnings.warn("seed() does nothing: give the seed to make or to reset", stacklevel=2)
 
     def close(self, **kwargs: Any) -> None:
         self._env.close()
-        self._pictures.close()
+        self._renderer.close()
         self.closed = True
 
     def _step_result(self, xp: Any, results: StepResult) -> Any:
@@ -118,8 +119,9 @@ class EnvPool:
         raise NotImplementedError
 
     def _checked(self, action: np.ndarray, ids: Any) -> tuple[np.ndarray, np.ndarray]:
-        self._env._begin_call()
-        (checked,), checked_ids = self._env._orders(action, ids)
+        pool = host_pool(self._env)
+        pool.begin_call()
+        (checked,), checked_ids = pool.actions_with_ids(action, ids)
         return checked.copy(), np.array(checked_ids)
 
     def _finish_held(self) -> StepResult | None:
@@ -130,7 +132,7 @@ class EnvPool:
         return self._env.step(np.concatenate(actions), np.concatenate(ids))
 
     def _ids_to_reset(self, ids: Any, options: Mapping[str, Any] | None) -> Any:
-        mask, _ = _host_inputs.reset_arguments(options, {}, len(self))
+        mask, _ = inputs.reset_arguments(options, {}, len(self))
         if mask is not None and ids is not None:
             raise ValueError('give env_id or options["reset_mask"], not both')
         return ids if mask is None else np.flatnonzero(mask)

@@ -7,7 +7,7 @@ import jax
 import jax.numpy as jnp
 
 from envpool2._host.vector_env import PoolEnv
-from envpool2.compat._orders import unpack
+from envpool2.compat._actions import unpack
 
 
 class XlaCalls:
@@ -23,14 +23,14 @@ class XlaCalls:
         return handle, self._step_result(jnp, results)
 
     def send(self, handle: jax.Array, action: Any, env_id: Any = None) -> jax.Array:
-        return self._functions.send(handle, *self._orders(action, env_id, names_all=True))
+        return self._functions.send(handle, *self._actions_with_ids(action, env_id, names_all=True))
 
     def step(self, handle: jax.Array, action: Any, env_id: Any = None) -> tuple[jax.Array, Any]:
-        orders = self._orders(action, env_id, names_all=self._is_async)
-        handle, results = self._functions.step(handle, *orders)
+        action, ids = self._actions_with_ids(action, env_id, names_all=self._is_async)
+        handle, results = self._functions.step(handle, action, ids)
         return handle, self._step_result(jnp, results)
 
-    def _orders(self, action: Any, env_id: Any, names_all: bool) -> tuple[Any, Any]:
+    def _actions_with_ids(self, action: Any, env_id: Any, names_all: bool) -> tuple[Any, Any]:
         """Without ids EnvPool sends to all envs, where envpool2 sends to the last batch."""
         action, env_id = unpack(action, env_id)
         if env_id is not None:

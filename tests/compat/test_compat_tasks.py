@@ -280,7 +280,9 @@ def test_acrobots_state_is_its_angles():
 def test_keys_that_dm_control_lacks_are_zero_in_envpool_too(task_id):
     actions = actions_for(compat.make_spec(task_id), 2, 1)
     ours, theirs = (run(each, task_id, "gym", actions)[1][0] for each in (compat, envpool))
-    native = {each.path for each in compat.make_spec(task_id)._task.native._observation.fields}
+    native = {
+        each.path for each in compat.make_spec(task_id)._translation.native.observation.fields
+    }
     assert native <= ours.keys()
     for key in ours.keys() - native:
         assert_equal(ours[key], theirs[key])

@@ -1,5 +1,6 @@
 """The installed wheel, used from outside the checkout. `make test-installed` runs this."""
 
+import importlib.metadata
 import re
 import subprocess
 import sys
@@ -58,3 +59,7 @@ def test_the_documented_command_builds_the_plugin(tmp_path):
     run(command, tmp_path)
     (task_id,) = envpool2.load_plugin(tmp_path / "corridor.so")
     envpool2.testing.check_task(task_id)
+
+
+def test_the_distribution_has_the_version_of_the_package():
+    assert importlib.metadata.version("envpool2") == envpool2.__version__

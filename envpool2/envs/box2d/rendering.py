@@ -7,7 +7,7 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from envpool2._host.rendering import import_pygame
+from envpool2._spec.extras import import_pygame
 from envpool2.envs.box2d import _snapshots
 
 _LEVELS_KEPT = 64

@@ -9,6 +9,7 @@ import pytest
 from gymnasium.vector import AutoresetMode
 
 import envpool2
+from envpool2._registry.families import resolve
 from envpool2.envs.minigrid import decode_mission
 from families.minigrid.cases import make_reference, parity_cases, reference
 from families.minigrid.solver import Solver
@@ -74,8 +75,8 @@ def test_missions_pass_through_jit_and_decode():
 
 def test_an_env_of_up_to_16_by_16_counts_at_most_8_kb():
     for task_id in ("MiniGrid-DoorKey-16x16-v0", "MiniGrid-Dynamic-Obstacles-16x16-v0"):
-        spec = envpool2.make_spec(task_id)
-        assert 16 * 16 < spec._task.bytes_per_env(spec._autoreset) <= 8000
+        spec = resolve(task_id, {})
+        assert 16 * 16 < spec.task.bytes_per_env(spec.autoreset) <= 8000
 
 
 def test_options_take_the_references_forms():

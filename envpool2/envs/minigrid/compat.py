@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from envpool2._spec.fields import Field
-from envpool2.compat._task import Task, unbounded
+from envpool2._spec.translation import Translation, unbounded
 
 _ANYWHERE = (-1, -1)
 _DEFAULTS: dict[str, Any] = {
@@ -75,7 +75,7 @@ _NATIVE_NAMES = {
 }
 
 
-class MiniGrid(Task):
+class MiniGridTranslation(Translation):
     def honoured(self) -> dict[str, Any]:
         usual, own = self._usual.options, _first_fit(_OWN_DEFAULTS, self.task_id) or {}
         options = {name: own.get(name, usual[native]) for name, native in self._names().items()}
@@ -87,7 +87,7 @@ class MiniGrid(Task):
         words = re.findall("[A-Z][a-z]+", self.task_id.split("-")[1])
         return {name: value for name, value in defaults.items() if name not in read} | {
             "env_name": _first_fit(_ENV_NAMES, self.task_id) or "_".join(words).lower(),
-            "action_max": int(self._usual._action.fields[0].high.item()),
+            "action_max": int(self._usual.action.fields[0].high.item()),
         }
 
     def native_options(self) -> dict[str, Any]:
@@ -109,3 +109,6 @@ class MiniGrid(Task):
 
 def _first_fit(by_pattern: dict[str, Any], task_id: str) -> Any:
     return next((each for key, each in by_pattern.items() if re.search(key, task_id)), None)
+
+
+TRANSLATION = MiniGridTranslation

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from envpool2._spec.fields import Field
-from envpool2.compat._task import Task, bounded, unbounded
+from envpool2._spec.translation import Translation, bounded, unbounded
 from envpool2.envs.atari.games import GAME_OF
 
 _OPTIONS = (
@@ -14,7 +14,11 @@ _OPTIONS = (
 )
 
 
-class Atari(Task):
+class AtariTranslation(Translation):
+    @classmethod
+    def envpool_ids(cls, native_id: str) -> list[str]:
+        return [] if native_id.startswith("ALE/") else [native_id]
+
     def honoured(self) -> dict[str, Any]:
         return super().honoured() | self._native_defaults(*_OPTIONS.split())
 
@@ -39,3 +43,6 @@ class Atari(Task):
 
     def _elapsed_step(self, info: dict[str, Any]) -> Any:
         return info["game_step"]
+
+
+TRANSLATION = AtariTranslation

@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from envpool2._host.inputs import env_id_array, to_numpy
+from envpool2._host.inputs import env_id_array
+from envpool2._spec.arguments import to_numpy
 from envpool2._spec.fields import Field
 
 # With one player an env, the players' ids say nothing new.
@@ -27,7 +28,7 @@ def host_ids(env_id: Any) -> np.ndarray | None:
     return None if env_id is None else env_id_array(np.atleast_1d(to_numpy(env_id)))
 
 
-def host_orders(action: Any, env_id: Any, field: Field) -> tuple[np.ndarray, np.ndarray | None]:
+def host_actions(action: Any, env_id: Any, field: Field) -> tuple[np.ndarray, np.ndarray | None]:
     if type(action) is not np.ndarray:
         action, env_id = unpack(action, env_id)
         action = to_numpy(action)

@@ -20,7 +20,7 @@ _awaiting: list[_core.HandleIssuer | None] = []
 _exiting = threading.Event()
 
 
-class Lease:
+class KeepAlive:
     """Makes a pool reachable by handles. The env and each function of `xla()` hold it."""
 
     def __init__(self, pool: _core.Pool) -> None:

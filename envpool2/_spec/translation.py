@@ -1,4 +1,4 @@
-"""Translates one task between EnvPool's terms and envpool2's."""
+"""What a family's compat.py builds on, to translate its tasks for `envpool2.compat`."""
 
 import dataclasses
 import functools
@@ -7,10 +7,10 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from envpool2._host.results import StepResult
 from envpool2._spec.arguments import check_integer
-from envpool2._spec.config import PoolSpec
-from envpool2._spec.fields import Field
+from envpool2._spec.family import Family
+from envpool2._spec.fields import Field, StepResult
+from envpool2._spec.resolved import ResolvedSpec
 
 # EnvPool's max_episode_steps where there is none.
 NO_LIMIT = 2**31 - 1
@@ -45,8 +45,11 @@ def _is_same(value: Any, default: Any) -> bool:
     return bool(np.array_equal(value, default))
 
 
-class Task:
-    """A family's subclass names EnvPool's options and results where they are not envpool2's.
+class Translation:
+    """Translates one task between EnvPool's terms and envpool2's.
+
+    A family that EnvPool has too sets `TRANSLATION` in its compat.py to a subclass, which names
+    EnvPool's ids, options and results where they are not envpool2's.
 
     Results are translated with NumPy or with jax.numpy as `xp`.
     """
@@ -54,8 +57,16 @@ class Task:
     # Whether the renderer takes `width`, `height` and `camera_id`.
     has_camera: ClassVar[bool] = False
     discounts_at_time_limit: ClassVar[bool] = True
+    # The nearest task, for each id of EnvPool's whose rules envpool2 does not have.
+    nearest_tasks: ClassVar[dict[str, str]] = {}
 
-    def __init__(self, task_id: str, native_id: str) -> None:
+    @classmethod
+    def envpool_ids(cls, native_id: str) -> list[str]:
+        """The ids under which EnvPool has the same simulator as this task."""
+        return [native_id]
+
+    def __init__(self, family: Family, task_id: str, native_id: str) -> None:
+        self._family = family
         self.task_id = task_id
         self.native_id = native_id
 
@@ -82,7 +93,7 @@ class Task:
             require_default(self.task_id, name, given[name], fixed[name])
         self.config = self.honoured() | given | fixed
         check_integer("max_episode_steps", self.config["max_episode_steps"], 1, NO_LIMIT)
-        self.native = PoolSpec(self.native_id, pool | self.native_options())
+        self.native = ResolvedSpec(self.native_id, pool | self.native_options(), self._family)
         self.observation_fields = self._observation_fields()
         self.action_field = self._action_field()
         self.info_fields = self._info_fields()
@@ -101,18 +112,18 @@ class Task:
         return self._observation(xp, obs), reward, terminated, truncated, translated
 
     @functools.cached_property
-    def _usual(self) -> PoolSpec:
-        return PoolSpec(self.native_id, {})
+    def _usual(self) -> ResolvedSpec:
+        return ResolvedSpec(self.native_id, {}, self._family)
 
     def _native_defaults(self, *names: str) -> dict[str, Any]:
         return {name: self._usual.options[name] for name in names if name in self._usual.options}
 
     def _observation_fields(self) -> list[Field]:
         """One without a path, or one for each key of a dict."""
-        return [_with_int32(field) for field in self.native._observation.fields]
+        return [_with_int32(field) for field in self.native.observation.fields]
 
     def _action_field(self) -> Field:
-        return _with_int32(self.native._action.fields[0])
+        return _with_int32(self.native.action.fields[0])
 
     def _info_fields(self) -> list[Field]:
         return []

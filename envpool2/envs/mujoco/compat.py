@@ -1,25 +1,38 @@
-"""Gymnasium's MuJoCo tasks."""
+"""EnvPool's terms for Gymnasium's MuJoCo tasks."""
 
 import dataclasses
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
+from envpool2._spec.family import Family
 from envpool2._spec.fields import Field
-from envpool2.compat._families import mujoco_tables as tables
-from envpool2.compat._task import Task, unbounded
+from envpool2._spec.translation import Translation, unbounded
+from envpool2.envs.mujoco import compat_tables as tables
 
 # The contact forces that end an observation of Ant or of a humanoid below version 5.
 _NUM_FORCES = 84
+# EnvPool runs the version before 4 on the same simulator. These tasks never had a version 3.
+_WITHOUT_V3 = ("HumanoidStandup", "InvertedDoublePendulum", "InvertedPendulum", "Reacher")
 
 
-class Mujoco(Task):
+class MujocoTranslation(Translation):
     """Without `post_constraint` EnvPool computes no contact forces, so it shows zeros for them."""
 
     has_camera = True
+    nearest_tasks: ClassVar = dict.fromkeys(["Pusher-v2", "Pusher-v4"], "Pusher-v5")
 
-    def __init__(self, task_id: str, native_id: str) -> None:
-        super().__init__(task_id, native_id)
+    @classmethod
+    def envpool_ids(cls, native_id: str) -> list[str]:
+        name, _, version = native_id.rpartition("-")
+        if name not in tables.DEFAULTS:
+            return []
+        if version == "v4":
+            return [native_id, f"{name}-v{2 if name in _WITHOUT_V3 else 3}"]
+        return [native_id]
+
+    def __init__(self, family: Family, task_id: str, native_id: str) -> None:
+        super().__init__(family, task_id, native_id)
         self._name, version = task_id.split("-")
         self._is_v5 = version == "v5"
         defaults = tables.SHARED_DEFAULTS | tables.DEFAULTS[self._name]
@@ -71,7 +84,7 @@ class Mujoco(Task):
         return next((each for each in names if each in self._usual.options), None)
 
     def _observation_fields(self) -> list[Field]:
-        (size,) = self.native._observation.fields[0].shape
+        (size,) = self.native.observation.fields[0].shape
         return [unbounded("", np.float64, size + _NUM_FORCES * self._appends_zeros)]
 
     def _action_field(self) -> Field:
@@ -109,3 +122,6 @@ class Mujoco(Task):
             gains = values["reward_forward"] + values["reward_survive"]
             values["reward_ctrl"] = reward - gains - contact
         return values
+
+
+TRANSLATION = MujocoTranslation

@@ -4,28 +4,28 @@ from typing import Any
 
 import numpy as np
 
-from envpool2._host.rendering import Painter
+from envpool2._host.rendering import PoolRenderer
 from envpool2._host.vector_env import PoolEnv
-from envpool2._spec.config import PoolSpec
-from envpool2.compat._task import Task
+from envpool2._registry.families import resolve
+from envpool2._spec.translation import Translation
 
 _USUAL_CAMERA = -1
 
 
-class Pictures:
-    def __init__(self, task: Task, options: dict[str, Any]) -> None:
-        self._task = task
+class EnvPoolRenderer:
+    def __init__(self, translation: Translation, options: dict[str, Any]) -> None:
+        self._translation = translation
         self._mode = options["render_mode"]
         self._env_id = options["render_env_id"]
         self._camera = options["render_camera_id"]
         self._size = {"height": options["render_height"], "width": options["render_width"]}
-        self._painters: dict[int, Painter] = {}
+        self._renderers: dict[int, PoolRenderer] = {}
 
     def render(self, env: PoolEnv, ids: np.ndarray | None, camera: int | None) -> np.ndarray | None:
         if self._mode is None:
             raise RuntimeError('render needs render_mode="rgb_array" or "human" at make')
         states = env.get_state([self._env_id] if ids is None else ids)
-        frames = self._painter(self._camera if camera is None else camera).render(states)
+        frames = self._renderer(self._camera if camera is None else camera).render(states)
         if frames is None:
             return None
         if not frames:
@@ -38,16 +38,16 @@ class Pictures:
         return pictures
 
     def close(self) -> None:
-        while self._painters:
-            self._painters.popitem()[1].close()
+        while self._renderers:
+            self._renderers.popitem()[1].close()
 
-    def _painter(self, camera: int) -> Painter:
-        camera = camera if self._task.has_camera else _USUAL_CAMERA
-        if camera not in self._painters:
-            options = self._task.native_options() | {"render_mode": self._mode}
-            if self._task.has_camera:
+    def _renderer(self, camera: int) -> PoolRenderer:
+        camera = camera if self._translation.has_camera else _USUAL_CAMERA
+        if camera not in self._renderers:
+            options = self._translation.native_options() | {"render_mode": self._mode}
+            if self._translation.has_camera:
                 options |= {name: size for name, size in self._size.items() if size}
             if camera != _USUAL_CAMERA:
                 options["camera_id"] = camera
-            self._painters[camera] = Painter(PoolSpec(self._task.native_id, options))
-        return self._painters[camera]
+            self._renderers[camera] = PoolRenderer(resolve(self._translation.native_id, options))
+        return self._renderers[camera]

@@ -1,25 +1,25 @@
-"""Classic control, toy text and Box2D."""
+"""EnvPool's terms for the toy text tasks."""
 
 from typing import Any
 
 import numpy as np
 
 from envpool2._spec.fields import Field
-from envpool2.compat._task import Task, bounded, cast, unbounded
+from envpool2._spec.translation import Translation, bounded, cast, unbounded
+
+# By a task's name, EnvPool's other ids for the same simulator.
+_OLDER_IDS = {
+    "Blackjack": ["tabular/Blackjack-v0"],
+    "CliffWalking": ["CliffWalking-v0", "tabular/CliffWalking-v0"],
+    "Taxi": ["Taxi-v3"],
+}
 
 
-class ClassicControl(Task):
-    def fixed(self) -> dict[str, Any]:
-        return {"version": 1} if self.native_id == "Pendulum-v1" else {}
+class ToyTextTranslation(Translation):
+    @classmethod
+    def envpool_ids(cls, native_id: str) -> list[str]:
+        return [native_id, *_OLDER_IDS.get(native_id.split("-")[0], [])]
 
-    def _info_fields(self) -> list[Field]:
-        return [unbounded("state", np.float32, 2)] if self.native_id == "Acrobot-v1" else []
-
-    def _info(self, xp: Any, obs: Any, reward: Any, info: dict[str, Any]) -> dict[str, Any]:
-        return {"state": xp.arctan2(obs[..., 1:4:2], obs[..., 0:4:2])}
-
-
-class ToyText(Task):
     def honoured(self) -> dict[str, Any]:
         options = super().honoured()
         if self.native_id.startswith("FrozenLake"):
@@ -47,6 +47,4 @@ class ToyText(Task):
         return cast(xp, xp.stack(obs, axis=-1) if isinstance(obs, tuple) else obs, np.int32)
 
 
-class Box2D(Task):
-    def honoured(self) -> dict[str, Any]:
-        return super().honoured() | self._native_defaults("hardcore", "lap_complete_percent")
+TRANSLATION = ToyTextTranslation

@@ -1,11 +1,11 @@
-"""The DeepMind Control Suite."""
+"""EnvPool's terms for the DeepMind Control Suite."""
 
 from typing import Any
 
 import numpy as np
 
 from envpool2._spec.fields import Field
-from envpool2.compat._task import Task, unbounded
+from envpool2._spec.translation import Translation, unbounded
 from envpool2.envs.dmc.tasks import SUITE_NAMES
 
 # EnvPool's frame_skip is the number of physics steps in one of dm_control's steps.
@@ -42,7 +42,7 @@ _LAST_KEYS: dict[str, dict[str, tuple[int, ...]]] = {
 }
 
 
-class Dmc(Task):
+class DmcTranslation(Translation):
     has_camera = True
     discounts_at_time_limit = False
 
@@ -58,7 +58,7 @@ class Dmc(Task):
 
     def _observation_fields(self) -> list[Field]:
         last = _LAST_KEYS.get(SUITE_NAMES[self.native_id][0], {})
-        first = [each for each in self.native._observation.fields if each.path not in last]
+        first = [each for each in self.native.observation.fields if each.path not in last]
         return first + [unbounded(key, np.float64, *shape) for key, shape in last.items()]
 
     def _observation(self, xp: Any, obs: Any) -> Any:
@@ -69,3 +69,6 @@ class Dmc(Task):
             else xp.zeros((len(some), *field.shape), some.dtype)
             for field in self.observation_fields
         }
+
+
+TRANSLATION = DmcTranslation

@@ -1,0 +1,99 @@
+"""A pool's checked options and its spaces, without any simulator."""
+
+import functools
+import hashlib
+import json
+import math
+import os
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from gymnasium.vector.utils import batch_space
+
+from envpool2 import _core
+from envpool2._spec.family import Family
+from envpool2._spec.fields import FieldTree, fields_of
+from envpool2._spec.names import unknown_name
+from envpool2._spec.options import POOL_DEFAULTS, PoolOptions, time_limit
+from envpool2._spec.params import host_arrays
+from envpool2._spec.seeds import first_seeds
+
+
+class ResolvedSpec(PoolOptions):
+    """All that the package needs to know to build and run a pool.
+
+    Users never get one: they get a `PoolSpec`, which shows a part of it. `options` holds the
+    task's own options, defaults included.
+    """
+
+    def __init__(self, task_id: str, given: dict[str, Any], family: Family) -> None:
+        self.family = family
+        super().__init__(given)
+        pool = {name: given.get(name, default) for name, default in POOL_DEFAULTS.items()}
+        entry = family.entry(task_id)
+        self.task_id = task_id
+        self.reward_threshold = (
+            None if math.isnan(entry.reward_threshold) else entry.reward_threshold
+        )
+
+        task_options = {name: _builtin(given[name]) for name in given if name not in pool}
+        self.task, self.options = family.configure(task_id, task_options)
+        for name in task_options.keys() - self.options.keys():
+            raise TypeError(unknown_name(f"{task_id} option", name, [*self.options, *pool]))
+        self.reset_options = self.task.reset_options()
+        self.max_episode_steps = time_limit(
+            pool["max_episode_steps"], family.max_episode_steps(task_id, self.task)
+        )
+        self.render_fps = family.render_fps(task_id, self.task)
+        self.state_bytes = self.task.state_bytes()
+        # What makes the same pool on any machine, but for its seeds and parameters.
+        self.portable_options = task_options | {
+            "num_envs": self.num_envs,
+            "batch_size": self.batch_size,
+            "num_threads": int(pool["num_threads"]),
+            "autoreset_mode": self.autoreset_mode.value,
+            "max_episode_steps": self.max_episode_steps or -1,
+            "render_mode": self.render_mode,
+        }
+
+        self.autoreset = getattr(_core.Autoreset, self.autoreset_mode.name)
+        self.info_fields = fields_of(self.task.info())
+        self.single_observation_space, self.single_action_space = self._shape_fields()
+        self.param_fields = fields_of(self.task.params())
+        self.param_spec = {field.path: field.space() for field in self.param_fields}
+        self.first_params = None
+        if pool["params"] is not None:
+            self.first_params = host_arrays(pool["params"], self.param_fields, self.num_envs)
+
+    def _shape_fields(self) -> tuple[spaces.Space, spaces.Space]:
+        self.observation = FieldTree.from_paths(self.task.observation())
+        self.action = FieldTree.from_paths(self.task.action())
+        return self.observation.space(), self.action.space()
+
+    @functools.cached_property
+    def first_seeds(self) -> np.ndarray:
+        return first_seeds(self.seed, self.num_envs)
+
+    @property
+    def options_digest(self) -> int:
+        """Stored in saved states, so it may never change for the same options."""
+        if self.state_bytes == 0:
+            return 0
+        text = json.dumps(self.family.identity(self.options), sort_keys=True)
+        return int.from_bytes(hashlib.sha256(text.encode()).digest()[:8], "little")
+
+    # Built on demand: their bounds are as large as a batch.
+    @functools.cached_property
+    def observation_space(self) -> spaces.Space:
+        return batch_space(self.single_observation_space, self.num_envs)
+
+    @functools.cached_property
+    def action_space(self) -> spaces.Space:
+        return batch_space(self.single_action_space, self.num_envs)
+
+
+def _builtin(value: Any) -> Any:
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    return np.asarray(value).item() if getattr(value, "shape", None) == () else value

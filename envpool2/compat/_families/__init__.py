@@ -1,1 +1,0 @@
-"""What is particular to each of EnvPool's families."""
