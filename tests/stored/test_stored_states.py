@@ -1,69 +1,85 @@
-"""States that a release has saved load in every later one.
+"""What a release has saved or pickled loads in every later one, and goes on as it did there.
 
-The files of tests/stored/ are never rewritten. To add those of a new family or format version,
-run this file as a script: it writes only what is missing.
+The data files of this folder are never rewritten. v1/record.py says how they were made.
+tests/abi/ checks those of the plugins.
 """
 
 import gzip
 import pickle
-from pathlib import Path
 
 import jax
 import numpy as np
 import pytest
-import samples
+import recordings
+from recordings import HEADER_BYTES, STORED
 
 import envpool2
 
-STORED = Path(__file__).parent
-OPTIONS = {"max_episode_steps": 8}
+RECORDED = {path: recordings.read(path) for path in sorted(STORED.glob("*/families/*.xz"))}
 
 
-def path_of(task_id):
-    return STORED / "v1" / f"{task_id.replace('/', '-')}.npz"
+def each_recording(kind, chosen=lambda recording: True):
+    """A test runs in its release's folder, where the recordings' own model files lie."""
+    params = [
+        pytest.param(path.parents[1], each, id=f"{path.parts[-3]}-{path.stem}-{each['name']}")
+        for path, contents in RECORDED.items()
+        for each in contents[kind]
+        if chosen(each)
+    ]
+    return pytest.mark.parametrize(("folder", "recording"), params)
 
 
-def continuation(env, actions):
-    """Sums, which keep the files small."""
-    results = [env.step(action)[:4] for action in actions]
-    return np.array([[np.sum(leaf, dtype=float) for leaf in jax.tree.leaves(r)] for r in results])
+def test_the_first_release_is_recorded_for_all_its_tasks():
+    rows = [row for path in RECORDED if path.parts[-3] == "v1" for row in RECORDED[path]["rows"]]
+    assert len({row["task_id"] for row in rows}) == 373
+    assert sum(row["name"].endswith("-npz") for row in rows) == len([*STORED.glob("v1/*.npz")])
 
 
-@samples.each_task
-def test_a_stored_row_loads_and_goes_on(task_id):
-    stored = np.load(path_of(task_id))
-    env = envpool2.make(task_id, **OPTIONS)
-    env.set_state(stored["state"])
-    np.testing.assert_array_equal(env.get_state(), stored["state"])
-    # The C library's last bits may differ between machines.
-    np.testing.assert_allclose(continuation(env, stored["actions"]), stored["sums"], 1e-4, 1e-6)
+@each_recording("rows")
+def test_a_stored_row_loads_and_goes_on(folder, recording, monkeypatch):
+    monkeypatch.chdir(folder)
+    recordings.check_row(recording)
 
 
-def test_a_stored_pickle_loads_and_goes_on():
+@each_recording("rows", lambda recording: recording["name"].endswith("-npz"))
+def test_a_stored_row_loads_under_xla(folder, recording):
+    rows = np.load(folder / f"{recording['task_id'].replace('/', '-')}.npz")["state"]
+    np.testing.assert_array_equal(rows[0], recordings.released_row(recording))
+    x = envpool2.make(recording["task_id"], **recording["options"]).xla()
+    _, saved = jax.jit(lambda handle, rows: x.get_state(x.set_state(handle, rows)[0]))(
+        x.handle, rows
+    )
+    np.testing.assert_array_equal(saved[:, HEADER_BYTES:], rows[:, HEADER_BYTES:])
+
+
+@each_recording("pools")
+def test_a_stored_pool_loads_and_goes_on(folder, recording, monkeypatch):
+    monkeypatch.chdir(folder)
+    recordings.check_pool(recording)
+    # So does the pickle that today's build makes of it.
+    again = pickle.dumps(pickle.loads(recording["pickle"]))
+    recordings.check_pool(recording | {"pickle": again})
+
+
+def test_a_stored_pool_inside_another_pickle_loads():
     env, expected = pickle.loads(gzip.decompress((STORED / "v1/pool.pickle.gz").read_bytes()))
-    assert env.get_params()["length"] == pytest.approx([0.4, 0.5, 0.6])
-    np.testing.assert_array_equal(env.recv()[0], expected)
+    assert env.get_params()["length"].tolist() == [0.4, 0.5, 0.6]
+    np.testing.assert_array_equal(env.recv()[0], expected, strict=True)
 
 
-def write_missing():
-    for task_id in samples.TASKS:
-        if not path_of(task_id).exists():
-            env = envpool2.make(task_id, seed=0, **OPTIONS)
-            env.reset()
-            env.action_space.seed(0)
-            actions = np.array([env.action_space.sample() for _ in range(15)])
-            continuation(env, actions[:5])
-            state, sums = env.get_state(), continuation(env, actions[5:])
-            np.savez_compressed(path_of(task_id), state=state, actions=actions[5:], sums=sums)
-    if not (path := STORED / "v1/pool.pickle.gz").exists():
-        params = {"length": [0.4, 0.5, 0.6]}
-        env = envpool2.make("CartPole-v1", num_envs=3, batch_size=2, seed=0, params=params)
-        env.reset()
-        env.send([0, 1, 0])
-        path.write_bytes(
-            gzip.compress(pickle.dumps((pickle.loads(pickle.dumps(env)), env.recv()[0])))
-        )
+def test_a_stored_time_step_loads():
+    recording = recordings.read(STORED / "v1/time_step.xz")
+    time_step = pickle.loads(recording["pickle"])
+    recordings.assert_as_recorded(recordings.arrays_in(time_step), recording)
 
 
-if __name__ == "__main__":
-    write_missing()
+@pytest.mark.parametrize(
+    ("arithmetic", "error"), [(None, 2e-16), ("another machine's", 1e-5)], ids=["exact", "close"]
+)
+def test_the_comparison_notices_one_changed_number(arithmetic, error):
+    recording = {"arithmetic": arithmetic, "seen": {"/obs": np.ones(100)}}
+    changed = np.ones(100)
+    recordings.assert_as_recorded({"/obs": changed}, recording)
+    changed[50] += error
+    with pytest.raises(AssertionError, match="/obs"):
+        recordings.assert_as_recorded({"/obs": changed}, recording)

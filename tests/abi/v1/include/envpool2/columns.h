@@ -1,0 +1,256 @@
+// The adapter for cheap envs: state in columns, kLanes envs to an instruction.
+//
+// `Rules` has:
+//   struct State      only Reals; the first kObserved are the observation
+//   struct Params     only Reals, one for each Spec::Param()
+//   using Action      int32_t or float, one per env
+//   Rules(Spec&)
+//   State Reset(Pcg64&, const double* options) const    the same in all lanes
+//   Outcomes Advance(State&, const Params&, Reals action) const
+#ifndef ENVPOOL2_COLUMNS_H_
+#define ENVPOOL2_COLUMNS_H_
+
+#include <algorithm>
+#include <atomic>
+#include <cstddef>
+#include <cstring>
+#include <limits>
+#include <mutex>
+#include <new>
+#include <stdexcept>
+#include <vector>
+
+#include "envpool2/abi.h"
+#include "envpool2/random.h"
+#include "envpool2/simd.h"
+#include "envpool2/spec.h"
+
+namespace ep2 {
+
+struct Outcomes {
+  Reals reward;
+  Bools terminated;
+};
+
+template <typename Rules>
+class Columns {
+  using State = typename Rules::State;
+  using Params = typename Rules::Params;
+  static constexpr int kColumns = sizeof(State) / sizeof(Reals);
+  static constexpr int kParams = sizeof(Params) / sizeof(Reals);
+  static constexpr int kStateBytes = kColumns * sizeof(double) + sizeof(Pcg64);
+
+ public:
+  using Config = Rules;
+
+  static void Declare(Spec& spec) {
+    spec.AddBytesPerEnv(kStateBytes);
+    spec.StateBytes(kStateBytes);
+    spec.SteadyCost();
+  }
+
+  // The odd number of lines keeps the columns in different cache sets.
+  Columns(const Rules& rules, const ep2_spec& spec, int32_t num_envs)
+      : rules_(rules),
+        defaults_(spec.param_defaults),
+        lines_per_column_((num_envs / kPerLine + 8) | 1),
+        lines_(lines_per_column_ * kColumns),
+        generators_(num_envs) {
+    if (spec.params.count != kParams) {
+      throw std::logic_error(
+          "Params must have one member for each Spec::Param()");
+    }
+  }
+
+  void Reset(const ep2_tile& tile, const ep2_reset_args& args) {
+    for (int i = 0; i < args.num_rows; ++i) {
+      const int slot = tile.first + args.rows[i];
+      Pcg64& generator = generators_[slot];
+      if (args.seeds && args.seeds[i]) generator.Seed(*args.seeds[i]);
+      const State state = rules_.Reset(generator, args.options);
+      for (int c = 0; c < kColumns; ++c) Column(c)[slot] = Member(state, c)[0];
+    }
+  }
+
+  void Advance(const ep2_tile& tile, const ep2_advance_args& args) {
+    const double* own = own_params_.load(std::memory_order_acquire);
+    const size_t stride = Stride();
+    if (own) {
+      AdvanceWith(tile, args,
+                  [=, first = own + tile.first](int row, int count) {
+                    return Gather([&](int p) {
+                      return ep2::Load(first + p * stride + row, count);
+                    });
+                  });
+    } else {
+      const Params shared = Gather([&](int p) { return All(defaults_[p]); });
+      AdvanceWith(tile, args, [shared](int, int) { return shared; });
+    }
+  }
+
+  void Observe(const ep2_tile& tile, void* const* fields) const {
+    float* __restrict observation = static_cast<float*>(fields[0]);
+    const double* __restrict first = Column(0) + tile.first;
+    const size_t stride = Stride();
+    const size_t rows = tile.count;
+    for (size_t row = 0; row < rows; ++row) {
+      for (size_t c = 0; c < Rules::kObserved; ++c) {
+        observation[row * Rules::kObserved + c] =
+            static_cast<float>(first[c * stride + row]);
+      }
+    }
+  }
+
+  // A snapshot is the generator, then the members of State.
+  void Save(const ep2_tile& tile, uint8_t* rows, int64_t stride) const {
+    for (int row = 0; row < tile.count; ++row) {
+      uint8_t* to = rows + row * stride;
+      std::memcpy(to, &generators_[tile.first + row], sizeof(Pcg64));
+      to += sizeof(Pcg64);
+      for (int c = 0; c < kColumns; ++c, to += sizeof(double)) {
+        std::memcpy(to, Column(c) + tile.first + row, sizeof(double));
+      }
+    }
+  }
+
+  void Load(const ep2_tile& tile, const uint8_t* rows, int64_t stride) {
+    for (int row = 0; row < tile.count; ++row) {
+      const uint8_t* from = rows + row * stride;
+      std::memcpy(&generators_[tile.first + row], from, sizeof(Pcg64));
+      from += sizeof(Pcg64);
+      for (int c = 0; c < kColumns; ++c, from += sizeof(double)) {
+        std::memcpy(Column(c) + tile.first + row, from, sizeof(double));
+      }
+    }
+  }
+
+  void SetParams(const ep2_tile& tile, int row, const double* values) try {
+    double* own = OwnParams();
+    for (int p = 0; p < kParams; ++p)
+      own[p * Stride() + tile.first + row] = values[p];
+  } catch (const std::bad_alloc&) {
+    tile.fail(&tile, tile.first + row, "out of memory");
+  }
+
+ private:
+  double* OwnParams() {
+    if (double* own = own_params_.load(std::memory_order_acquire)) return own;
+    std::lock_guard lock(param_mutex_);
+    if (param_storage_.empty()) {
+      param_storage_.resize(kParams * Stride());
+      for (int p = 0; p < kParams; ++p) {
+        std::fill_n(&param_storage_[p * Stride()], Stride(), defaults_[p]);
+      }
+      own_params_.store(param_storage_.data(), std::memory_order_release);
+    }
+    return param_storage_.data();
+  }
+
+  template <typename ParamsAt>
+  __attribute__((flatten)) void AdvanceWith(const ep2_tile& tile,
+                                            const ep2_advance_args& args,
+                                            ParamsAt params_at) {
+    // Copies, so that the compiler knows that no store below changes them.
+    const Rules rules = rules_;
+    const ep2_advance_args arrays = args;
+    const auto* action =
+        static_cast<const typename Rules::Action*>(args.action[0]);
+    double* const first = Column(0) + tile.first;
+    const size_t stride = Stride();
+    const int rows = tile.count;
+
+    Bools diverged{};
+    const auto advance = [&](int row, int count) {
+      Reals before[kColumns];
+#pragma GCC unroll 16
+      for (int c = 0; c < kColumns; ++c) {
+        before[c] = ep2::Load(first + c * stride + row, count);
+      }
+      State state;
+      std::memcpy(&state, before, sizeof(state));
+      const Outcomes outcomes = rules.Advance(state, params_at(row, count),
+                                              ep2::Load(action + row, count));
+      const Bools live = LoadFlags(arrays.live + row, count);
+#pragma GCC unroll 16
+      for (int c = 0; c < kColumns; ++c) {
+        Store(Where(live, Member(state, c), before[c]),
+              first + c * stride + row, count);
+      }
+      diverged |= live & HasDiverged(state);
+      Store(outcomes.reward, arrays.reward + row, count);
+      static_assert(EP2_TERMINATED == 1);
+      StoreFlags(outcomes.terminated, arrays.ending + row, count);
+    };
+    int row = 0;
+    for (; row + kLanes <= rows; row += kLanes) advance(row, kLanes);
+    if (row < rows) advance(row, (rows - row) % kLanes);
+    if (Any(diverged)) ReportDiverged(tile, args.live);
+  }
+
+  // Whether a value is NaN, or too large for the observation's float32.
+  static Bools HasDiverged(const State& state) {
+    Reals sum = Member(state, 0);
+#pragma GCC unroll 16
+    for (int c = 1; c < kColumns; ++c) sum += Member(state, c);
+    return ~(Abs(sum) <= std::numeric_limits<float>::max());
+  }
+
+  __attribute__((cold, noinline)) void ReportDiverged(
+      const ep2_tile& tile, const uint8_t* live) const {
+    for (int row = 0; row < tile.count; ++row) {
+      Reals members[kColumns];
+      for (int c = 0; c < kColumns; ++c)
+        members[c] = All(Column(c)[tile.first + row]);
+      State state;
+      std::memcpy(&state, members, sizeof(state));
+      if (live[row] && Any(HasDiverged(state))) {
+        tile.fail(&tile, tile.first + row, "the simulation diverged");
+      }
+    }
+  }
+
+  static constexpr int kPerLine = 8;
+  struct alignas(64) Line {
+    double values[kPerLine];
+  };
+
+  static Reals Member(const State& state, int index) {
+    Reals member;
+    std::memcpy(&member,
+                reinterpret_cast<const char*>(&state) + index * sizeof(Reals),
+                sizeof(Reals));
+    return member;
+  }
+
+  template <typename ValueOf>
+  static Params Gather(ValueOf value_of) {
+    Reals members[kParams];
+#pragma GCC unroll 16
+    for (int p = 0; p < kParams; ++p) members[p] = value_of(p);
+    Params params;
+    std::memcpy(&params, members, sizeof(params));
+    return params;
+  }
+
+  size_t Stride() const { return lines_per_column_ * kPerLine; }
+  double* Column(int index) {
+    return reinterpret_cast<double*>(lines_.data()) + index * Stride();
+  }
+  const double* Column(int index) const {
+    return reinterpret_cast<const double*>(lines_.data()) + index * Stride();
+  }
+
+  const Rules rules_;
+  const double* const defaults_;
+  const size_t lines_per_column_;
+  std::vector<Line> lines_;
+  std::vector<Pcg64> generators_;
+  // Columns of parameters, made when the first env gets its own.
+  std::mutex param_mutex_;
+  std::vector<double> param_storage_;
+  std::atomic<double*> own_params_{nullptr};
+};
+
+}  // namespace ep2
+
+#endif  // ENVPOOL2_COLUMNS_H_
