@@ -8,11 +8,13 @@ from pathlib import Path
 
 import jax
 import numpy as np
+import pytest
 
 import envpool2
 
 TESTS = Path(__file__).parent
 ROOT = TESTS.parent
+RELEASED = TESTS / "docs/released"
 
 # The actions of tests/probe/probe.cc.
 IDLE, EARN, END, THROW, SLEEP, LOSE_LIFE = range(6)
@@ -50,6 +52,24 @@ def compile_library(output, *arguments):
     include = f"-I{envpool2.get_include()}"
     subprocess.run([compiler, *flags, include, *map(str, arguments), "-o", output], check=True)
     return output
+
+
+def versions_of_example(name, *imported):
+    """The folder of today's example, and that of the released one unless it is the same."""
+
+    def texts(folder):
+        return [
+            (folder / each).read_text() for each in (name, *imported) if (folder / each).exists()
+        ]
+
+    today, released = ROOT / "examples", RELEASED / "examples"
+    differs = texts(today) != texts(released)
+    return {"today": today} | ({"released": released} if differs else {})
+
+
+def each_version_of_example(*names):
+    versions = versions_of_example(*names)
+    return pytest.mark.parametrize("folder", versions.values(), ids=versions)
 
 
 def assert_same(got, expected):

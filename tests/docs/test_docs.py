@@ -1,4 +1,7 @@
-"""The code blocks of the README and the docs. Those of one page run in order, in one process."""
+"""The code blocks of the README and the docs. Those of one page run in order, in one process.
+
+released/pages/ holds the Python blocks of the first release's pages, which must keep running.
+"""
 
 import os
 import re
@@ -7,7 +10,7 @@ import subprocess
 import sys
 
 import pytest
-from support import ROOT, compile_library
+from support import RELEASED, ROOT, TESTS, compile_library
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -17,11 +20,21 @@ def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
 
 
-@pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "python")], ids=lambda p: p.name)
-def test_python_blocks_run(page, tmp_path):
-    source = "\n".join(blocks(page, "python"))
+def scripts():
+    """Today's pages, and the released ones that are not the start of one of today's."""
+    today = {page: "\n".join(blocks(page, "python")) for page in PAGES if blocks(page, "python")}
+    for page, source in today.items():
+        yield pytest.param(source, ROOT / "examples/corridor.cc", id=page.name)
+    for page in sorted(RELEASED.glob("pages/*.py")):
+        if not any(source.startswith(page.read_text()) for source in today.values()):
+            corridor = TESTS / "abi/v1/corridor.cc"
+            yield pytest.param(page.read_text(), corridor, id=f"released-{page.stem}")
+
+
+@pytest.mark.parametrize(("source", "corridor"), list(scripts()))
+def test_python_blocks_run(source, corridor, tmp_path):
     if "corridor.so" in source:
-        compile_library(tmp_path / "corridor.so", ROOT / "examples/corridor.cc")
+        compile_library(tmp_path / "corridor.so", corridor)
     subprocess.run([sys.executable, "-c", source], cwd=tmp_path, check=True, timeout=200)
 
 

@@ -1,4 +1,4 @@
-"""The examples, run as users run them."""
+"""The examples, run as users run them. Those of the first release must keep running too."""
 
 import os
 import re
@@ -11,18 +11,18 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
-from support import ROOT
+from support import ROOT, each_version_of_example, versions_of_example
 
 import envpool2
 
 SHORT = ["--total_steps=20480", "--rollout_steps=32", "--epochs=2"]
 
 
-def start(name, *flags, cwd, devices=1):
+def start(name, *flags, cwd, devices=1, folder=ROOT / "examples"):
     variables = {"JAX_NUM_CPU_DEVICES": str(devices), "JAX_CPU_COLLECTIVES_IMPLEMENTATION": "gloo"}
     variables["JAX_COMPILATION_CACHE_DIR"] = str(cwd / f"compiled for {devices}")
     return subprocess.Popen(
-        [sys.executable, ROOT / "examples" / name, *flags],
+        [sys.executable, folder / name, *flags],
         cwd=cwd,
         env=os.environ | variables,
         stdout=subprocess.PIPE,
@@ -41,21 +41,31 @@ def finish(process):
     return dict(re.findall(r"^([a-z ]+): (.*)$", output, re.MULTILINE))
 
 
+# What each prints, and its bounds.
+SHORT_EXAMPLES = {
+    "scan_rollout.py": ("mean return", 20, 24),
+    "async_actor.py": ("mean return", 200, 500),
+    "plan.py": ("return", -400, 0),
+    "python_env.py": ("arrivals", 50, 400),
+}
+
+
 @pytest.mark.parametrize(
-    ("name", "result", "low", "high"),
+    ("name", "folder"),
     [
-        ("scan_rollout.py", "mean return", 20, 24),
-        ("async_actor.py", "mean return", 200, 500),
-        ("plan.py", "return", -400, 0),
-        ("python_env.py", "arrivals", 50, 400),
+        pytest.param(name, folder, id=f"{name}-{version}")
+        for name in SHORT_EXAMPLES
+        for version, folder in versions_of_example(name).items()
     ],
 )
-def test_short_examples(tmp_path, name, result, low, high):
-    assert low <= float(finish(start(name, cwd=tmp_path))[result]) <= high
+def test_short_examples(tmp_path, name, folder):
+    result, low, high = SHORT_EXAMPLES[name]
+    assert low <= float(finish(start(name, cwd=tmp_path, folder=folder))[result]) <= high
 
 
-def test_ppo_solves_cart_pole(tmp_path):
-    assert float(finish(start("ppo.py", cwd=tmp_path))["mean return"]) >= 475
+@each_version_of_example("ppo.py", "ppo_learner.py")
+def test_ppo_solves_cart_pole(tmp_path, folder):
+    assert float(finish(start("ppo.py", cwd=tmp_path, folder=folder))["mean return"]) >= 475
     assert (tmp_path / "learning_curve.png").read_bytes().startswith(b"\x89PNG")
 
 

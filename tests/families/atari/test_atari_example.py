@@ -1,11 +1,12 @@
 """examples/pong.py trains."""
 
-from support import ROOT, run_script
+from support import each_version_of_example, run_script
 
 
-def test_one_update_steps_the_envs_and_moves_every_weight():
+@each_version_of_example("pong.py", "ppo_learner.py")
+def test_one_update_steps_the_envs_and_moves_every_weight(folder):
     run_script(f"""
-        sys.path.insert(0, {str(ROOT / "examples")!r})
+        sys.path.insert(0, {str(folder)!r})
         import jax, pong
         env = envpool2.make("Pong-v5", num_envs=2)
         trainer = pong.Trainer(env, updates=1, rollout_steps=4, seed=0)
