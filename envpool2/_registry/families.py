@@ -4,12 +4,15 @@ import functools
 import importlib
 import os
 import pkgutil
+import warnings
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+import gymnasium
+
 from envpool2 import envs
 from envpool2._registry import gymnasium_ids
-from envpool2._registry.plugins import Plugin, installed_plugins
+from envpool2._registry.plugins import Plugin, announced_ids, load_entry_points
 from envpool2._spec.family import Family
 from envpool2._spec.names import unknown_name
 from envpool2._spec.resolved import ResolvedSpec
@@ -30,11 +33,32 @@ def built_in_families() -> list[Family]:
     ]
 
 
+@functools.cache
+def _installed_plugins() -> list[Plugin]:
+    plugins = load_entry_points()
+    for i, plugin in enumerate(plugins):
+        for clash in _clashes(plugin, [*built_in_families(), *plugins[:i]]):
+            warnings.warn(f"{clash}, so the plugin's task is left out", stacklevel=2)
+        try:
+            gymnasium_ids.register(plugin.task_ids())
+        except gymnasium.error.Error as error:
+            warnings.warn(f"Gymnasium refuses an id of {plugin.library}: {error}", stacklevel=2)
+    return plugins
+
+
+def _clashes(plugin: Plugin, others: list[Family]) -> Iterator[str]:
+    for other in others:
+        owner = other.library if isinstance(other, Plugin) else f"the {other.folder.name} family"
+        for task_id in plugin.task_ids():
+            if task_id in other.task_ids():
+                yield f"{plugin.library} has the id {task_id!r}, which is taken by {owner}"
+
+
 def families() -> Iterator[Family]:
     """Installed plugins come last, so that only an id that needs them loads them."""
     yield from built_in_families()
     yield from _loaded
-    yield from installed_plugins()
+    yield from _installed_plugins()
 
 
 def _built_ids(among: Iterable[Family]) -> Iterator[str]:
@@ -47,7 +71,8 @@ def list_all_envs() -> list[str]:
 
 
 def register_with_gymnasium() -> None:
-    gymnasium_ids.register(_built_ids(built_in_families()))
+    """Opens no library. A plugin's other ids follow when it is loaded."""
+    gymnasium_ids.register([*_built_ids(built_in_families()), *announced_ids()])
 
 
 def family_of(task_id: str) -> Family:
@@ -75,9 +100,8 @@ def load_plugin(path: str | os.PathLike[str]) -> list[str]:
     plugin = Plugin(path)
     others = list(families())
     if not any(isinstance(other, Plugin) and other.library == plugin.library for other in others):
-        for task_id in plugin.task_ids():
-            if any(task_id in other.task_ids() for other in others):
-                raise ValueError(f"{plugin.library} has the id {task_id!r}, which is taken")
+        for clash in _clashes(plugin, others):
+            raise ValueError(clash)
         gymnasium_ids.register(plugin.task_ids())
         _loaded.append(plugin)
     return sorted(plugin.task_ids())

@@ -1,8 +1,10 @@
 """Libraries of tasks that were built outside the package."""
 
-import functools
+import ctypes
+import hashlib
 import importlib.metadata
 import os
+import re
 import warnings
 from collections.abc import Collection
 from pathlib import Path
@@ -12,6 +14,8 @@ from envpool2 import _core
 from envpool2._spec.family import Family, Renderer
 
 ENTRY_POINT_GROUP = "envpool2.plugins"
+# What each library's file held when it was opened.
+_digests: dict[Path, bytes] = {}
 
 
 class Plugin(Family):
@@ -20,6 +24,7 @@ class Plugin(Family):
         super().__init__(self.library.parent)
         if not self.library.is_file():
             raise FileNotFoundError(f"there is no plugin at {self.library}")
+        _refuse_if_rebuilt(self.library)
         try:
             entries = _core.load_family(os.fsencode(self.library))
         except RuntimeError as error:
@@ -38,16 +43,55 @@ class Plugin(Family):
         raise RuntimeError(f"{task_id} comes from a plugin, which has no renderer")
 
 
-@functools.cache
-def installed_plugins() -> list[Plugin]:
+def _refuse_if_rebuilt(library: Path) -> None:
+    """Opening a path that is already open gives the old code, which live pools may be running."""
+    digest = hashlib.sha256(library.read_bytes()).digest()
+    if _digests.get(library, digest) != digest and _is_open(library):
+        raise ImportError(
+            f"{library} has changed since this process loaded it, and a process cannot replace "
+            "code that it has loaded: restart Python to use the new build",
+            path=str(library),
+        )
+    _digests[library] = digest
+
+
+def _is_open(library: Path) -> bool:
+    """A library that was refused may be open too, unless the dynamic linker refused it."""
+    try:
+        ctypes.CDLL(str(library), mode=os.RTLD_NOLOAD)
+    except OSError:
+        return False
+    return True
+
+
+def announced_ids() -> list[str]:
+    """The names of entry points that look like task ids. Finding them loads no plugin."""
+    names = (entry_point.name for entry_point in _entry_points())
+    return [name for name in names if re.fullmatch(r"[\w./-]+-v\d+", name)]
+
+
+def load_entry_points() -> list[Plugin]:
     """An entry point names a library's path. A broken one must not take the others down."""
-    plugins = []
-    for entry_point in importlib.metadata.entry_points(group=ENTRY_POINT_GROUP):
+    plugins: dict[Path, Plugin] = {}
+    for entry_point in _entry_points():
         try:
-            plugins.append(Plugin(entry_point.load()))
+            library = Path(entry_point.load()).resolve()
+            if library not in plugins:
+                plugins[library] = Plugin(library)
         except Exception as error:
             warnings.warn(f"cannot load the plugin {entry_point.name}: {error}", stacklevel=2)
-    return plugins
+    return list(plugins.values())
+
+
+def _entry_points() -> Collection[importlib.metadata.EntryPoint]:
+    try:
+        return importlib.metadata.entry_points(group=ENTRY_POINT_GROUP)
+    except (TypeError, ValueError) as error:
+        warnings.warn(
+            f"cannot look for plugins, since some package's entry_points.txt is damaged: {error}",
+            stacklevel=2,
+        )
+        return ()
 
 
 def get_include() -> str:
