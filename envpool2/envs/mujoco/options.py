@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from envpool2.sim.mujoco.library import package_folder
+from envpool2.sim.mujoco.library import import_bindings, package_folder
 
 
 def assets_folder() -> Path:
@@ -29,9 +29,7 @@ def model_identity(xml_file: str) -> str:
     path = model_path(xml_file)
     if path.parent == assets_folder():
         return path.name
-    import mujoco
-
-    files = {path, *map(Path, mujoco.mju_getXMLDependencies(str(path)))}
+    files = {path, *map(Path, import_bindings().mju_getXMLDependencies(str(path)))}
     digests = {hashlib.sha256(file.read_bytes()).digest() for file in files if file.is_file()}
     return hashlib.sha256(b"".join(sorted(digests))).hexdigest()
 

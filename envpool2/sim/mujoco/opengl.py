@@ -3,12 +3,14 @@
 import contextlib
 from collections.abc import Iterator
 
+from envpool2.sim.mujoco.library import BrokenMujocoError
+
 
 @contextlib.contextmanager
 def needing_opengl() -> Iterator[None]:
     try:
         yield
-    except (ValueError, TypeError):
+    except (ValueError, TypeError, BrokenMujocoError):
         raise
     except Exception as error:
         raise RuntimeError(

@@ -4,8 +4,9 @@ from typing import Any, ClassVar
 
 from envpool2 import _core
 from envpool2._spec.arguments import check_integer
-from envpool2._spec.family import Family
-from envpool2.sim.mujoco.library import load_library
+from envpool2._spec.family import Family, Renderer
+from envpool2.sim.mujoco.library import import_bindings, load_library
+from envpool2.sim.mujoco.opengl import needing_opengl
 
 _LONGEST_SIDE = 16_384
 
@@ -33,6 +34,11 @@ class PhysicsFamily(Family):
 
     def render_fps(self, task_id: str, task: _core.Task) -> int:
         return max(1, round(1 / task.options()["_step_seconds"]))
+
+    def renderer(self, task_id: str, options: dict[str, Any]) -> Renderer:
+        with needing_opengl():
+            import_bindings()
+        return super().renderer(task_id, options)
 
     def _without_render_options(self, options: dict[str, Any]) -> dict[str, Any]:
         return {name: options[name] for name in options if name not in self.render_options}

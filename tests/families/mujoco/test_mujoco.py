@@ -218,9 +218,8 @@ def test_missing_mujoco_gives_the_install_command(tmp_path):
 
 def test_all_pins_agree():
     project = tomllib.loads((Path(__file__).parents[3] / "pyproject.toml").read_text())
-    pin = f"mujoco-core=={library.VERSION}"
-    assert pin in project["build-system"]["requires"]
-    assert pin in project["project"]["optional-dependencies"]["mujoco"]
+    assert f"mujoco-core=={library.VERSION}" in project["build-system"]["requires"]
+    assert f"mujoco=={library.VERSION}" in project["project"]["optional-dependencies"]["mujoco"]
     assert mujoco.__version__ == library.VERSION
 
 
