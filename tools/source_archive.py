@@ -13,31 +13,18 @@ ENVPOOL2_ARCHIVE_CACHE names the folder that keeps downloads (default ~/.cache/e
 import hashlib
 import io
 import os
-import subprocess
 import sys
 import tarfile
-import tempfile
 import tomllib
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 if not __package__:
     sys.path.insert(0, str(Path(__file__).parents[1]))
+from tools.index_settings import index_settings
 from tools.unified_diff import PatchError, apply_patch
 
 THIRD_PARTY = Path(__file__).parents[1] / "third_party"
-
-# pip cannot download a source distribution without running its build for the metadata. So this
-# runs pip as far as the moment it opens the archive to unpack it, and keeps the file.
-_DOWNLOAD_ONLY = """
-import runpy, shutil, sys, tarfile
-destination = sys.argv.pop(1)
-def keep_archive(name, *args, **kwargs):
-    shutil.copyfile(name, destination)
-    raise SystemExit(0)
-tarfile.open = keep_archive
-runpy.run_module("pip", run_name="__main__")
-"""
 
 
 @dataclass(frozen=True)
@@ -113,10 +100,7 @@ def _archive(pin: Pin) -> bytes:
     cached = _cache_folder() / f"{pin.package}-{pin.version}.tar.gz"
     if pin.matches(cached):
         return cached.read_bytes()
-    with tempfile.TemporaryDirectory() as scratch:
-        downloaded = Path(scratch, "archive")
-        _download(pin, downloaded)
-        archive = _verified(pin, downloaded, "the archive on the index")
+    archive = _download(pin)
     try:
         cached.parent.mkdir(parents=True, exist_ok=True)
         cached.write_bytes(archive)  # A torn write fails the checksum, and is fetched again.
@@ -133,29 +117,17 @@ def _verified(pin: Pin, archive: Path, description: str) -> bytes:
     return archive.read_bytes()
 
 
-def _python_with_pip(pin: Pin) -> list[str]:
-    # An isolated build hides the installed pip through PYTHONPATH, which -E ignores.
-    for python in ([sys.executable, "-P"], [sys.executable, "-P", "-E"]):
-        if subprocess.run([*python, "-c", "import pip"], capture_output=True).returncode == 0:
-            return python
-    raise pin.failure(f"{sys.executable} has no pip")
+def _download(pin: Pin) -> bytes:
+    # Imported here, so that a build from a local archive needs no HTTP client.
+    from tools.download import DownloadError, download
 
-
-def _download(pin: Pin, destination: Path) -> None:
     print(f"fetching the sources of {pin.package} {pin.version}", file=sys.stderr, flush=True)
-    pip = subprocess.run(
-        [
-            *_python_with_pip(pin),
-            *["-c", _DOWNLOAD_ONLY, str(destination), "download", "--no-deps", "--no-input"],
-            *["--no-binary", pin.package, "--dest", str(destination.parent)],
-            *["--ignore-requires-python", f"{pin.package}=={pin.version}"],
-        ],
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        text=True,
-    )
-    if not destination.exists():
-        raise pin.failure(f"pip said:\n{pip.stdout.strip()}")
+    try:
+        return download(
+            package=pin.package, version=pin.version, sha256=pin.sha256, settings=index_settings()
+        )
+    except DownloadError as error:
+        raise pin.failure(str(error)) from None
 
 
 def _unpack(pin: Pin, archive: bytes) -> dict[str, bytes]:

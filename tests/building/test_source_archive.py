@@ -1,15 +1,22 @@
 """The fetcher of third-party sources, against an index in a local folder."""
 
+import base64
+import functools
 import hashlib
+import http.server
 import io
 import os
 import shutil
+import socket
 import subprocess
 import sys
+import sysconfig
 import tarfile
+import threading
 from pathlib import Path
 
 import pytest
+import uv
 
 ROOT = Path(__file__).parents[2]
 sys.path.insert(0, str(ROOT))
@@ -62,7 +69,7 @@ class Project:
 @pytest.fixture
 def project(tmp_path, monkeypatch):
     project = Project(tmp_path)
-    for name in [name for name in os.environ if name.startswith("PIP_")]:
+    for name in [name for name in os.environ if name.startswith(("PIP_", "UV"))]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("PIP_CONFIG_FILE", os.devnull)
     monkeypatch.setenv("PIP_DISABLE_PIP_VERSION_CHECK", "1")
@@ -92,7 +99,9 @@ def test_honours_find_links_and_replaces_a_damaged_cache(project, monkeypatch):
 def test_a_failure_names_the_variable_and_the_variable_works(project, monkeypatch):
     local = shutil.move(project.archive, project.root)
     shutil.rmtree(project.archive.parent)
-    with pytest.raises(SystemExit, match=r"(?s)toy-lib 1\.0: pip said.*set ENVPOOL2_TOY_ARCHIVE"):
+    with pytest.raises(
+        SystemExit, match=r"(?s)toy-lib 1\.0: .*/index: it lists no such.*set ENVPOOL2_TOY_ARCHIVE"
+    ):
         project.fetch()
     monkeypatch.setenv("ENVPOOL2_TOY_ARCHIVE", "missing.tar.gz")
     with pytest.raises(SystemExit, match=r"missing\.tar\.gz.* is not a file"):
@@ -124,23 +133,114 @@ def test_a_new_patch_rewrites_only_the_files_it_changes(project, monkeypatch):
         project.fetch()
 
 
-def test_runs_as_a_script_inside_an_isolated_build(project):
+@pytest.fixture
+def private_index(project):
+    """The URL of the project's index, on a server that wants the password "p@ss" of "me"."""
+
+    class Handler(http.server.SimpleHTTPRequestHandler):
+        def do_GET(self):
+            if self.headers["Authorization"] == f"Basic {base64.b64encode(b'me:p@ss').decode()}":
+                super().do_GET()
+            else:
+                self.send_error(401)
+
+    handler = functools.partial(Handler, directory=project.index)
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+        yield f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()
+
+
+def with_password(url, password="p%40ss"):
+    return url.replace("://", f"://me:{password}@")
+
+
+def test_uses_the_credentials_in_a_url_and_never_prints_them(project, private_index, monkeypatch):
+    monkeypatch.setenv("PIP_INDEX_URL", with_password(private_index, "wrong-secret"))
+    with pytest.raises(SystemExit, match=f"{private_index}: .*refuses access") as failure:
+        project.fetch()
+    assert "wrong-secret" not in str(failure.value)
+    monkeypatch.setenv("PIP_INDEX_URL", with_password(private_index))
+    assert (project.fetch() / "src/a.cc").exists()
+
+
+def test_an_index_that_is_down_does_not_hide_another(project, monkeypatch):
+    with socket.socket() as refusing:
+        refusing.bind(("127.0.0.1", 0))
+        monkeypatch.setenv("PIP_EXTRA_INDEX_URL", f"http://127.0.0.1:{refusing.getsockname()[1]}")
+        assert (project.fetch() / "src/a.cc").exists()
+
+
+# A build backend that fetches, in the process that the installer starts, and then gives up.
+BACKEND = """
+import sys
+sys.path += {paths!r}
+def get_requires_for_build_wheel(config_settings=None):
+    from tools.source_archive import source_folder
+    source_folder("toy")
+    raise SystemExit("fetched, and that is all")
+"""
+NAMED_INDEX = '[[index]]\nname = "our-own"\nurl = "{url}"\ndefault = true\n'
+CREDENTIALS = {"UV_INDEX_OUR_OWN_USERNAME": "me", "UV_INDEX_OUR_OWN_PASSWORD": "p@ss"}
+
+
+@pytest.mark.parametrize(
+    ("command", "variables", "files"),
+    [
+        ("pip --index-url {login}", {}, {}),
+        ("pip --no-index -f ../index/toy-lib", {}, {}),
+        (
+            "pip",
+            {"PIP_CONFIG_FILE": "{cwd}/pip.conf"},
+            {"pip.conf": "[global]\nfind-links={links}"},
+        ),
+        ("pip", {"PIP_INDEX_URL": "{login}", "PIP_QUIET": "1"}, {}),
+        ("uv --default-index {login}", {}, {}),
+        ("uv --index=our-own={url}", CREDENTIALS, {}),
+        ("uv", {"UV_DEFAULT_INDEX": "{login}"}, {}),
+        ("uv", {"UV_FIND_LINKS": "{links}"}, {}),
+        ("uv", CREDENTIALS, {"uv.toml": NAMED_INDEX}),
+        ("uv", {}, {"pyproject.toml": '[tool.uv.pip]\nfind-links = ["../index/toy-lib"]'}),
+        ("uv", {}, {"config/uv/uv.toml": 'index-url = "{login}"'}),
+    ],
+)
+def test_a_build_follows_its_installer(project, private_index, command, variables, files):
     shutil.copytree(ROOT / "tools", project.root / "tools")
     (project.root / "pyproject.toml").write_text(
         '[build-system]\nrequires = []\nbuild-backend = "backend"\nbackend-path = ["."]\n'
     )
-    (project.root / "backend.py").write_text(
-        "import importlib.util, subprocess, sys\n"
-        "def get_requires_for_build_wheel(config_settings=None):\n"
-        "    assert importlib.util.find_spec('pytest') is None\n"
-        "    script = [sys.executable, 'tools/source_archive.py', 'toy']\n"
-        "    subprocess.run(script, stdout=open('printed', 'w'), check=True)\n"
-        "    raise SystemExit('fetched, and that is all')\n"
+    # The build's requirements come from this environment, so that the test needs no other index.
+    site = sysconfig.get_path("purelib")
+    (project.root / "backend.py").write_text(BACKEND.format(paths=[site]))
+    cwd = project.root / "elsewhere"
+    (cwd / "config/uv").mkdir(parents=True)
+    words = {
+        "url": private_index,
+        "login": with_password(private_index),
+        "links": project.archive.parent,
+        "cwd": cwd,
+    }
+    for name, text in files.items():
+        (cwd / name).write_text(text.format(**words))
+    name, *options = command.format(**words).split()
+    installer = {
+        "pip": [sys.executable, "-m", "pip", "install"],
+        "uv": [uv.find_uv_bin(), "pip", "install", "--python", sys.executable, "--no-cache"],
+    }[name]
+    done = subprocess.run(
+        [*installer, "--no-deps", "--target=target", *options, str(project.root)],
+        cwd=cwd,
+        env=os.environ
+        # Where a build that missed the setting would look, and fail.
+        | {"PIP_INDEX_URL": cwd.as_uri(), "XDG_CONFIG_HOME": str(cwd / "config")}
+        | ({"PYTHONPATH": site} if name == "uv" else {})
+        | {variable: value.format(**words) for variable, value in variables.items()},
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
     )
-    pip = [sys.executable, "-m", "pip", "wheel", "--no-deps", "."]
-    result = subprocess.run(pip, cwd=project.root, capture_output=True, text=True)
-    assert "fetched, and that is all" in result.stdout + result.stderr
-    assert Path((project.root / "printed").read_text().strip(), "src/a.cc").exists()
+    assert "fetched, and that is all" in done.stdout, done.stdout
+    assert (project.root / "build/third_party/toy/src/a.cc").exists()
 
 
 def test_patches_add_delete_and_keep_line_endings():
