@@ -2,13 +2,19 @@
 PYTHON ?= python3
 BIN := .venv/bin
 export ENVPOOL2_WERROR ?= 1
-PIP := $(BIN)/python -m pip install --quiet
+PIP_INSTALL := -m pip install --quiet --no-compile
 PYTEST := -m pytest -q -n auto --maxprocesses 8 --dist worksteal
-BUILD := PATH="build/tools/bin:$$PATH" PYTHONPATH=build/tools \
-    $(BIN)/python setup.py --quiet build_ext --inplace
-CXX_FILES = $(shell find envpool2 tests benchmarks examples third_party -name '*.cc' -o -name '*.h')
+# With ccache, the wheel of test-installed reuses the objects of the build in place.
+CACHED_CXX := CXX="$(if $(findstring ccache,$(CXX)),,$(shell command -v ccache)) $(CXX)"
+# -S hides the venv's packages, so that pip may install them while this runs.
+BUILD := $(CACHED_CXX) PATH="build/tools/bin:$$PATH" PYTHONPATH=build/tools \
+    $(BIN)/python -S setup.py --quiet build_ext --inplace
+# What a release shipped is kept as it was.
+CXX_FILES = $(filter-out tests/abi/v1/% tests/docs/released/%, \
+    $(shell find envpool2 tests benchmarks examples third_party -name '*.cc' -o -name '*.h'))
 
-.PHONY: demo test build lint format benchmark test-oldest test-installed test-native clean
+.PHONY: demo test build lint format benchmark test-oldest test-installed test-native \
+    test-tsan test-asan downloads clean
 
 demo: build/tools/installed .venv/examples.installed
 	ENVPOOL2_FAMILIES=classic_control $(BUILD)
@@ -42,28 +48,58 @@ test-oldest: build .venv/dev.installed build/oldest/installed
 
 # A wheel built from the source distribution, on the newest JAX.
 test-installed: export ENVPOOL2_FAMILIES ?= classic_control
-test-installed:
-	rm -rf build/dist build/installed
-	$$($(PYTHON) tools/newer_python.py) -m venv build/installed
-	build/installed/bin/pip install --quiet build pytest pytest-timeout pytest-xdist flatbuffers
-	build/installed/bin/python -P -m build --quiet --outdir build/dist
-	build/installed/bin/pip install --quiet build/dist/*.whl
-	build/installed/bin/python -P $(PYTEST) -m 'not gpu' tests/installed tests/xla
+test-installed: build/newest/installed
+	rm -rf build/dist
+	$(CACHED_CXX) build/newest/bin/python -P -m build --quiet --outdir build/dist
+	build/newest/bin/python -m pip uninstall --quiet --yes envpool2
+	build/newest/bin/python $(PIP_INSTALL) build/dist/*.whl
+	build/newest/bin/python -P $(PYTEST) -m 'not gpu' tests/installed tests/xla
 
-# Needs micromamba, and GoogleTest from the system (Debian: libgtest-dev).
-BAZEL := JAVA_HOME=$(CURDIR)/build/bazel/lib/jvm build/bazel/bin/bazel
-SANITIZED := build/sanitized
-test-native: build/bazel/bin/bazel build/tools/installed .venv/dev.installed
-	$(BAZEL) test --config=tsan //tests/native/...
-	$(BAZEL) test --config=asan //...
-	rm -rf $(SANITIZED) && mkdir $(SANITIZED)
-	find envpool2 -name '*.py' | xargs cp --parents -t $(SANITIZED)
-	cp build/bazel-bin/envpool2/bindings/_core.so $(SANITIZED)/envpool2
-	cd build/bazel-bin && cp --parents envpool2/envs/*/libbaseline.so $(CURDIR)/$(SANITIZED)
-	$(BAZEL) shutdown
-	LD_PRELOAD="$$(c++ -print-file-name=libasan.so) $$(c++ -print-file-name=libstdc++.so)" \
-	    ASAN_OPTIONS=detect_leaks=0 PYTHONPATH=$(CURDIR)/$(SANITIZED) \
-	    $(BIN)/python -P $(PYTEST) --capture=sys tests/faults/test_state_loader.py
+build/newest/installed: pyproject.toml
+	rm -rf $(@D)
+	$$($(PYTHON) tools/newer_python.py) -m venv $(@D)
+	$(@D)/bin/python tools/requirements.py newest > $(@D)/requirements.txt
+	$(@D)/bin/python $(PIP_INSTALL) -r $(@D)/requirements.txt
+	touch $@
+
+# Needs Bazel, which micromamba can install, and GoogleTest (Debian: libgtest-dev).
+test-native: test-tsan test-asan
+
+BAZEL ?= JAVA_HOME=$(CURDIR)/build/bazel/lib/jvm build/bazel/bin/bazel
+BAZEL_BINARY := $(filter build/bazel/%,$(BAZEL))
+
+# $(call sanitize,config,families,tests) runs the native tests, and then Python's tests on a copy of
+# the package in which the core and those families are Bazel's sanitized libraries.
+define sanitize
+	$(BAZEL) test --config=$1 //tests/native/... //envpool2/bindings/... //envpool2/_subprocess/... \
+	    $(addprefix //envpool2/envs:,$2); status=$$?; $(BAZEL) shutdown; exit $$status
+	rm -rf build/$1 && mkdir build/$1
+	find envpool2 -name '*.py' -o -path 'envpool2/include/*.h' | xargs cp --parents -t build/$1
+	cp --parents $(2:%=envpool2/envs/%/tasks.json) build/$1
+	cp build/bazel-bin/envpool2/bindings/_core.so build/$1/envpool2
+	cd build/bazel-bin && cp --parents envpool2/_subprocess/libbaseline.so \
+	    $(2:%=envpool2/envs/%/lib*.so) $(CURDIR)/build/$1
+	LD_PRELOAD="$$(c++ -print-file-name=lib$1.so) $$(c++ -print-file-name=libstdc++.so)" \
+	    ASAN_OPTIONS=detect_leaks=0 TSAN_OPTIONS=halt_on_error=1 OPENBLAS_NUM_THREADS=1 \
+	    PYTHONPATH=$(CURDIR)/build/$1 $(BIN)/python -P $(PYTEST) --capture=sys \
+	    -m 'not gpu and not long' tests/native $3
+endef
+
+# Those whose envs share more than constants: an engine, models, or workspaces.
+TSAN_FAMILIES ?= box2d classic_control dmc mujoco
+test-tsan: $(BAZEL_BINARY) build .venv/dev.installed
+	$(call sanitize,tsan,$(TSAN_FAMILIES))
+
+ASAN_FAMILIES ?= $(patsubst envpool2/envs/%/__init__.py,%,$(wildcard envpool2/envs/*/__init__.py))
+ASAN_TESTS ?= tests/faults/test_state_loader.py tests/subprocess/test_python_envs.py \
+    tests/xla/test_calls.py tests/xla/test_xla_faults.py tests/xla/test_cuda_stand_in.py
+test-asan: $(BAZEL_BINARY) build .venv/dev.installed
+	$(call sanitize,asan,$(ASAN_FAMILIES),$(ASAN_TESTS))
+
+# All that the test targets fetch. `make -j2 build downloads` overlaps it with compiling.
+downloads: build/tools/installed
+	$(MAKE) -j1 .venv/dev.installed build/old-gym/installed build/oldest/installed \
+	    build/newest/installed $(BAZEL_BINARY)
 
 build/bazel/bin/bazel: .bazelversion
 	rm -rf build/bazel
@@ -77,14 +113,14 @@ $(BIN)/python:
 # The package's dependencies and those of one extra, without building the package.
 .venv/%.installed: pyproject.toml | $(BIN)/python
 	$(BIN)/python tools/requirements.py $* > $@.txt
-	$(PIP) -r $@.txt
+	$(BIN)/python $(PIP_INSTALL) -r $@.txt
 	touch $@
 
 # Packages that are kept apart from the venv, which has other versions of them.
 build/%/installed: pyproject.toml | $(BIN)/python
 	rm -rf $(@D) && mkdir -p $(@D)
 	$(BIN)/python tools/requirements.py $* > $@.txt
-	$(PIP) --no-deps --target $(@D) -r $@.txt
+	$(BIN)/python $(PIP_INSTALL) $(if $(filter tools,$*),,--no-deps) --target $(@D) -r $@.txt
 	touch $@
 
 clean:

@@ -1,9 +1,14 @@
 workspace(name = "envpool2")
 
-# Bazel would download these three. They only hand on its native rules.
+# Bazel would download these four. They only hand on its native rules.
 local_repository(
     name = "rules_cc",
     path = "tools/bazel/rules_cc",
+)
+
+local_repository(
+    name = "rules_java",
+    path = "tools/bazel/rules_java",
 )
 
 local_repository(
@@ -16,16 +21,6 @@ local_repository(
     path = "tools/bazel/bazel_skylib",
 )
 
-load("//tools/bazel:repositories.bzl", "python_packages", "source_archive")
+load("//tools/bazel:repositories.bzl", "inputs")
 
-python_packages(name = "python_packages")
-
-source_archive(
-    name = "ale",
-    build_file = "//third_party/ale:sources.BUILD",
-)
-
-source_archive(
-    name = "box2d",
-    build_file = "//third_party/box2d:sources.BUILD",
-)
+inputs(name = "inputs")

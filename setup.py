@@ -47,7 +47,7 @@ class BuildNative(build_ext):
             module=extension_module(package / module.name),
             libraries=libraries,
             manifests=manifests,
-            work_dir=Path(self.build_temp),
+            work_dir=Path("build/native"),
             jobs=int(self.parallel or usable_cpu_count()),
         )
 

@@ -1,10 +1,6 @@
-"""Reads build.toml, in which a folder of C++ says what it needs beyond being compiled once.
-
-`python -m tools.build_facts` prints the facts of all families and simulators as JSON, for Bazel.
-"""
+"""Reads build.toml, in which a folder of C++ says what it needs beyond being compiled once."""
 
 import dataclasses
-import json
 import runpy
 import tomllib
 from dataclasses import dataclass, field
@@ -64,11 +60,3 @@ def is_benchmark(path: Path) -> bool:
 
 def _packages_in(folder: Path) -> list[Path]:
     return sorted(marker.parent for marker in folder.glob("*/__init__.py"))
-
-
-def _by_name(folders: list[Path]) -> dict[str, dict[str, list[str]]]:
-    return {folder.name: dataclasses.asdict(facts_of(folder)) for folder in folders}
-
-
-if __name__ == "__main__":
-    print(json.dumps({"families": _by_name(families()), "simulators": _by_name(simulators())}))

@@ -1,4 +1,4 @@
-"""Compiler flags for both builds: Bazel loads this file, and native_build.py runs it."""
+"""Compiler flags for both builds: Bazel loads this file, and build_facts.py runs it."""
 
 COMMON_FLAGS = [
     "-std=c++17",

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from tools.build_facts import FLAGS, PACKAGE, facts_of, families, is_benchmark
+from tools.build_facts import FLAGS, PACKAGE, BuildFacts, facts_of, families, is_benchmark
 from tools.source_archive import include_folder
 
 
@@ -43,14 +43,14 @@ def chosen_families() -> list[Path]:
 
 
 def extension_module(output: Path) -> Library:
-    headers = [
-        Path(sysconfig.get_path("include")),
-        _in_package("pybind11/include"),
-        _in_package("jaxlib/include"),
+    # Each layer sees only the headers that it needs, so the core's objects serve every Python.
+    objects = [
+        *_objects([PACKAGE / "bindings"], _system_headers([*python_headers(), *xla_headers()])),
+        *_objects([PACKAGE / "ffi"], _system_headers(xla_headers())),
+        *_objects([PACKAGE / "core"], []),
     ]
-    folders = [PACKAGE / "bindings", PACKAGE / "ffi", PACKAGE / "core"]
     python = "-Wl,-undefined,dynamic_lookup" if sys.platform == "darwin" else "-ldl"
-    return Library(output, _objects(folders, _system_headers(headers)), [*_link_flags(), python])
+    return Library(output, objects, [*_link_flags(), python])
 
 
 def family_libraries(folder: Path, output_folder: Path) -> list[Library]:
@@ -58,10 +58,9 @@ def family_libraries(folder: Path, output_folder: Path) -> list[Library]:
     own = facts_of(folder)
     simulators = [PACKAGE / "sim" / name for name in own.simulators]
     parts = [*map(facts_of, simulators), own]
-    headers = [_in_package(path) for part in parts for path in part.headers]
-    headers += [include_folder(name) for part in parts for name in part.archives]
+    headers = [path for part in parts for path in include_folders(part)]
     flags = [*_system_headers(headers), *(flag for part in parts for flag in part.flags)]
-    linked = [file for part in parts for pattern in part.libraries for file in _matches(pattern)]
+    linked = [file for part in parts for file in linked_files(part)]
     link_flags = _link_flags()
     if sys.platform != "darwin" and any(file.suffix == ".a" for file in linked):
         link_flags.append("-Wl,--exclude-libs,ALL")  # An archive's symbols stay private.
@@ -80,6 +79,23 @@ def family_libraries(folder: Path, output_folder: Path) -> list[Library]:
         )
         for name, set_flags in flags_of_set.items()
     ]
+
+
+def python_headers() -> list[Path]:
+    return [Path(sysconfig.get_path("include")), _in_package("pybind11/include")]
+
+
+def xla_headers() -> list[Path]:
+    return [_in_package("jaxlib/include")]
+
+
+def include_folders(facts: BuildFacts) -> list[Path]:
+    """Fetches the archives, if need be."""
+    return [*map(_in_package, facts.headers), *map(include_folder, facts.archives)]
+
+
+def linked_files(facts: BuildFacts) -> list[Path]:
+    return [file for pattern in facts.libraries for file in _matches(pattern)]
 
 
 def _objects(folders: Sequence[Path], extra_flags: Sequence[str]) -> list[Object]:

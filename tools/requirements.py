@@ -1,7 +1,8 @@
 """Prints requirements from pyproject.toml, the one place where versions are pinned.
 
-The argument is `tools` (for the build), `oldest` (the oldest supported JAX and
-Gymnasium), or the name of an extra (with the package's own dependencies, but for `old-gym`).
+The argument is `tools` (for the build), `oldest` (the oldest supported JAX and Gymnasium), `newest`
+(to build and test a wheel), or the name of an extra (with the package's own dependencies, but for
+`old-gym`).
 """
 
 import sys
@@ -30,6 +31,8 @@ def requirements(kind: str) -> list[str]:
         floors = dict(line.split(">=") for line in DEPENDENCIES)
         floors["jaxlib"] = floors["jax"]
         return [f"{name}=={floors[name]}" for name in ("jax", "jaxlib", "gymnasium")]
+    if kind == "newest":
+        return [*DEPENDENCIES, "build", "pytest", "pytest-timeout", "pytest-xdist", "flatbuffers"]
     if kind == "old-gym":
         return of_extra(kind)
     return DEPENDENCIES + of_extra(kind)

@@ -4,8 +4,6 @@ third_party/<name>/pin.toml holds `package`, `version`, `sha256`, and `paths`: t
 to unpack, relative to the archive's top folder. Its optional `include` names the folder that goes
 on the include path. third_party/<name>/*.patch are applied in order.
 
-    python tools/source_archive.py <name> [build folder]     prints the folder of the sources
-
 ENVPOOL2_<NAME>_ARCHIVE names a local copy of the archive, for a build without an index.
 ENVPOOL2_ARCHIVE_CACHE names the folder that keeps downloads (default ~/.cache/envpool2).
 """
@@ -19,8 +17,6 @@ import tomllib
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-if not __package__:
-    sys.path.insert(0, str(Path(__file__).parents[1]))
 from tools.index_settings import index_settings
 from tools.unified_diff import PatchError, apply_patch
 
@@ -153,9 +149,3 @@ def _mirror(files: dict[str, bytes], folder: Path) -> None:
         if not path.exists() or path.read_bytes() != contents:
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(contents)
-
-
-if __name__ == "__main__":
-    if len(sys.argv) not in (2, 3):
-        raise SystemExit(__doc__)
-    print(source_folder(sys.argv[1], *map(Path, sys.argv[2:])).resolve())

@@ -1,29 +1,43 @@
-"""Hands Bazel what the Python build has fetched, so that each pin stands once."""
+"""Hands Bazel what the Python build knows and has fetched, so that each fact stands once."""
 
-def _run_python(context, *arguments):
-    result = context.execute([context.workspace_root.get_child(".venv/bin/python")] + list(arguments))
+# Other people's files, visible to the one layer that asked for them.
+_LIBRARY = """
+cc_library(
+    name = "{name}",
+    srcs = {linked},
+    includes = {includes},
+    textual_hdrs = glob([folder + "/**" for folder in {includes}]),
+    visibility = ["@envpool2//envpool2/{layer}:__pkg__"],
+)
+"""
+
+def _link_each(context, folder, paths):
+    links = []
+    for number, path in enumerate(paths):
+        links.append("files/{}/{}/{}".format(folder, number, path.split("/")[-1]))
+        context.symlink(path, links[-1])
+    return links
+
+def _inputs(context):
+    root = context.path(Label("@envpool2//:WORKSPACE")).dirname
+    result = context.execute(
+        [".venv/bin/python", "-m", "tools.bazel_inputs"],
+        environment = {"PYTHONPATH": "build/tools"},
+        working_directory = str(root),
+    )
     if result.return_code != 0:
         fail("run `make build/tools/installed` first:\n" + result.stderr)
-    return result.stdout.strip().splitlines()[-1]
+    inputs = json.decode(result.stdout)
+    context.file("BUILD.bazel", "".join([
+        _LIBRARY.format(
+            name = name,
+            layer = name.split("/")[0],
+            includes = _link_each(context, name + "/include", files["include_folders"]),
+            linked = _link_each(context, name + "/lib", files["linked_files"]),
+        )
+        for name, files in inputs["files"].items()
+    ]))
+    context.file("facts.bzl", "FAMILIES = {families}\nSIMULATORS = {simulators}\n".format(**inputs))
 
-def _python_packages(context):
-    tools = context.workspace_root.get_child("build/tools")
-    context.watch(tools.get_child("installed.txt"))
-    for package in ["pybind11", "jaxlib", "numpy", "mujoco"]:
-        context.symlink(tools.get_child(package), package)
-    headers = _run_python(context, "-c", "import sysconfig; print(sysconfig.get_path('include'))")
-    context.symlink(headers, "python")
-    context.symlink(Label(":python_packages.BUILD"), "BUILD.bazel")
-
-python_packages = repository_rule(_python_packages)
-
-def _source_archive(context):
-    build_file = context.path(context.attr.build_file)
-    context.watch_tree(build_file.dirname)
-    script = context.path(Label("//tools:source_archive.py"))
-    build = context.workspace_root.get_child("build")
-    context.symlink(_run_python(context, script, context.name, build), "sources")
-    context.symlink(build_file, "BUILD.bazel")
-
-# The patched sources that third_party/<name>/pin.toml describes, under sources/.
-source_archive = repository_rule(_source_archive, attrs = {"build_file": attr.label()})
+# `local` runs it again whenever Bazel's server starts.
+inputs = repository_rule(_inputs, local = True)

@@ -1,28 +1,65 @@
-"""Our C++ targets: each is its folder's files, with the flags that setup.py uses."""
+"""Our C++ targets: each is a folder's files, with the flags and facts that setup.py uses."""
 
-load("//tools:flags.bzl", "COMMON_FLAGS", "WARNING_FLAGS")
+load("@inputs//:facts.bzl", "FAMILIES", "SIMULATORS")
+load("//tools:flags.bzl", "COMMON_FLAGS", "INSTRUCTION_SET_FLAGS", "WARNING_FLAGS")
 
 FLAGS = COMMON_FLAGS + WARNING_FLAGS + ["-Werror"]
 
-def folder_library(name, copts = [], **attributes):
+def folder_library(name, folder = "", copts = [], **attributes):
+    """`folder` counts from the BUILD file, and ends with a slash."""
+    benchmarks = [folder + "benchmark*", folder + "benchmark*/**"]
     native.cc_library(
         name = name,
-        srcs = native.glob(["**/*.cc"], allow_empty = True),
-        hdrs = native.glob(["**/*.h"], allow_empty = True),
+        srcs = native.glob([folder + "**/*.cc"], exclude = benchmarks, allow_empty = True),
+        hdrs = native.glob([folder + "**/*.h"], exclude = benchmarks, allow_empty = True),
         copts = FLAGS + copts,
         linkstatic = True,
         alwayslink = True,
         **attributes
     )
 
-def shared_library(name, deps = [], copts = []):
-    folder_library(name = "code", deps = deps, copts = copts)
+def shared_library(name, deps, folder = "", copts = [], **attributes):
+    folder_library(name = name + ".code", folder = folder, deps = deps, copts = copts, **attributes)
     native.cc_binary(
         name = name,
-        deps = [":code"],
+        deps = [name + ".code"],
         linkshared = True,
         visibility = ["//tests/native:__pkg__"],
+        **attributes
     )
 
-def family(deps = [], copts = []):
-    shared_library("libbaseline.so", ["//envpool2/include"] + deps, copts)
+def plugin():
+    shared_library(name = "libbaseline.so", deps = ["//envpool2/include"])
+
+def simulators():
+    for name, facts in SIMULATORS.items():
+        folder_library(
+            name = name,
+            folder = name + "/",
+            copts = facts["flags"],
+            deps = ["//envpool2/include", "@inputs//:sim/" + name],
+            visibility = ["//envpool2/envs:__pkg__"],
+        )
+
+def families():
+    """<family>/lib<set>.so for each instruction set, and <family> for all that this CPU type has."""
+    for name, facts in FAMILIES.items():
+        deps = ["//envpool2/include", "@inputs//:envs/" + name]
+        deps += ["//envpool2/sim:" + simulator for simulator in facts["simulators"]]
+        flags = [flag for each in facts["simulators"] for flag in SIMULATORS[each]["flags"]]
+        libraries = []
+        for instruction_set in ["baseline"] + facts["instruction_sets"]:
+            libraries.append("{}/lib{}.so".format(name, instruction_set))
+            shared_library(
+                name = libraries[-1],
+                folder = name + "/",
+                deps = deps,
+                copts = flags + facts["flags"] + INSTRUCTION_SET_FLAGS.get(instruction_set, []),
+                # A wildcard reaches them through the group, which knows what can be built.
+                tags = ["manual"],
+            )
+        native.filegroup(
+            name = name,
+            srcs = select({"//tools/bazel:x86_64": libraries, "//conditions:default": libraries[:1]}),
+            visibility = ["//tests/native:__pkg__"],
+        )

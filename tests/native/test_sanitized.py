@@ -1,0 +1,78 @@
+"""Work for the sanitizers to watch. `make test-native` runs it on Bazel's libraries.
+
+It uses no XLA call: TSan cannot see how XLA's threads wait for each other.
+"""
+
+import os
+import re
+from pathlib import Path
+
+import pytest
+import samples
+from support import run_script
+
+import envpool2
+from envpool2 import _core
+from envpool2._registry.families import family_of
+
+pytestmark = pytest.mark.sanitized
+
+# 19 envs fill two AVX-512 registers of doubles and leave a tail. Short episodes bring resets.
+THREADS_AGREE = """
+import gymnasium
+from gymnasium.utils.env_checker import data_equivalence
+
+def agree(make, num_envs=19, steps=7):
+    with make(num_envs=num_envs, num_threads=1) as alone, \\
+         make(num_envs=num_envs, num_threads=3) as split, \\
+         make(num_envs=num_envs, num_threads=3, batch_size=2) as queued:
+        assert data_equivalence(alone.reset()[0], split.reset()[0], exact=True)
+        alone.action_space.seed(0)
+        queued.async_reset()
+        for _ in range(steps):
+            action = alone.action_space.sample()
+            assert data_equivalence(alone.step(action)[:4], split.step(action)[:4], exact=True)
+            if HAS_STATE:
+                split.set_state(split.get_state())
+            # The first async steps of all envs run at once, so their threads overlap.
+            queued.send(action[:2], queued.recv()[-1]["env_id"])
+"""
+
+
+def tasks_with_library(instruction_set):
+    name = f"lib{instruction_set}.so"
+    return [task_id for task_id in samples.TASKS if (family_of(task_id).folder / name).exists()]
+
+
+def test_every_library_is_instrumented():
+    (sanitizer,) = re.findall(r"lib([at]san)\.so", os.environ["LD_PRELOAD"])
+    libraries = list(Path(envpool2.__file__).parent.rglob("*.so"))
+    assert Path(_core.__file__) in libraries
+    for library in libraries:
+        assert f"__{sanitizer}_init".encode() in library.read_bytes(), library
+
+
+@pytest.mark.parametrize("instruction_set", _core.instruction_sets())
+def test_threads_agree(instruction_set):
+    task_ids = tasks_with_library(instruction_set)
+    assert task_ids
+    run_script(
+        f"""{THREADS_AGREE}
+HAS_STATE = True
+for task_id in {task_ids}:
+    agree(lambda **sizes: envpool2.make(task_id, seed=0, max_episode_steps=4, **sizes))
+assert "/lib{instruction_set}.so" in open("/proc/self/maps").read()
+""",
+        timeout=280,
+        ENVPOOL2_INSTRUCTION_SET=instruction_set,
+    )
+
+
+def test_threads_agree_on_python_envs():
+    run_script(
+        f"""{THREADS_AGREE}
+HAS_STATE = False
+agree(lambda **sizes: envpool2.from_gymnasium("CartPole-v1", seed=0, **sizes), num_envs=4)
+""",
+        timeout=280,
+    )

@@ -1,0 +1,13 @@
+"""Hands on the native rules, for Bazel 4, which loads its Java toolchains in any build."""
+
+def java_binary(**attributes):
+    native.java_binary(**attributes)
+
+def java_import(**attributes):
+    native.java_import(**attributes)
+
+def java_runtime(**attributes):
+    native.java_runtime(**attributes)
+
+def java_toolchain(**attributes):
+    native.java_toolchain(**attributes)
