@@ -24,7 +24,7 @@ import os, signal, sys, threading, time
 import numpy as np, envpool2
 signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job ignores it.
 IDLE, EARN, END, THROW, SLEEP = range(5)
-if "PROBE_LIBRARY" in os.environ:
+if os.environ.get("PROBE_LIBRARY"):
     envpool2.load_plugin(os.environ["PROBE_LIBRARY"])
 """
 

@@ -36,7 +36,7 @@ def main() -> None:
     for entry in core.load_family(str(arguments.library.resolve())):
         if entry.id in tasks:
             raise SystemExit(f"{arguments.library} registers the id {entry.id!r} twice")
-        tasks[entry.id] = {}
+        tasks[entry.id] = entry.attributes()
     partial = arguments.output.with_suffix(".partial")
     partial.write_text(json.dumps(tasks, indent=1) + "\n")
     partial.replace(arguments.output)

@@ -95,6 +95,10 @@ def _show(task_id: str) -> None:
         "reset options": {name: repr(value) for name, value in spec.reset_options.items()},
         "info": {field.path: f"{field.dtype} {field.shape}" for field in spec.info_fields},
         "parameters": {name: f"shape {space.shape}" for name, space in spec.param_spec.items()},
+        "fields": {
+            name: f"{space.dtype} {space.shape}" + ", writable" * (name in spec.state.writable)
+            for name, space in spec.field_spec.items()
+        },
     }
     for title, rows in sections.items():
         if rows:

@@ -3,7 +3,7 @@
 import collections
 import functools
 import keyword
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import dm_env
@@ -14,8 +14,6 @@ from gymnasium.vector import AutoresetMode
 from envpool2._host.vector_env import PoolEnv, host_pool
 from envpool2._spec.fields import Field
 from envpool2._spec.resolved import ResolvedSpec
-
-_POOL_INFO = {"env_id": np.int32, "elapsed_step": np.int32, "episode_return": np.float64}
 
 
 class DmEnv(dm_env.Environment):
@@ -35,6 +33,9 @@ class DmEnv(dm_env.Environment):
         self.num_envs = env.num_envs
         self.batch_size = env.batch_size
         self.param_spec = {field.path: _spec_of(field) for field in self._spec.param_fields}
+        readable = self._spec.state.readable
+        self.field_spec = {name: _spec_of(each.field) for name, each in readable.items()}
+        self.writable_fields = env.writable_fields
 
     def observation_spec(self) -> Any:
         return self._format.observation_spec()
@@ -69,10 +70,16 @@ class DmEnv(dm_env.Environment):
     def get_state(self, env_id: Any = None) -> np.ndarray:
         return self._env.get_state(env_id)
 
-    def set_state(self, state: Any, env_id: Any = None) -> TimeStep:
-        loaded = self._env.set_state(state, env_id)
+    def set_state(self, state: Any, env_id: Any = None, seed: Any = None) -> TimeStep:
+        loaded = self._env.set_state(state, env_id, seed)
         self._is_fresh = False
         return self._format.first(np, *loaded)
+
+    def get_fields(self, names: Iterable[str], env_id: Any = None) -> dict[str, np.ndarray]:
+        return self._env.get_fields(names, env_id)
+
+    def set_fields(self, values: Mapping[str, Any], env_id: Any = None) -> TimeStep:
+        return self._format.first(np, *self._env.set_fields(values, env_id))
 
     def get_params(self, env_id: Any = None) -> dict[str, np.ndarray]:
         return self._env.get_params(env_id)
@@ -144,8 +151,12 @@ class TimeStepFormat:
 
     def __init__(self, spec: ResolvedSpec) -> None:
         self._tree = spec.observation
-        self._info = [field for field in spec.info_fields if field.path[0] != "_"]
-        self._info_keys = (*_POOL_INFO, *(field.path for field in self._info))
+        self._info = [
+            column.field
+            for column in spec.columns
+            if column.part == "info" and column.field.path[0] != "_"
+        ]
+        self._info_keys = tuple(field.path for field in self._info)
         nested = self._tree.nest(self._tree.fields)
         self._spreads_dict = isinstance(nested, dict) and all(
             _is_member_name(key) and key not in self._info_keys for key in nested
@@ -153,8 +164,7 @@ class TimeStepFormat:
         self._names = (*(nested if self._spreads_dict else ["obs"]), *self._info_keys)
 
     def observation_spec(self) -> Any:
-        info = {key: specs.Array((), dtype, key) for key, dtype in _POOL_INFO.items()}
-        info |= {
+        info = {
             field.path: specs.Array(field.shape, field.dtype, field.path) for field in self._info
         }
         return self._observation(self._tree.nest([*map(_spec_of, self._tree.fields)]), info)

@@ -51,6 +51,7 @@ class HostPool:
 
 def _start(spec: ResolvedSpec) -> _core.Pool:
     require_memory(spec.task_id, spec.num_envs, spec.task.bytes_per_env(spec.autoreset))
+    identity = spec.identity()
     pool = _core.Pool(
         spec.task,
         spec.num_envs,
@@ -59,7 +60,8 @@ def _start(spec: ResolvedSpec) -> _core.Pool:
         pinned_cpus(spec),
         spec.max_episode_steps or 0,
         spec.autoreset,
-        spec.options_digest,
+        identity.digest(),
+        identity.format_1_digests(),
         spec.first_seeds,
     )
     if spec.first_params is not None:

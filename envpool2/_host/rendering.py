@@ -1,4 +1,7 @@
-"""Frames of a pool. They are drawn from saved states, so drawing changes no trajectory."""
+"""Frames of a pool. A task draws its own, or its family's Python code draws its saved states.
+
+Either way, drawing changes no trajectory.
+"""
 
 import math
 import os
@@ -7,21 +10,23 @@ from typing import Any
 
 import numpy as np
 
-from envpool2._spec import params as _params
+from envpool2._host.pool import HostPool
 from envpool2._spec.extras import import_pygame
 from envpool2._spec.resolved import ResolvedSpec
-
-_STATE_HEADER_BYTES = 48
 
 
 class PoolRenderer:
     def __init__(self, spec: ResolvedSpec) -> None:
         self._spec = spec
-        self._renderer = spec.family.renderer(spec.task_id, spec.options)
+        self._renderer = (
+            None if spec.task.draws() else spec.family.renderer(spec.task_id, spec.options)
+        )
         self._window = _Window(spec) if spec.render_mode == "human" else None
 
-    def render(self, states: np.ndarray) -> tuple[np.ndarray, ...] | None:
-        frames = tuple(self._draw(state) for state in states)
+    def render(self, pool: HostPool, ids: np.ndarray | None) -> tuple[np.ndarray, ...] | None:
+        """The pool's options may differ from this spec's in those that only a renderer reads."""
+        pool.begin_call()
+        frames = self._draw(pool, ids)
         if self._window is None:
             return frames
         if frames:
@@ -29,16 +34,25 @@ class PoolRenderer:
         return None
 
     def close(self) -> None:
-        self._renderer.close()
+        if self._renderer is not None:
+            self._renderer.close()
         if self._window is not None:
             self._window.close()
 
-    def _draw(self, state: np.ndarray) -> np.ndarray:
-        fields = self._spec.param_fields
-        end = _STATE_HEADER_BYTES + 8 * sum(math.prod(field.shape) for field in fields)
-        params = _params.by_name(state[_STATE_HEADER_BYTES:end].copy().view(np.float64), fields)
-        snapshot = state[end:].copy()
-        return self._renderer.draw(snapshot, {name: each[0] for name, each in params.items()})
+    def _draw(self, pool: HostPool, ids: np.ndarray | None) -> tuple[np.ndarray, ...]:
+        if self._renderer is None:
+            return tuple(pool.native.render(ids))
+        layout = self._spec.state
+        return tuple(
+            self._renderer.draw(layout.snapshot(row) | _bytes(layout, row), layout.params(row))
+            for row in pool.native.get_state(ids)
+        )
+
+
+def _bytes(layout: Any, row: np.ndarray) -> dict[str, np.ndarray]:
+    """For the renderers that do not yet read their snapshots by name."""
+    size = 8 * sum(np.size(value) for value in layout.params(row).values())
+    return {"_bytes": row[48 + size :].copy()}
 
 
 def tile(frames: Sequence[np.ndarray]) -> np.ndarray:

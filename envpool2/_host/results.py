@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from gymnasium.vector import AutoresetMode
 
+from envpool2._spec.columns import by_part
 from envpool2._spec.fields import StepResult
 from envpool2._spec.resolved import ResolvedSpec
 
@@ -49,21 +50,14 @@ def _add_final_values(
 ) -> None:
     if not ended.any():
         return
-    elapsed_step, episode_return, *fields = view
-    num_observed = len(spec.observation.fields)
+    final = by_part([column for column in spec.columns if column.is_final], view)
+    leaves = final["final_obs"].values()
     final_obs = np.full(len(ended), None, object)
     for row in np.flatnonzero(ended):
         # Copied, so that one kept row does not keep its whole batch.
-        final_obs[row] = spec.observation.nest([leaf[row].copy() for leaf in fields[:num_observed]])
+        final_obs[row] = spec.observation.nest([leaf[row].copy() for leaf in leaves])
 
-    values = {
-        "env_id": info["env_id"].copy(),
-        "elapsed_step": elapsed_step,
-        "episode_return": episode_return,
-    }
-    values.update(
-        zip((field.path for field in spec.info_fields), fields[num_observed:], strict=True)
-    )
+    values = {"env_id": info["env_id"].copy()} | final["final_info"]
     final_info: dict[str, np.ndarray] = {}
     for key, array in values.items():
         array[~ended] = 0

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -39,6 +39,8 @@ class PoolEnv(VectorEnv):
         self.single_observation_space = spec.single_observation_space
         self.single_action_space = spec.single_action_space
         self.param_spec = spec.param_spec
+        self.field_spec = spec.field_spec
+        self.writable_fields = tuple(spec.state.writable)
         self.render_mode = spec.render_mode
         self.metadata = {
             "autoreset_mode": spec.autoreset_mode,
@@ -114,13 +116,37 @@ class PoolEnv(VectorEnv):
         self._host.begin_call()
         return self._host.native.get_state(inputs.env_id_array(env_id))
 
-    def set_state(self, state: Any, env_id: Any = None) -> tuple[Any, dict[str, Any]]:
-        """Loads rows of `get_state`, of any pool with the same task and options, like a reset."""
+    def set_state(
+        self, state: Any, env_id: Any = None, seed: Any = None
+    ) -> tuple[Any, dict[str, Any]]:
+        """Loads rows of `get_state`, of any pool with the same task and options, like a reset.
+
+        With `seed`, given as to `reset`, the envs get new random streams from here on.
+        """
         self._host.begin_call()
         ids = inputs.env_id_array(env_id)
-        states = to_numpy(state)
-        check_states(states, (self._rows(ids),), self._host.spec.state_bytes)
-        obs, *_, info = self._finish(self._host.native.set_state(np.ascontiguousarray(states), ids))
+        states, rows = to_numpy(state), self._rows(ids)
+        check_states(states, (rows,), self._host.spec.state_bytes)
+        loaded = self._host.native.set_state(
+            np.ascontiguousarray(states), ids, *host_seeds(seed, rows)
+        )
+        obs, *_, info = self._finish(loaded)
+        return obs, info
+
+    def get_fields(self, names: Iterable[str], env_id: Any = None) -> dict[str, np.ndarray]:
+        """Parts of the envs' states that `field_spec` names, with a row for each env."""
+        wanted = self._host.spec.state.to_read(names)
+        rows = self.get_state(env_id)
+        return {each.field.path: each.read(rows) for each in wanted}
+
+    def set_fields(
+        self, values: Mapping[str, Any], env_id: Any = None
+    ) -> tuple[Any, dict[str, Any]]:
+        """Sets some of `writable_fields`, to one value or one per env. The episodes go on."""
+        self._host.begin_call()
+        ids = inputs.env_id_array(env_id)
+        arrays = self._host.spec.state.to_write(values, self._rows(ids))
+        obs, *_, info = self._finish(self._host.native.set_fields(arrays, ids))
         return obs, info
 
     def get_params(self, env_id: Any = None) -> dict[str, np.ndarray]:
@@ -143,7 +169,7 @@ class PoolEnv(VectorEnv):
             raise RuntimeError('render needs a pool made with render_mode="rgb_array" or "human"')
         if self._renderer is None:
             self._renderer = PoolRenderer(self._host.spec)
-        return self._renderer.render(self.get_state(env_id))
+        return self._renderer.render(self._host, inputs.env_id_array(env_id))
 
     def xla(self, *, strict: bool = False) -> XlaFunctions:
         """The pool inside JAX: `handle, recv, send, step`, and `.reset`.

@@ -71,7 +71,7 @@ def list_all_envs() -> list[str]:
 
 
 def register_with_gymnasium() -> None:
-    """Opens no library. A plugin's other ids follow when it is loaded."""
+    """Opens no library, but for plugins whose entry points do not say what ids they have."""
     gymnasium_ids.register([*_built_ids(built_in_families()), *announced_ids()])
 
 

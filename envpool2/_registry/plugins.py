@@ -1,12 +1,13 @@
 """Libraries of tasks that were built outside the package."""
 
+import contextlib
 import ctypes
 import hashlib
 import importlib.metadata
 import os
 import re
 import warnings
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from envpool2 import _core
 from envpool2._spec.family import Family, Renderer
 
 ENTRY_POINT_GROUP = "envpool2.plugins"
+_TASK_ID = re.compile(r"[\w./-]+-v\d+")
 # What each library's file held when it was opened.
 _digests: dict[Path, bytes] = {}
 
@@ -40,7 +42,7 @@ class Plugin(Family):
         return self._entries.keys()
 
     def renderer(self, task_id: str, options: dict[str, Any]) -> Renderer:
-        raise RuntimeError(f"{task_id} comes from a plugin, which has no renderer")
+        raise RuntimeError(f"{task_id} has no renderer: its plugin declares no Spec::Frame")
 
 
 def _refuse_if_rebuilt(library: Path) -> None:
@@ -64,10 +66,18 @@ def _is_open(library: Path) -> bool:
     return True
 
 
-def announced_ids() -> list[str]:
-    """The names of entry points that look like task ids. Finding them loads no plugin."""
-    names = (entry_point.name for entry_point in _entry_points())
-    return [name for name in names if re.fullmatch(r"[\w./-]+-v\d+", name)]
+def announced_ids() -> Iterator[str]:
+    """The ids of installed plugins, as far as they can be had while envpool2 is being imported.
+
+    An entry point that is named after an id needs no loading. For another, a failure is not
+    final: the plugin's own module may be what is importing envpool2.
+    """
+    for entry_point in _entry_points():
+        if _TASK_ID.fullmatch(entry_point.name):
+            yield entry_point.name
+            continue
+        with contextlib.suppress(Exception):
+            yield from filter(_TASK_ID.fullmatch, Plugin(entry_point.load()).task_ids())
 
 
 def load_entry_points() -> list[Plugin]:

@@ -33,6 +33,8 @@ class PoolSpec:
         self.reset_options: dict[str, float] = resolved.reset_options
         self.state_bytes: int = resolved.state_bytes
         self.param_spec: dict[str, spaces.Space] = resolved.param_spec
+        self.field_spec: dict[str, spaces.Space] = resolved.field_spec
+        self.writable_fields: tuple[str, ...] = tuple(resolved.state.writable)
         self.single_observation_space: spaces.Space = resolved.single_observation_space
         self.single_action_space: spaces.Space = resolved.single_action_space
 

@@ -15,8 +15,8 @@ from envpool2._spec.names import unknown_name
 
 
 class Renderer(Protocol):
-    def draw(self, snapshot: np.ndarray, params: dict[str, Any]) -> np.ndarray:
-        """An RGB frame, from the bytes that the simulator saved."""
+    def draw(self, snapshot: dict[str, Any], params: dict[str, Any]) -> np.ndarray:
+        """An RGB frame, from the named fields of one env's snapshot, and its parameters."""
 
     def close(self) -> None: ...
 
@@ -35,26 +35,36 @@ class Family:
         """Known without loading the library. A family that was not built has none."""
         return self._manifest.keys()
 
+    def attributes(self, task_id: str) -> dict[str, Any]:
+        """The constant facts that the task declares, such as its game. Loads no library."""
+        return self._manifest[task_id]
+
     def entry(self, task_id: str) -> _core.Entry:
         return self._entries[task_id]
 
     def configure(self, task_id: str, options: dict[str, Any]) -> tuple[_core.Task, dict[str, Any]]:
         """The task, and all the options that users may give it, with their values."""
         task = _core.Task(self.entry(task_id), options)
-        return task, task.options()
+        flags = task.option_flags()
+        return task, {
+            name: value
+            for name, value in task.options().items()
+            if not flags[name] & _core.OPTION_INTERNAL
+        }
 
     def identity(self, options: dict[str, Any]) -> dict[str, Any]:
-        """What must be equal for a saved state to load, as values that JSON can hold."""
+        """Options as a saved state depends on them: a file by its contents, say, not its name."""
         return options
 
     def max_episode_steps(self, task_id: str, task: _core.Task) -> int:
         """0 for no limit."""
-        return self.entry(task_id).max_episode_steps
+        return task.max_episode_steps()
 
     def render_fps(self, task_id: str, task: _core.Task) -> int:
-        return self.entry(task_id).render_fps
+        return task.render_fps()
 
     def renderer(self, task_id: str, options: dict[str, Any]) -> Renderer:
+        """For a task that does not draw its own frames."""
         module = importlib.import_module(f"envpool2.envs.{self.folder.name}.rendering")
         return module.Renderer(task_id, options)
 

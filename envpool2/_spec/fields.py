@@ -30,7 +30,19 @@ class Field:
             if self.shape:
                 return spaces.MultiDiscrete(count, start=start)
             return spaces.Discrete(int(count), start=int(start))
-        return spaces.Box(low.astype(self.dtype), high.astype(self.dtype), dtype=self.dtype.type)
+        return spaces.Box(self._in_dtype(low), self._in_dtype(high), dtype=self.dtype.type)
+
+    def _in_dtype(self, bound: np.ndarray) -> np.ndarray:
+        """An integer field's infinite bound is the end of its dtype's range."""
+        if self.dtype.kind == "f":
+            return bound.astype(self.dtype)
+        if self.dtype.kind == "b":
+            return np.asarray(bound >= 1)
+        limits = np.iinfo(self.dtype)
+        too_low, too_high = bound <= limits.min, bound >= limits.max
+        converted = np.where(too_low | too_high, 0, bound).astype(self.dtype)
+        converted[too_low], converted[too_high] = limits.min, limits.max
+        return converted
 
 
 def fields_of(described: Sequence[tuple[Any, ...]]) -> list[Field]:
@@ -48,7 +60,10 @@ class FieldTree:
 
     @classmethod
     def from_paths(cls, described: Sequence[tuple[Any, ...]]) -> "FieldTree":
-        fields = fields_of(described)
+        return cls.of_fields(fields_of(described))
+
+    @classmethod
+    def of_fields(cls, fields: list[Field]) -> "FieldTree":
         paths = [field.path.split("/") if field.path else [] for field in fields]
         return cls(fields, _arrange([(path, i) for i, path in enumerate(paths)]))
 
@@ -90,6 +105,8 @@ def _arrange(placed: list[tuple[list[str], int]]) -> Any:
     for (head, *rest), index in placed:
         groups.setdefault(head, []).append((rest, index))
     if groups and all(head.startswith("#") for head in groups):
+        if set(groups) != {f"#{i}" for i in range(len(groups))}:
+            raise ValueError(f"the paths of a tuple must count from #0, got {', '.join(groups)}")
         return tuple(_arrange(groups[f"#{i}"]) for i in range(len(groups)))
     return {head: _arrange(group) for head, group in groups.items()}
 

@@ -25,10 +25,15 @@ def in_field_order(given: Any, fields: Sequence[Field]) -> list[Any]:
 
 
 def check_values(values: Shaped, field: Field, rows: tuple[int, ...]) -> None:
-    check_real(f"parameter {field.path}", values)
+    name = f"parameter {field.path}"
+    check_real(name, values)
+    check_shape(name, values, field, rows)
+
+
+def check_shape(name: str, values: Shaped, field: Field, rows: tuple[int, ...]) -> None:
     if values.shape not in (field.shape, (*rows, *field.shape)):
         raise ValueError(
-            f"parameter {field.path} has shape {values.shape}, expected {(*rows, *field.shape)}, "
+            f"{name} has shape {values.shape}, expected {(*rows, *field.shape)}, "
             f"or {field.shape} for the same value in every env"
         )
 

@@ -1,8 +1,7 @@
 """A pool's checked options and its spaces, without any simulator."""
 
+import copy
 import functools
-import hashlib
-import json
 import math
 import os
 from typing import Any
@@ -12,12 +11,15 @@ from gymnasium import spaces
 from gymnasium.vector.utils import batch_space
 
 from envpool2 import _core
+from envpool2._spec.columns import columns_of
 from envpool2._spec.family import Family
 from envpool2._spec.fields import FieldTree, fields_of
+from envpool2._spec.identity import Identity
 from envpool2._spec.names import unknown_name
 from envpool2._spec.options import POOL_DEFAULTS, PoolOptions, time_limit
 from envpool2._spec.params import host_arrays
 from envpool2._spec.seeds import first_seeds
+from envpool2._spec.state import StateLayout
 
 
 class ResolvedSpec(PoolOptions):
@@ -48,7 +50,7 @@ class ResolvedSpec(PoolOptions):
         self.render_fps = family.render_fps(task_id, self.task)
         self.state_bytes = self.task.state_bytes()
         # What makes the same pool on any machine, but for its seeds and parameters.
-        self.portable_options = task_options | {
+        self.portable_options = copy.deepcopy(self.options) | {
             "num_envs": self.num_envs,
             "batch_size": self.batch_size,
             "num_threads": int(pool["num_threads"]),
@@ -58,10 +60,13 @@ class ResolvedSpec(PoolOptions):
         }
 
         self.autoreset = getattr(_core.Autoreset, self.autoreset_mode.name)
+        self.columns = columns_of(self.task, self.autoreset)
         self.info_fields = fields_of(self.task.info())
         self.single_observation_space, self.single_action_space = self._shape_fields()
         self.param_fields = fields_of(self.task.params())
         self.param_spec = {field.path: field.space() for field in self.param_fields}
+        self.state = StateLayout(self.task, self.param_fields)
+        self.field_spec = {name: each.field.space() for name, each in self.state.readable.items()}
         self.first_params = None
         if pool["params"] is not None:
             self.first_params = host_arrays(pool["params"], self.param_fields, self.num_envs)
@@ -75,13 +80,24 @@ class ResolvedSpec(PoolOptions):
     def first_seeds(self) -> np.ndarray:
         return first_seeds(self.seed, self.num_envs)
 
-    @property
-    def options_digest(self) -> int:
-        """Stored in saved states, so it may never change for the same options."""
+    def identity(self) -> Identity:
         if self.state_bytes == 0:
-            return 0
-        text = json.dumps(self.family.identity(self.options), sort_keys=True)
-        return int.from_bytes(hashlib.sha256(text.encode()).digest()[:8], "little")
+            return Identity({}, {})
+        flags = self.task.option_flags()
+
+        def in_state(options: dict[str, Any]) -> dict[str, Any]:
+            names = (name for name in self.options if name in options and not flags.get(name))
+            return self.family.identity({name: options[name] for name in names})
+
+        return Identity(in_state(self.options), in_state(self._option_defaults()))
+
+    def _option_defaults(self) -> dict[str, Any]:
+        if (declared := self.task.option_defaults()) is not None:
+            return declared
+        try:
+            return self.family.configure(self.task_id, {})[1]
+        except (TypeError, ValueError):  # The task has an option that must be given.
+            return {}
 
     # Built on demand: their bounds are as large as a batch.
     @functools.cached_property

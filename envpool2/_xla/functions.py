@@ -7,9 +7,9 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 import numpy as np
-from gymnasium.vector import AutoresetMode
 
 from envpool2 import _core
+from envpool2._spec.columns import by_part
 from envpool2._spec.resolved import ResolvedSpec
 from envpool2._xla import operands, primitives, sharding
 from envpool2._xla.keep_alive import KeepAlive
@@ -29,7 +29,6 @@ class XlaFunctions:
         self._keep_alive = keep_alive
         self._strict = strict
         self._is_async = spec.batch_size < spec.num_envs
-        self._has_final_view = spec.autoreset_mode == AutoresetMode.SAME_STEP
         self._signature = spec.task.signature(spec.autoreset)
         self._by_callback = os.environ.get("ENVPOOL2_HOST_CALLBACK") == "1"
         with jax.ensure_compile_time_eval():
@@ -102,7 +101,9 @@ class XlaFunctions:
         self._require_snapshots()
         handle = operands.handle(handle)
         rows = handle.shape[:-1]
-        states = operands.states(state, rows, self._spec.state_bytes)
+        states = operands.states(
+            state, rows, self._spec.state_bytes, self._spec.task.state_version()
+        )
         handle, *columns = self._call("set_state", 0, rows, handle, [states])
         obs, *_, info = self._assemble(columns)
         return handle, (obs, info)
@@ -181,30 +182,23 @@ class XlaFunctions:
         """In the order of the core's layout."""
         if operation == "get_state":
             return (((self._spec.state_bytes,), np.dtype(np.uint8)),)
-        fields = [*self._spec.observation.fields, *self._spec.info_fields]
-        head = [((), dtype) for dtype in (np.float64, np.bool_, np.bool_, np.int32)]
-        view = [((), np.int32), ((), np.float64), *((each.shape, each.dtype) for each in fields)]
-        columns = head + view * (2 if self._has_final_view else 1)
-        return tuple((shape, jax.dtypes.canonicalize_dtype(dtype)) for shape, dtype in columns)
+        fields = (column.field for column in self._spec.columns)
+        return tuple((field.shape, jax.dtypes.canonicalize_dtype(field.dtype)) for field in fields)
 
     def _assemble(self, columns: list[jax.Array]) -> Step:
-        reward, terminated, truncated, env_id, *views = columns
-        num_observed = len(self._spec.observation.fields)
-        info_keys = [field.path for field in self._spec.info_fields]
+        parts = by_part(self._spec.columns, columns)
 
-        def read(view: list[jax.Array]) -> tuple[Any, dict[str, Any]]:
-            elapsed_step, episode_return, *fields = view
-            info = {
-                "env_id": env_id,
-                "elapsed_step": elapsed_step,
-                "episode_return": episode_return,
-            }
-            values = zip(info_keys, fields[num_observed:], strict=True)
-            info.update((key, value) for key, value in values if key[0] != "_")
-            return self._spec.observation.nest(fields[:num_observed]), info
+        def observation(part: str) -> Any:
+            return self._spec.observation.nest(list(parts[part].values()))
 
-        view_size = 2 + num_observed + len(info_keys)
-        obs, info = read(views[:view_size])
-        if self._has_final_view:
-            info["final_obs"], info["final_info"] = read(views[view_size:])
-        return obs, reward, terminated, truncated, info
+        def info_of(part: str) -> dict[str, Any]:
+            shown = {key: value for key, value in parts[part].items() if key[0] != "_"}
+            return {"env_id": parts["info"]["env_id"]} | shown
+
+        info = info_of("info")
+        if "final_obs" in parts:
+            info["final_obs"], info["final_info"] = observation("final_obs"), info_of("final_info")
+        reward, terminated, truncated = (
+            parts[name][name] for name in ("reward", "terminated", "truncated")
+        )
+        return observation("obs"), reward, terminated, truncated, info

@@ -98,10 +98,11 @@ def _key_per_row(key: jax.Array, handle: jax.Array) -> jax.Array:
     return jax.vmap(jax.random.fold_in, (None, 0))(key, positions)
 
 
-def states(given: Any, rows: Rows, row_bytes: int) -> jax.Array:
+def states(given: Any, rows: Rows, row_bytes: int, state_version: int) -> jax.Array:
     array = _array("state", given)
     check_states(array, rows, row_bytes)
-    if array.shape[-1] != row_bytes:
+    # Rows of an earlier version of the task may have another size, so the core must look at them.
+    if array.shape[-1] != row_bytes and state_version == 0:
         raise ValueError(
             f"state has rows of {array.shape[-1]} bytes, expected {row_bytes}: they are truncated, "
             "or from another task or other options"

@@ -10,14 +10,6 @@
 namespace ep2 {
 namespace {
 
-Seeds SeedsOf(const HostPool::SeedWords& words, int32_t rows) {
-  Seeds seeds;
-  seeds.values = reinterpret_cast<const ep2_seed*>(words.data());
-  seeds.shared = seeds.plus_env_number = words.ndim() == 1;
-  RequireFit(words.size() == 4 * (seeds.shared ? 1 : int64_t{rows}), "seed");
-  return seeds;
-}
-
 const uint8_t* FlagsOf(const HostPool::Flags& flags, int32_t rows) {
   if (!flags) return nullptr;
   RequireFit(flags->size() == rows, "a mask");
@@ -52,13 +44,25 @@ struct HostPool::BatchStorage {
 HostPool::HostPool(std::shared_ptr<Task> task, const PoolSettings& settings,
                    const SeedWords& first_seeds)
     : pool_([&] {
-        const Seeds seeds = SeedsOf(first_seeds, settings.num_envs);
+        const Seeds seeds =
+            SeedsOf(first_seeds, std::nullopt, settings.num_envs);
         std::unique_ptr<Pool> pool;
         WithoutGil(
             [&] { pool = std::make_unique<Pool>(task, settings, seeds); });
         return SharePool(std::move(pool));
       }()),
       format_(*pool_) {}
+
+Seeds HostPool::SeedsOf(const std::optional<SeedWords>& words,
+                        const Flags& has_seed, int32_t rows) {
+  if (!words) return {};
+  Seeds seeds;
+  seeds.values = reinterpret_cast<const ep2_seed*>(words->data());
+  seeds.given = FlagsOf(has_seed, rows);
+  seeds.shared = seeds.plus_env_number = words->ndim() == 1;
+  RequireFit(words->size() == 4 * (seeds.shared ? 1 : int64_t{rows}), "seed");
+  return seeds;
+}
 
 Selection HostPool::Select(const Ids& ids) const {
   if (!ids) return pool_->all();
@@ -85,8 +89,7 @@ py::tuple HostPool::Reset(const Ids& ids, const Flags& mask,
   const Selection selection = Select(ids);
   ResetRequest request;
   request.mask = FlagsOf(mask, selection.rows());
-  if (seeds) request.seeds = SeedsOf(*seeds, selection.rows());
-  request.seeds.given = FlagsOf(has_seed, selection.rows());
+  request.seeds = SeedsOf(seeds, has_seed, selection.rows());
   request.options = options ? &*options : nullptr;
   const HostResults results(format_, selection.rows());
   WithoutGil([&] {
@@ -147,10 +150,13 @@ void BindPool(py::module_& module) {
                        int32_t batch_size, int num_threads,
                        std::vector<int> cpus, int32_t max_episode_steps,
                        Autoreset autoreset, uint64_t options_digest,
+                       std::vector<uint64_t> format_1_digests,
                        const HostPool::SeedWords& seeds) {
         const PoolSettings settings{
-            num_envs,          batch_size, num_threads,   std::move(cpus),
-            max_episode_steps, autoreset,  options_digest};
+            num_envs,          batch_size,
+            num_threads,       std::move(cpus),
+            max_episode_steps, autoreset,
+            options_digest,    std::move(format_1_digests)};
         return std::make_unique<HostPool>(std::move(task), settings, seeds);
       }))
       .def("reset", &HostPool::Reset)
@@ -162,10 +168,12 @@ void BindPool(py::module_& module) {
       .def("close", &HostPool::Close)
       .def("get_state", &HostPool::GetState)
       .def("set_state", &HostPool::SetState)
+      .def("set_fields", &HostPool::SetFields)
+      .def("render", &HostPool::Render)
       .def("get_params", &HostPool::GetParams)
       .def("set_params", &HostPool::SetParams)
-      .def("take_image", &HostPool::TakeSnapshot)
-      .def("restore_flights", &HostPool::RestoreQueue)
+      .def("take_snapshot", &HostPool::TakeSnapshot)
+      .def("restore_queue", &HostPool::RestoreQueue)
       .def("default_rows",
            [](HostPool& self) { return self.pool()->default_rows(); })
       .def("require_open", [](HostPool& self) { self.pool()->RequireOpen(); })

@@ -2,6 +2,7 @@
 #ifndef ENVPOOL2_BINDINGS_HOST_POOL_H_
 #define ENVPOOL2_BINDINGS_HOST_POOL_H_
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -43,19 +44,27 @@ class HostPool {
 
   // These are in host_state.cc.
   py::array GetState(const Ids& ids);
-  py::tuple SetState(const Input<uint8_t>& states, const Ids& ids);
+  py::tuple SetState(const Input<uint8_t>& states, const Ids& ids,
+                     const std::optional<SeedWords>& seeds,
+                     const Flags& has_seed);
+  // Takes arrays by the index of their state field.
+  py::tuple SetFields(const std::map<size_t, py::array>& values,
+                      const Ids& ids);
+  py::array Render(const Ids& ids);
   py::array GetParams(const Ids& ids);
   // Takes an array, or None, for each field.
   void SetParams(const std::vector<std::optional<Input<double>>>& values,
                  const Ids& ids);
-  // The members of a PoolSnapshot, as flat arrays.
+  // The members of a PoolSnapshot, as flat arrays, or lists of them.
   py::dict TakeSnapshot();
   void RestoreQueue(const Ids& last_batch, const Ids& pending,
-                    const Input<uint8_t>& results);
+                    const std::vector<Input<uint8_t>>& results);
 
  private:
   struct BatchStorage;
 
+  static Seeds SeedsOf(const std::optional<SeedWords>& words,
+                       const Flags& has_seed, int32_t rows);
   Selection Select(const Ids& ids) const;
   ActionBatch Read(const py::list& actions, const Ids& ids,
                    BatchStorage& storage) const;

@@ -1,4 +1,6 @@
-// The part of HostPool that saves, loads and sets parameters.
+// The part of HostPool that saves, changes and draws states.
+#include <pybind11/stl.h>
+
 #include <utility>
 
 #include "envpool2/bindings/host_pool.h"
@@ -27,18 +29,50 @@ py::array HostPool::GetState(const Ids& ids) {
       {static_cast<size_t>(selection.rows()), row_bytes}, data, owner);
 }
 
-py::tuple HostPool::SetState(const Input<uint8_t>& states, const Ids& ids) {
+py::tuple HostPool::SetState(const Input<uint8_t>& states, const Ids& ids,
+                             const std::optional<SeedWords>& seeds,
+                             const Flags& has_seed) {
   const Selection selection = Select(ids);
   RequireFit(states.ndim() == 2 && states.shape(0) == selection.rows(),
              "the state");
   const uint8_t* data = states.data();
   const size_t row_bytes = states.shape(1);
+  const Seeds given = SeedsOf(seeds, has_seed, selection.rows());
   const HostResults results(format_, selection.rows());
   WithoutGil([&] {
-    pool_->SetState(selection, data, row_bytes, results.results(),
+    pool_->SetState(selection, data, row_bytes, given, results.results(),
                     SignalHandlerRaised);
   });
   return results.ToTuple();
+}
+
+py::tuple HostPool::SetFields(const std::map<size_t, py::array>& values,
+                              const Ids& ids) {
+  const Selection selection = Select(ids);
+  FieldArrays arrays;
+  for (const auto& [index, array] : values) {
+    const ep2_field& field = pool_->task().state_fields().at(index).field;
+    RequireFit(IsPlainArray(array) && DtypeOf(array) == field.dtype &&
+                   static_cast<size_t>(array.size()) ==
+                       selection.rows() * RowItems(field),
+               "a field");
+    arrays.push_back({index, array.data()});
+  }
+  const HostResults results(format_, selection.rows());
+  WithoutGil([&] {
+    pool_->SetFields(selection, arrays, results.results(), SignalHandlerRaised);
+  });
+  return results.ToTuple();
+}
+
+py::array HostPool::Render(const Ids& ids) {
+  const Selection selection = Select(ids);
+  const ep2_spec_extension& size = pool_->task().extension();
+  py::array_t<uint8_t> frames(
+      {selection.rows(), size.frame_height, size.frame_width, 3});
+  uint8_t* data = frames.mutable_data();
+  WithoutGil([&] { pool_->Render(selection, data, SignalHandlerRaised); });
+  return frames;
 }
 
 py::array HostPool::GetParams(const Ids& ids) {
@@ -66,23 +100,28 @@ void HostPool::SetParams(
 }
 
 py::dict HostPool::TakeSnapshot() {
-  PoolSnapshot image;
-  WithoutGil([&] { image = pool_->TakeSnapshot(SignalHandlerRaised); });
+  PoolSnapshot snapshot;
+  WithoutGil([&] { snapshot = pool_->TakeSnapshot(SignalHandlerRaised); });
   py::dict arrays;
-  arrays["started"] = FlatCopy(image.started);
-  arrays["states"] = FlatCopy(image.states);
-  arrays["params"] = FlatCopy(image.params);
-  arrays["last_batch"] = FlatCopy(image.last_batch);
-  arrays["pending"] = FlatCopy(image.pending);
-  arrays["pending_results"] = FlatCopy(image.pending_results);
+  arrays["started"] = FlatCopy(snapshot.started);
+  arrays["states"] = FlatCopy(snapshot.states);
+  arrays["params"] = FlatCopy(snapshot.params);
+  arrays["last_batch"] = FlatCopy(snapshot.last_batch);
+  arrays["pending"] = FlatCopy(snapshot.pending);
+  py::list columns;
+  for (const auto& column : snapshot.pending_results)
+    columns.append(FlatCopy(column));
+  arrays["pending_results"] = columns;
   return arrays;
 }
 
 void HostPool::RestoreQueue(const Ids& last_batch, const Ids& pending,
-                            const Input<uint8_t>& results) {
+                            const std::vector<Input<uint8_t>>& results) {
   const Selection received = Select(last_batch), finished = Select(pending);
-  const std::vector<uint8_t> bytes(results.data(),
-                                   results.data() + results.size());
+  ColumnBytes bytes;
+  for (const Input<uint8_t>& column : results) {
+    bytes.emplace_back(column.data(), column.data() + column.size());
+  }
   WithoutGil([&] { pool_->RestoreQueue(received, finished, bytes); });
 }
 

@@ -1,12 +1,11 @@
 // Shows Python the tasks of a family and their specs.
 #include <pybind11/stl.h>
 
-#include <deque>
 #include <memory>
 #include <string>
 
+#include "envpool2/bindings/options.h"
 #include "envpool2/bindings/python.h"
-#include "envpool2/core/error.h"
 #include "envpool2/core/pool.h"
 #include "envpool2/core/task/task.h"
 #include "envpool2/field.h"
@@ -14,93 +13,139 @@
 namespace ep2 {
 namespace {
 
-std::shared_ptr<Task> Configure(const ep2_task& entry, const py::dict& given) {
-  std::deque<std::string> texts;
-  std::vector<ep2_option> options;
-  for (const auto& [name, value] : given) {
-    ep2_option option{};
-    option.name = texts.emplace_back(py::str(name)).c_str();
-    if (py::isinstance<py::int_>(value)) {
-      int overflow = 0;
-      option.type =
-          PyBool_Check(value.ptr()) ? EP2_OPTION_BOOL : EP2_OPTION_INT;
-      option.integer = PyLong_AsLongLongAndOverflow(value.ptr(), &overflow);
-      if (overflow) Throw(Fault::kValue, option.name, " is too large");
-    } else if (py::isinstance<py::float_>(value)) {
-      option.type = EP2_OPTION_REAL;
-      option.real = value.cast<double>();
-    } else if (py::isinstance<py::str>(value)) {
-      option.type = EP2_OPTION_TEXT;
-      option.text = texts.emplace_back(py::str(value)).c_str();
-    } else {
-      option.type = EP2_OPTION_OTHER;
-    }
-    options.push_back(option);
-  }
-  return std::make_shared<Task>(
-      entry, ep2_options{options.data(), static_cast<int32_t>(options.size())});
+std::shared_ptr<Task> Configure(const TaskEntry& entry, const py::dict& given) {
+  OptionValue options = OptionsFromPython(given);
+  const ep2_option all = options.View();
+  return std::make_shared<Task>(entry, ep2_option_items(&all));
 }
 
-py::dict ToPython(ep2_options options) {
-  py::dict values;
-  for (const ep2_option& option : options) {
-    py::object value = py::float_(option.real);
-    if (option.type == EP2_OPTION_BOOL) value = py::bool_(option.integer != 0);
-    if (option.type == EP2_OPTION_INT) value = py::int_(option.integer);
-    if (option.type == EP2_OPTION_TEXT) value = py::str(option.text);
-    values[option.name] = value;
-  }
-  return values;
+// The members of Python's Field.
+py::tuple Describe(const ep2_field& field) {
+  const std::vector<int64_t> shape(field.shape, field.shape + field.rank);
+  // Info need not have bounds.
+  const bool bounded = field.low && field.high && field.num_bounds > 0;
+  const py::ssize_t bounds = bounded ? field.num_bounds : 0;
+  return py::make_tuple(field.path, NumpyDtype(field.dtype),
+                        py::tuple(py::cast(shape)),
+                        py::array_t<double>(bounds, field.low),
+                        py::array_t<double>(bounds, field.high),
+                        field.discrete != 0, field.step_only != 0);
 }
 
-// Each field as the members of envpool2._fields.Field.
-py::list ToPython(ep2_fields fields) {
+auto FieldsOf(ep2_fields ep2_spec::* member) {
+  return [member](const Task& task) {
+    py::list described;
+    for (const ep2_field& field : task.spec().*member)
+      described.append(Describe(field));
+    return described;
+  };
+}
+
+py::object OptionDefaults(const Task& task) {
+  const ep2_option* defaults = task.extension().option_defaults;
+  if (!defaults) return py::none();
+  return OptionsToPython({defaults, task.spec().options.count});
+}
+
+py::dict OptionFlags(const Task& task) {
+  const uint8_t* flags = task.extension().option_flags;
+  py::dict by_name;
+  for (const ep2_option& option : task.spec().options) {
+    by_name[option.name] = flags ? *flags++ : 0;
+  }
+  return by_name;
+}
+
+// Each as (field, its offset in a saved row, access).
+py::list StateFields(const Task& task) {
+  const size_t start = StateFormat::SnapshotOffsetOf(task);
   py::list described;
-  for (const ep2_field& field : fields) {
-    const std::vector<int64_t> shape(field.shape, field.shape + field.rank);
-    described.append(py::make_tuple(
-        field.path, NumpyDtype(field.dtype), py::tuple(py::cast(shape)),
-        py::array_t<double>(field.num_bounds, field.low),
-        py::array_t<double>(field.num_bounds, field.high), field.discrete != 0,
-        field.step_only != 0));
+  for (const auto& [field, offset, access] : task.state_fields()) {
+    described.append(py::make_tuple(Describe(field), start + offset, access));
+  }
+  return described;
+}
+
+py::list ResultColumns(const Task& task, Autoreset autoreset) {
+  const ResultLayout layout(task, autoreset);
+  py::list described;
+  for (const ResultColumn& column : layout.columns()) {
+    described.append(py::make_tuple(column.part, Describe(column.field)));
   }
   return described;
 }
 
 template <typename Member>
-auto SpecMember(Member ep2_spec::* member) {
-  return [member](const Task& task) { return ToPython(task.spec().*member); };
+auto TaskMember(Member ep2_task::* member) {
+  return [member](const TaskEntry& entry) { return entry.task->*member; };
+}
+
+void BindEnums(py::module_& module) {
+  py::enum_<Autoreset>(module, "Autoreset")
+      .value("NEXT_STEP", Autoreset::kNextStep)
+      .value("SAME_STEP", Autoreset::kSameStep)
+      .value("DISABLED", Autoreset::kDisabled);
+  py::enum_<ResultPart>(module, "ResultPart")
+      .value("obs", ResultPart::kObservation)
+      .value("reward", ResultPart::kReward)
+      .value("terminated", ResultPart::kTerminated)
+      .value("truncated", ResultPart::kTruncated)
+      .value("info", ResultPart::kInfo)
+      .value("final_obs", ResultPart::kFinalObservation)
+      .value("final_info", ResultPart::kFinalInfo);
+  module.attr("OPTION_NOT_IN_STATE") = +EP2_OPTION_NOT_IN_STATE;
+  module.attr("OPTION_INTERNAL") = +EP2_OPTION_INTERNAL;
+  module.attr("STATE_READABLE") = +EP2_STATE_READABLE;
+  module.attr("STATE_WRITABLE") = +EP2_STATE_WRITABLE;
+  module.attr("STATE_PARAMS_OFFSET") = StateFormat::kHeaderBytes;
 }
 
 }  // namespace
 
 void BindTasks(py::module_& module) {
-  py::enum_<Autoreset>(module, "Autoreset")
-      .value("NEXT_STEP", Autoreset::kNextStep)
-      .value("SAME_STEP", Autoreset::kSameStep)
-      .value("DISABLED", Autoreset::kDisabled);
+  BindEnums(module);
 
-  py::class_<ep2_task, std::unique_ptr<ep2_task, py::nodelete>>(module, "Entry")
-      .def_readonly("id", &ep2_task::id)
-      .def_readonly("max_episode_steps", &ep2_task::max_episode_steps)
-      .def_readonly("reward_threshold", &ep2_task::reward_threshold)
-      .def_readonly("render_fps", &ep2_task::render_fps);
+  py::class_<TaskEntry>(module, "Entry")
+      .def_property_readonly("id", TaskMember(&ep2_task::id))
+      .def_property_readonly("reward_threshold",
+                             TaskMember(&ep2_task::reward_threshold))
+      .def("attributes", [](const TaskEntry& entry) {
+        return OptionsToPython(entry.extension.attributes);
+      });
 
   py::class_<Task, std::shared_ptr<Task>>(module, "Task")
       .def(py::init(&Configure))
-      .def("options", SpecMember(&ep2_spec::options))
-      .def("reset_options", SpecMember(&ep2_spec::reset_options))
-      .def("observation", SpecMember(&ep2_spec::observation))
-      .def("action", SpecMember(&ep2_spec::action))
-      .def("info", SpecMember(&ep2_spec::info))
-      .def("params", SpecMember(&ep2_spec::params))
+      .def(
+          "options",
+          [](const Task& task) { return OptionsToPython(task.spec().options); })
+      .def("option_defaults", &OptionDefaults)
+      .def("option_flags", &OptionFlags)
+      .def("reset_options",
+           [](const Task& task) {
+             return OptionsToPython(task.spec().reset_options);
+           })
+      .def("observation", FieldsOf(&ep2_spec::observation))
+      .def("action", FieldsOf(&ep2_spec::action))
+      .def("info", FieldsOf(&ep2_spec::info))
+      .def("params", FieldsOf(&ep2_spec::params))
+      .def("state_fields", &StateFields)
+      .def("result_columns", &ResultColumns)
+      .def("max_episode_steps", &Task::max_episode_steps)
+      .def("render_fps", &Task::render_fps)
+      .def("draws", [](const Task& task) { return task.frame_bytes() > 0; })
+      .def("reseeds",
+           [](const Task& task) {
+             return task.optional_hooks().reseed != nullptr;
+           })
+      .def("state_version",
+           [](const Task& task) { return task.extension().state_version; })
       .def("state_bytes", &StateFormat::RowBytesOf)
       .def("bytes_per_env", &Pool::BytesPerEnv)
       .def("signature", [](const Task& task, Autoreset autoreset) {
         return ResultLayout(task, autoreset).signature();
       });
 
-  module.def("load_family", &LoadFamily, py::return_value_policy::reference);
+  module.def("load_family", &LoadFamily);
   module.def("instruction_sets", &InstructionSets);
 }
 

@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from envpool2._host.inputs import env_id_array
 from envpool2._host.rendering import PoolRenderer
-from envpool2._host.vector_env import PoolEnv
+from envpool2._host.vector_env import PoolEnv, host_pool
 from envpool2._registry.families import resolve
 from envpool2._spec.translation import Translation
 
@@ -24,8 +25,10 @@ class EnvPoolRenderer:
     def render(self, env: PoolEnv, ids: np.ndarray | None, camera: int | None) -> np.ndarray | None:
         if self._mode is None:
             raise RuntimeError('render needs render_mode="rgb_array" or "human" at make')
-        states = env.get_state([self._env_id] if ids is None else ids)
-        frames = self._renderer(self._camera if camera is None else camera).render(states)
+        ids = env_id_array([self._env_id] if ids is None else ids)
+        frames = self._renderer(self._camera if camera is None else camera).render(
+            host_pool(env), ids
+        )
         if frames is None:
             return None
         if not frames:

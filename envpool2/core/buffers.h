@@ -13,9 +13,12 @@ namespace ep2 {
 // A cache line, and what XLA needs to use memory without copying it.
 inline constexpr size_t kAlignment = 64;
 
-constexpr size_t Aligned(size_t bytes) {
-  return (bytes + kAlignment - 1) / kAlignment * kAlignment;
+template <typename T>
+constexpr T RoundUp(T value, T multiple) {
+  return (value + multiple - 1) / multiple * multiple;
 }
+
+constexpr size_t Aligned(size_t bytes) { return RoundUp(bytes, kAlignment); }
 
 // Uninitialised memory, so pages that are never written cost nothing.
 class Block {

@@ -37,7 +37,7 @@ Pool::Pool(std::shared_ptr<const Task> task, const PoolSettings& settings,
 Pool::~Pool() = default;
 
 int64_t Pool::BytesPerEnv(const Task& task, Autoreset autoreset) {
-  // The table of flights, the results being written, and the ones before.
+  // The async queue's table, the results being written, and the ones before.
   constexpr int kResultCopies = 3;
   int64_t bytes = task.spec().bytes_per_env + Episodes::kBytesPerEnv +
                   kResultCopies * ResultLayout(task, autoreset).RowBytes();
@@ -126,14 +126,41 @@ void Pool::GetState(const Selection& selection, uint8_t* states,
 }
 
 void Pool::SetState(const Selection& selection, const uint8_t* states,
-                    size_t row_bytes, Results results,
+                    size_t row_bytes, const Seeds& seeds, Results results,
                     InterruptCheck interrupted) {
   const RangeLock::Guard guard = Hold(selection, interrupted);
-  dispatcher_->episodes().CheckStates(selection, states, row_bytes);
+  std::vector<uint8_t> upgraded;
+  states = dispatcher_->episodes().AcceptStates(selection, states, row_bytes,
+                                                upgraded);
+  if (seeds.values && !task_->optional_hooks().reseed) {
+    Throw(
+        Fault::kValue, task_->entry().id,
+        " cannot take a seed with a state: the task has no function to reseed");
+  }
   dispatcher_->queue().Drain(selection, interrupted);
   dispatcher_->queue().Drop(selection, nullptr);
-  dispatcher_->Load(selection, states, results, interrupted);
+  dispatcher_->Load(selection, states, seeds, results, interrupted);
   SetLastBatch(selection);
+}
+
+void Pool::SetFields(const Selection& selection, const FieldArrays& arrays,
+                     Results results, InterruptCheck interrupted) {
+  const RangeLock::Guard guard = Hold(selection, interrupted);
+  dispatcher_->queue().RequireIdle(selection);
+  dispatcher_->episodes().RequireSavable(selection);
+  CheckFields(*task_, selection, arrays);
+  dispatcher_->SetFields(selection, arrays, results, interrupted);
+}
+
+void Pool::Render(const Selection& selection, uint8_t* frames,
+                  InterruptCheck interrupted) {
+  const RangeLock::Guard guard = Hold(selection, interrupted);
+  if (task_->frame_bytes() == 0) {
+    Throw(Fault::kRuntime, task_->entry().id, " does not draw its own frames");
+  }
+  dispatcher_->queue().RequireIdle(selection);
+  dispatcher_->episodes().RequireStarted(selection);
+  dispatcher_->Render(selection, frames, interrupted);
 }
 
 void Pool::SetParams(const Selection& selection, const uint8_t* mask,
@@ -179,7 +206,7 @@ PoolSnapshot Pool::TakeSnapshot(InterruptCheck interrupted) {
 }
 
 void Pool::RestoreQueue(const Selection& last_batch, const Selection& pending,
-                        const std::vector<uint8_t>& results) {
+                        const ColumnBytes& results) {
   const RangeLock::Guard guard = WholePool(nullptr);
   dispatcher_->queue().RequireIdle(all_);
   dispatcher_->queue().Import(pending, results);

@@ -38,7 +38,7 @@ struct PoolSnapshot {
   std::vector<double> params;    // of all envs
   std::vector<int32_t> last_batch;
   std::vector<int32_t> pending;  // the envs whose results await recv
-  std::vector<uint8_t> pending_results;
+  ColumnBytes pending_results;
 };
 
 class Pool {
@@ -56,7 +56,7 @@ class Pool {
   int32_t num_envs() const { return all_.rows(); }
   int32_t batch_size() const { return batch_size_; }
   bool is_async() const { return batch_size_ < num_envs(); }
-  // How many rows batch without a selection need.
+  // How many rows an ActionBatch without a selection needs.
   int32_t default_rows() const { return default_rows_.load(); }
 
   // Writes one row per selected env, after draining what is in flight.
@@ -75,9 +75,18 @@ class Pool {
   // States are rows of StateFormat::RowBytesOf(task()), one per selected env.
   void GetState(const Selection& selection, uint8_t* states,
                 InterruptCheck interrupted);
-  // Like Reset, from saved rows of `row_bytes` each.
+  // Like Reset, from saved rows of `row_bytes` each. An env that is given a
+  // seed then gets a new random stream.
   void SetState(const Selection& selection, const uint8_t* states,
-                size_t row_bytes, Results results, InterruptCheck interrupted);
+                size_t row_bytes, const Seeds& seeds, Results results,
+                InterruptCheck interrupted);
+  // Changes fields of the snapshots, and writes a row per selected env. The
+  // episodes go on.
+  void SetFields(const Selection& selection, const FieldArrays& arrays,
+                 Results results, InterruptCheck interrupted);
+  // Frames are task().frame_bytes() each, one per selected env.
+  void Render(const Selection& selection, uint8_t* frames,
+              InterruptCheck interrupted);
   // Takes an array for each field of the task's parameters.
   void SetParams(const Selection& selection, const uint8_t* mask,
                  const ParamArray* arrays, InterruptCheck interrupted);
@@ -87,9 +96,9 @@ class Pool {
 
   // Waits for what is in flight, and changes nothing.
   PoolSnapshot TakeSnapshot(InterruptCheck interrupted);
-  // Gives a copy, whose states are loaded, the rest of an image.
+  // Gives a copy, whose states are loaded, the rest of a snapshot.
   void RestoreQueue(const Selection& last_batch, const Selection& pending,
-                    const std::vector<uint8_t>& results);
+                    const ColumnBytes& results);
 
   void SetEnvNumbers(std::vector<uint32_t> numbers);
 

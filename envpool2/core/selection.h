@@ -16,6 +16,22 @@ struct Run {
   int32_t env, row, count;
 };
 
+// Up to EP2_MAX_TILE consecutive rows of a call, and their envs.
+struct TileRows {
+  int32_t first_env, row, count;
+  const int32_t* envs = nullptr;  // of each row; null if they are consecutive
+
+  int32_t Env(int32_t index) const {
+    return envs ? envs[index] : first_env + index;
+  }
+  // The inverse of Env; -1 for an env that is not here.
+  int32_t RowOf(int32_t env) const {
+    const int64_t index = envs ? std::find(envs, envs + count, env) - envs
+                               : int64_t{env} - first_env;
+    return index >= 0 && index < count ? static_cast<int32_t>(index) : -1;
+  }
+};
+
 class Selection {
  public:
   Selection() = default;
@@ -45,19 +61,29 @@ class Selection {
   int32_t lowest() const { return lowest_; }
   int32_t past_highest() const { return past_highest_; }
 
-  // Visits rows [begin, end) in runs of at most EP2_MAX_TILE.
+  // Visits rows [begin, end) in tiles. A tile ends where its run does, unless
+  // `gather` lets it go on with envs that are not consecutive.
   template <typename Visit>
-  void ForEachTile(int32_t begin, int32_t end, Visit visit) const {
+  void ForEachTile(int32_t begin, int32_t end, bool gather, Visit visit) const {
     auto run = std::partition_point(
         runs_.begin(), runs_.end(),
         [begin](const Run& run) { return run.row + run.count <= begin; });
+    int32_t envs[EP2_MAX_TILE];
     for (int32_t row = begin; row < end;) {
-      const int32_t run_end = run->row + run->count;
-      const int32_t count =
-          std::min({end - row, run_end - row, int32_t{EP2_MAX_TILE}});
-      visit(Run{run->env + (row - run->row), row, count});
-      row += count;
-      if (row == run_end) ++run;
+      if (row == run->row + run->count) ++run;
+      const int32_t most = std::min(end - row, int32_t{EP2_MAX_TILE});
+      TileRows tile{run->env + (row - run->row), row,
+                    std::min(most, run->row + run->count - row)};
+      if (gather && tile.count < most) {
+        for (int32_t i = 0; i < most; ++i) {
+          if (row + i == run->row + run->count) ++run;
+          envs[i] = run->env + (row + i - run->row);
+        }
+        tile.count = most;
+        tile.envs = envs;
+      }
+      visit(tile);
+      row += tile.count;
     }
   }
 

@@ -103,7 +103,7 @@ class Executor {
     const Operand& states = NextInput();
     Require(states.dtype == EP2_UINT8 && states.items % rows() == 0, "state");
     pool_.SetState(*selection_, static_cast<const uint8_t*>(states.data),
-                   states.items / rows(), ResultsOf(rows()), nullptr);
+                   states.items / rows(), {}, ResultsOf(rows()), nullptr);
   }
 
   void SetParams() {

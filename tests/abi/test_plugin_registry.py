@@ -1,6 +1,7 @@
 """How plugins come to be known: loading again, entry points, Gymnasium ids, and clashes."""
 
 import os
+import sys
 
 import pytest
 from support import ROOT, compile_library, run_script
@@ -41,7 +42,8 @@ def run_with_metadata(folder, entry_points_text, script):
     (metadata / "METADATA").write_text("Name: my-envs\nVersion: 1.0")
     (metadata / "entry_points.txt").write_text(entry_points_text)
     path = os.pathsep.join([str(folder), os.environ.get("PYTHONPATH", "")])
-    return run_script(script, PYTHONPATH=path)
+    # Loading the probe would load the entry points too.
+    return run_script(script, PYTHONPATH=path, PROBE_LIBRARY="")
 
 
 def test_a_rebuilt_plugin_is_refused_and_the_loaded_one_goes_on(library, tmp_path):
@@ -89,17 +91,28 @@ def test_entry_points_named_after_ids_reach_gymnasium_without_loading(library, t
     assert "taken" not in done.stderr
 
 
-def test_other_entry_points_reach_gymnasium_when_they_are_loaded(library, tmp_path):
+def test_other_entry_points_reach_gymnasium_too(library, tmp_path):
     path = write_plugin(tmp_path / "plugin.so", library, "Corridor-v0", "Anteroom-v0")
     run_with_entry_points(
         tmp_path,
         {"corridor": path},
         """
         import gymnasium
-        envpool2.list_all_envs()
         gymnasium.make_vec("envpool2/Corridor-v0").reset()
         assert "envpool2/corridor" not in gymnasium.registry
         """,
+    )
+
+
+def test_a_plugins_module_may_be_what_imports_envpool2(library, tmp_path):
+    path = write_plugin(tmp_path / "plugin.so", library, "Corridor-v0", "Anteroom-v0")
+    (tmp_path / "my_envs.py").write_text(f"import envpool2\nLIBRARY = {str(path)!r}")
+    script = "import my_envs, envpool2; envpool2.make('Corridor-v0')"
+    command = [sys.executable, "-Werror::UserWarning", "-c", script]
+    run_with_metadata(
+        tmp_path,
+        "[envpool2.plugins]\ncorridor = my_envs:LIBRARY",
+        f"import subprocess; subprocess.run({command}, check=True)",
     )
 
 

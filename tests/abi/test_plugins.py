@@ -65,10 +65,8 @@ def test_other_files_are_refused(corridor, tmp_path):
 
 def test_the_conformance_suite_finds_a_snapshot_that_forgets(corridor, tmp_path):
     source = (ROOT / "examples/corridor.cc").read_text().replace("Corridor", "Forgetful")
-    forgetful = source.replace(
-        "from, sizeof(State));", "from, sizeof(State)); state_.generator = {};"
-    )
+    forgetful = source.replace('archive.Field("generator", generator_);', "")
     (tmp_path / "forgetful.cc").write_text(forgetful)
     envpool2.load_plugin(compile_library(tmp_path / "forgetful.so", tmp_path / "forgetful.cc"))
-    with pytest.raises(AssertionError, match="differs saved again"):
+    with pytest.raises(AssertionError, match="differs"):
         check_task("Forgetful-v0")

@@ -21,7 +21,7 @@ def test_a_row_has_the_documented_format():
     magic, version, checksum, size, _, task, limit, total, elapsed, mode, phase = struct.unpack(
         "<4sIIIQIidiBBxx", row[:48]
     )
-    assert (magic, version, size, checksum) == (b"EP2S", 1, len(row), zlib.crc32(row[12:]))
+    assert (magic, version, size, checksum) == (b"EP2S", 2, len(row), zlib.crc32(row[12:]))
     assert (task, limit) == (zlib.crc32(b"CartPole-v1"), 500)
     assert (total, elapsed, mode, phase) == (1, 1, 0, 1)
     assert np.frombuffer(row[48:96]).tolist() == [3.0, 1.0, 0.1, 0.5, 10.0, 0.02]
@@ -41,7 +41,7 @@ def with_version(states, version):
         (lambda: started(sutton_barto_reward=True).get_state(), ValueError, "other options"),
         (lambda: started(max_episode_steps=9).get_state(), ValueError, "9 there and 500 here"),
         (lambda: started(autoreset_mode="Disabled").get_state(), ValueError, "autoreset_mode"),
-        (lambda: with_version(started().get_state(), 2), ValueError, "unknown format version 2"),
+        (lambda: with_version(started().get_state(), 3), ValueError, "unknown format version 3"),
         (lambda: started().get_state()[:, :-1], ValueError, "truncated"),
         (lambda: started().get_state() * 0, ValueError, "not a saved state"),
         (lambda: started().get_state()[:3], ValueError, r"\(3, 160\), expected \(4, 160\)"),

@@ -28,7 +28,7 @@ class PoolTest : public testing::TestWithParam<Kind> {
   }
 
   static void StepOften(Pool& pool, const Selection& selection) {
-    const ZeroOrders batch(pool, selection);
+    const ZeroActions batch(pool, selection);
     const Outputs outputs(pool, selection.rows());
     for (int i = 0; i < kSteps; ++i)
       pool.Step(batch, nullptr, outputs, nullptr);
@@ -65,7 +65,7 @@ TEST_P(PoolTest, CallersOnTheirOwnEnvsDoNotMeet) {
       std::vector<ParamArray> arrays(pool->task().spec().params.count);
       arrays[0].data = values.data();
       pool->SetParams(own, nullptr, arrays.data(), nullptr);
-      pool->SetState(own, states.data(), states.size() / own.rows(),
+      pool->SetState(own, states.data(), states.size() / own.rows(), {},
                      Outputs(*pool, own.rows()), nullptr);
     });
   }
@@ -78,7 +78,7 @@ TEST_P(PoolTest, AsyncStepsGiveTheSameBits) {
   const auto pool = Started(batch_size, kManyThreads);
   const Outputs outputs(*pool, batch_size);
   std::vector<int> sent(num_envs_, 1);
-  pool->Send(ZeroOrders(*pool, pool->all()), nullptr);
+  pool->Send(ZeroActions(*pool, pool->all()), nullptr);
   for (int32_t in_flight = num_envs_; in_flight >= batch_size;) {
     pool->Recv(outputs, nullptr);
     Selection next;
@@ -86,7 +86,7 @@ TEST_P(PoolTest, AsyncStepsGiveTheSameBits) {
       const int32_t env = outputs.env_ids()[row];
       if (sent[env] < kSteps) ++sent[env], next.Append(env, 1, num_envs_);
     }
-    pool->Send(ZeroOrders(*pool, next), nullptr);
+    pool->Send(ZeroActions(*pool, next), nullptr);
     in_flight += next.rows() - batch_size;
   }
   const std::vector<uint8_t> states = pool->TakeSnapshot(nullptr).states;

@@ -11,15 +11,14 @@
 
 namespace ep2 {
 
-inline const ep2_task& TaskIn(const std::string& folder,
-                              const std::string& id) {
-  for (const ep2_task* task : LoadFamily(folder + "/libbaseline.so")) {
-    if (task->id == id) return *task;
+inline TaskEntry TaskIn(const std::string& folder, const std::string& id) {
+  for (const TaskEntry& entry : LoadFamily(folder + "/libbaseline.so")) {
+    if (entry.task->id == id) return entry;
   }
   throw std::invalid_argument("no task " + id);
 }
 
-inline std::unique_ptr<Pool> NewPool(const ep2_task& entry, int32_t num_envs,
+inline std::unique_ptr<Pool> NewPool(const TaskEntry& entry, int32_t num_envs,
                                      int32_t batch_size, int num_threads) {
   PoolSettings settings;
   settings.num_envs = num_envs;
@@ -52,9 +51,9 @@ class Outputs {
 };
 
 // The action zero, for a task whose action is one number.
-class ZeroOrders {
+class ZeroActions {
  public:
-  ZeroOrders(const Pool& pool, const Selection& selection)
+  ZeroActions(const Pool& pool, const Selection& selection)
       : values_(selection.rows()),
         array_{values_.data(), pool.task().spec().action.items[0].dtype},
         selection_(selection) {}

@@ -1,6 +1,7 @@
 #include "envpool2/core/episode/actions.h"
 
 #include <cmath>
+#include <cstring>
 #include <limits>
 #include <string>
 #include <type_traits>
@@ -95,6 +96,23 @@ ActionTable::ActionTable(ep2_fields fields, int32_t num_envs)
   for (const ep2_field& field : fields) {
     row_bytes_.push_back(RowBytes(field));
     columns_.emplace_back(RowBytes(field) * num_envs);
+  }
+}
+
+size_t ActionTable::WordsToGather(int32_t rows) const {
+  size_t words = 0;
+  for (int i = 0; i < fields_.count; ++i) words += WordsOf(i, rows);
+  return words;
+}
+
+void ActionTable::Gather(const TileRows& rows, uint64_t* storage,
+                         const void** arrays) const {
+  for (int i = 0; i < fields_.count; storage += WordsOf(i++, rows.count)) {
+    arrays[i] = storage;
+    auto* to = reinterpret_cast<std::byte*>(storage);
+    for (int32_t row = 0; row < rows.count; ++row, to += row_bytes_[i]) {
+      std::memcpy(to, Row(i, rows.Env(row)), row_bytes_[i]);
+    }
   }
 }
 

@@ -32,7 +32,17 @@ class ActionTable {
     return columns_[field].data() + env * row_bytes_[field];
   }
 
+  // Copies the actions of a tile's envs into `storage`, which has room for
+  // WordsToGather, and points `arrays` at each field's rows.
+  size_t WordsToGather(int32_t rows) const;
+  void Gather(const TileRows& rows, uint64_t* storage,
+              const void** arrays) const;
+
  private:
+  size_t WordsOf(int field, int32_t rows) const {
+    return (rows * row_bytes_[field] + 7) / 8;
+  }
+
   ep2_fields fields_;
   std::vector<size_t> row_bytes_;
   std::vector<Block> columns_;

@@ -17,8 +17,8 @@ EP2_HOT_LOOP uint8_t PhasesAmong(const uint8_t* phases, size_t count) {
   return seen;
 }
 
-const uint8_t* MaskOf(Run run, const uint8_t* mask) {
-  return mask ? mask + run.row : nullptr;
+const uint8_t* MaskOf(const TileRows& rows, const uint8_t* mask) {
+  return mask ? mask + rows.row : nullptr;
 }
 
 }  // namespace
@@ -78,21 +78,27 @@ void Episodes::RequireResettable(const Selection& selection,
   });
 }
 
-void Episodes::RequireSavable(const Selection& selection) const {
-  format_.RequireSnapshots();
+void Episodes::RequireStarted(const Selection& selection) const {
   selection.ForEachRow([this](int32_t env, int32_t) {
     if (phases_[env] & (kNeverReset | kBroken)) ThrowUnfit(env);
   });
 }
 
-void Episodes::CheckStates(const Selection& selection, const uint8_t* states,
-                           size_t row_bytes) const {
+void Episodes::RequireSavable(const Selection& selection) const {
   format_.RequireSnapshots();
+  RequireStarted(selection);
+}
+
+const uint8_t* Episodes::AcceptStates(const Selection& selection,
+                                      const uint8_t* states, size_t row_bytes,
+                                      std::vector<uint8_t>& upgraded) const {
+  format_.RequireSnapshots();
+  states = format_.Accept(states, row_bytes, selection.rows(), upgraded);
   selection.ForEachRow([&](int32_t env, int32_t row) {
-    const uint8_t* state = states + row * row_bytes;
-    format_.Check(state, row_bytes, row);
-    params_.Check(env, state + StateFormat::kHeaderBytes);
+    params_.Check(
+        env, states + row * format_.row_bytes() + StateFormat::kHeaderBytes);
   });
+  return states;
 }
 
 void Episodes::CheckParams(const Selection& selection, const uint8_t* mask,
@@ -106,47 +112,62 @@ void Episodes::CheckParams(const Selection& selection, const uint8_t* mask,
 }
 
 template <typename Call>
-Failures Episodes::OnTile(Run run, Results results, Call call) try {
+Failures Episodes::OnTile(const TileRows& rows, Results results,
+                          Call call) try {
   const StandardFloats floats;
-  Tile tile(*this, run, results);
-  return call(tile);
+  Tile tile(*this, rows, results);
+  call(tile);
+  return tile.Finish();
 } catch (const std::bad_alloc&) {
   Failures failures;
-  for (int32_t env = run.env; env < run.env + run.count; ++env) {
-    phases_[env] = kBroken;
-    failures.push_back({env, "out of memory"});
+  for (int32_t i = 0; i < rows.count; ++i) {
+    phases_[rows.Env(i)] = kBroken;
+    failures.push_back({rows.Env(i), "out of memory"});
   }
   return failures;
 }
 
-Failures Episodes::Step(Run run, const uint8_t* mask, Results results) {
-  return OnTile(run, results,
-                [&](Tile& tile) { return tile.Step(MaskOf(run, mask)); });
+Failures Episodes::Step(const TileRows& rows, const uint8_t* mask,
+                        Results results) {
+  return OnTile(rows, results,
+                [&](Tile& tile) { tile.Step(MaskOf(rows, mask)); });
 }
 
-Failures Episodes::Reset(Run run, const ResetRequest& request,
+Failures Episodes::Reset(const TileRows& rows, const ResetRequest& request,
                          Results results) {
-  return OnTile(run, results, [&](Tile& tile) {
-    return tile.Reset(MaskOf(run, request.mask), request);
+  return OnTile(rows, results, [&](Tile& tile) {
+    tile.Reset(MaskOf(rows, request.mask), request);
   });
 }
 
-Failures Episodes::Save(Run run, uint8_t* states) {
-  return OnTile(run, {}, [&](Tile& tile) {
-    return tile.Save(states + run.row * format_.row_bytes());
+Failures Episodes::Save(const TileRows& rows, uint8_t* states) {
+  return OnTile(rows, {}, [&](Tile& tile) {
+    tile.Save(states + rows.row * format_.row_bytes());
   });
 }
 
-Failures Episodes::Load(Run run, const uint8_t* states, Results results) {
-  return OnTile(run, results, [&](Tile& tile) {
-    return tile.Load(states + run.row * format_.row_bytes());
+Failures Episodes::Load(const TileRows& rows, const uint8_t* states,
+                        const Seeds& seeds, Results results) {
+  return OnTile(rows, results, [&](Tile& tile) {
+    tile.Load(states + rows.row * format_.row_bytes(), seeds);
   });
 }
 
-Failures Episodes::SetParams(Run run, const uint8_t* mask,
+Failures Episodes::SetFields(const TileRows& rows, const FieldArrays& arrays,
+                             Results results) {
+  return OnTile(rows, results, [&](Tile& tile) { tile.SetFields(arrays); });
+}
+
+Failures Episodes::SetParams(const TileRows& rows, const uint8_t* mask,
                              const ParamArray* arrays) {
-  return OnTile(run, {}, [&](Tile& tile) {
-    return tile.SetParams(MaskOf(run, mask), arrays);
+  return OnTile(rows, {}, [&](Tile& tile) {
+    tile.SetParams(MaskOf(rows, mask), arrays);
+  });
+}
+
+Failures Episodes::Render(const TileRows& rows, uint8_t* frames) {
+  return OnTile(rows, {}, [&](Tile& tile) {
+    tile.Render(frames + rows.row * task_.frame_bytes());
   });
 }
 

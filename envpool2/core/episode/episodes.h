@@ -9,6 +9,7 @@
 #include "envpool2/core/buffers.h"
 #include "envpool2/core/episode/actions.h"
 #include "envpool2/core/episode/failures.h"
+#include "envpool2/core/episode/fields.h"
 #include "envpool2/core/episode/params.h"
 #include "envpool2/core/episode/progress.h"
 #include "envpool2/core/episode/seeds.h"
@@ -36,20 +37,29 @@ class Episodes {
   // Each throws if some env is in no state for the call.
   void RequireSteppable(const Selection& selection, const uint8_t* mask) const;
   void RequireResettable(const Selection& selection, const uint8_t* mask) const;
+  void RequireStarted(const Selection& selection) const;
   void RequireSavable(const Selection& selection) const;
-  // Each throws unless all rows can be used. States are rows of that size.
-  void CheckStates(const Selection& selection, const uint8_t* states,
-                   size_t row_bytes) const;
+  // Each throws unless all rows can be used. States are rows of `row_bytes`;
+  // the result is what to load, as StateFormat::Accept gives it.
+  const uint8_t* AcceptStates(const Selection& selection, const uint8_t* states,
+                              size_t row_bytes,
+                              std::vector<uint8_t>& upgraded) const;
   void CheckParams(const Selection& selection, const uint8_t* mask,
                    const ParamArray* arrays) const;
   bool WasReset(int32_t env) const { return phases_[env] != kNeverReset; }
 
-  // Runs are at most EP2_MAX_TILE long.
-  Failures Step(Run run, const uint8_t* mask, Results results);
-  Failures Reset(Run run, const ResetRequest& request, Results results);
-  Failures Save(Run run, uint8_t* states);
-  Failures Load(Run run, const uint8_t* states, Results results);
-  Failures SetParams(Run run, const uint8_t* mask, const ParamArray* arrays);
+  // Every array has the rows of the whole call.
+  Failures Step(const TileRows& rows, const uint8_t* mask, Results results);
+  Failures Reset(const TileRows& rows, const ResetRequest& request,
+                 Results results);
+  Failures Save(const TileRows& rows, uint8_t* states);
+  Failures Load(const TileRows& rows, const uint8_t* states, const Seeds& seeds,
+                Results results);
+  Failures SetFields(const TileRows& rows, const FieldArrays& arrays,
+                     Results results);
+  Failures SetParams(const TileRows& rows, const uint8_t* mask,
+                     const ParamArray* arrays);
+  Failures Render(const TileRows& rows, uint8_t* frames);
 
   // The caller will not see what a call did, so its envs need a reset.
   void Abandon(const Selection& selection, const uint8_t* mask);
@@ -62,7 +72,7 @@ class Episodes {
   class Tile;
 
   template <typename Call>
-  Failures OnTile(Run run, Results results, Call call);
+  Failures OnTile(const TileRows& rows, Results results, Call call);
   [[noreturn]] void ThrowUnfit(int32_t env) const;
 
   const Task& task_;

@@ -1,39 +1,12 @@
 #include "envpool2/core/episode/params.h"
 
 #include <algorithm>
-#include <cmath>
 #include <cstring>
-#include <limits>
-#include <sstream>
-#include <string>
 
-#include "envpool2/core/error.h"
+#include "envpool2/core/episode/bounds.h"
 #include "envpool2/field.h"
 
 namespace ep2 {
-namespace {
-
-template <typename T>
-T ReadAt(const void* array, size_t index) {
-  T value;
-  std::memcpy(&value, static_cast<const char*>(array) + index * sizeof(T),
-              sizeof(T));
-  return value;
-}
-
-std::string DescribeRange(double low, double high) {
-  std::ostringstream text;
-  text << "a finite number";
-  if (low == std::numeric_limits<double>::min()) {
-    text << " above 0";
-  } else if (std::isfinite(low)) {
-    text << " of at least " << low;
-  }
-  if (std::isfinite(high)) text << " up to " << high;
-  return text.str();
-}
-
-}  // namespace
 
 ParamTable::ParamTable(const ep2_spec& spec, int32_t num_envs)
     : spec_(spec), num_envs_(num_envs) {
@@ -61,18 +34,10 @@ void ParamTable::Merge(int32_t env, const ParamArray* arrays, int32_t row,
 
 void ParamTable::Check(int32_t env, const void* values) const {
   if (width_ == 0 || !std::memcmp(values, Row(env), row_bytes())) return;
-  size_t at = 0;
+  const auto* next = static_cast<const std::byte*>(values);
   for (const ep2_field& field : spec_.params) {
-    const size_t items = RowItems(field);
-    for (size_t i = 0; i < items; ++i) {
-      const double value = ReadAt<double>(values, at++);
-      const size_t bound = field.num_bounds == 1 ? 0 : i;
-      const double low = field.low[bound], high = field.high[bound];
-      if (std::isfinite(value) && value >= low && value <= high) continue;
-      Throw(Fault::kValue, "env ", env, ": parameter ", field.path,
-            items > 1 ? " element " + std::to_string(i) : "", " is ", value,
-            ", expected ", DescribeRange(low, high));
-    }
+    CheckBounds(env, "parameter", field, next);
+    next += RowBytes(field);
   }
 }
 

@@ -20,14 +20,18 @@ void Seeder::SetEnvNumbers(std::vector<uint32_t> numbers) {
   numbers_ = std::move(numbers);
 }
 
+bool Seeder::GivenSeed(int32_t env, int32_t row, const Seeds& seeds,
+                       ep2_seed* seed) const {
+  if (!seeds.values || (seeds.given && !seeds.given[row])) return false;
+  *seed = seeds.values[seeds.shared ? 0 : row];
+  if (seeds.plus_env_number) *seed = PlusNumber(*seed, env);
+  return true;
+}
+
 bool Seeder::SeedFor(int32_t env, int32_t row, const Seeds& seeds,
                      ep2_seed* seed) {
   const bool was_seeded = std::exchange(seeded_[env], true);
-  if (seeds.values && (!seeds.given || seeds.given[row])) {
-    *seed = seeds.values[seeds.shared ? 0 : row];
-    if (seeds.plus_env_number) *seed = PlusNumber(*seed, env);
-    return true;
-  }
+  if (GivenSeed(env, row, seeds, seed)) return true;
   if (was_seeded) return false;
   *seed =
       first_is_shared_ ? PlusNumber(first_seeds_[0], env) : first_seeds_[env];

@@ -10,7 +10,7 @@
 
 namespace ep2 {
 
-// The seeds that a caller gives to a reset.
+// The seeds that a caller gives to a reset, or with states to load.
 struct Seeds {
   const ep2_seed* values = nullptr;  // null: none
   const uint8_t* given = nullptr;    // per row; null: every row has one
@@ -26,7 +26,10 @@ class Seeder {
   // An env's number is its id, unless the pool is part of a larger whole.
   void SetEnvNumbers(std::vector<uint32_t> numbers);
 
-  // Returns false if the env is to continue its stream.
+  // Returns false if `seeds` has none for this row.
+  bool GivenSeed(int32_t env, int32_t row, const Seeds& seeds,
+                 ep2_seed* seed) const;
+  // For a reset. Returns false if the env is to continue its stream.
   bool SeedFor(int32_t env, int32_t row, const Seeds& seeds, ep2_seed* seed);
 
   // An env that is not seeded gets its first seed at its next reset.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <string>
 #include <utility>
 
 #include "envpool2/core/hot_loop.h"
@@ -9,13 +10,6 @@
 
 namespace ep2 {
 namespace {
-
-// Grows to the largest size that its thread has needed.
-template <typename T>
-T* Room(std::vector<T>& storage, size_t count) {
-  if (storage.size() < count) storage.resize(count);
-  return storage.data();
-}
 
 // A flag per row, padded so that it can be read 64 at a time.
 struct RowFlags {
@@ -71,59 +65,75 @@ EP2_HOT_LOOP void AddTo(double* __restrict sums,
   for (int i = 0; i < rows; ++i) sums[i] += values[i];
 }
 
-EP2_HOT_LOOP void CountFrom(int32_t first, int rows, int32_t* numbers) {
-  for (int i = 0; i < rows; ++i) numbers[i] = first + i;
-}
-
 }  // namespace
-
-struct Episodes::Tile::Scratch {
-  std::vector<const void*> actions;
-  std::vector<void*> fields;
-  std::vector<uint64_t> wide_values;
-  std::vector<double> params;
-};
 
 Episodes::Tile::Scratch& Episodes::Tile::ScratchOfThisThread() {
   thread_local Scratch scratch;
   return scratch;
 }
 
-Episodes::Tile::Tile(Episodes& episodes, Run run, Results results)
+Episodes::Tile::Tile(Episodes& episodes, const TileRows& rows, Results results)
     : owner_(episodes),
       entry_(episodes.task_.entry()),
+      optional_(episodes.task_.optional_hooks()),
       layout_(episodes.layout_),
-      run_(run),
+      rows_(rows),
       results_(results),
       scratch_(ScratchOfThisThread()),
-      tile_{run.env, run.count, RecordFailure, InterruptWatch::PollCurrent,
-            &failures_},
-      phases_(&episodes.phases_[run.env]),
-      elapsed_(&episodes.elapsed_[run.env]),
-      returns_(&episodes.returns_[run.env]) {}
+      tile_{rows.first_env, rows.count,
+            RecordFailure,  InterruptWatch::PollCurrent,
+            this,           rows.envs},
+      phases_(&episodes.phases_[rows.first_env]),
+      elapsed_(&episodes.elapsed_[rows.first_env]),
+      returns_(&episodes.returns_[rows.first_env]) {
+  if (!rows.envs) return;
+  phases_ = gathered_phases_;
+  elapsed_ = gathered_elapsed_;
+  returns_ = gathered_returns_;
+  for (int i = 0; i < rows.count; ++i) {
+    phases_[i] = episodes.phases_[rows.envs[i]];
+    elapsed_[i] = episodes.elapsed_[rows.envs[i]];
+    returns_[i] = episodes.returns_[rows.envs[i]];
+  }
+}
 
-Failures Episodes::Tile::Step(const uint8_t* mask) {
-  RowFlags live(run_.count);
-  FlagPhase(kRunning, phases_, mask, run_.count, live.at);
+Failures Episodes::Tile::Finish() {
+  for (const Failure& failure : failures_) {
+    // An env that fails to take its parameters may still await its first reset.
+    uint8_t& phase = phases_[rows_.RowOf(failure.env)];
+    if (phase != kNeverReset) phase = kBroken;
+  }
+  for (int i = 0; rows_.envs && i < rows_.count; ++i) {
+    owner_.phases_[rows_.envs[i]] = phases_[i];
+    owner_.elapsed_[rows_.envs[i]] = elapsed_[i];
+    owner_.returns_[rows_.envs[i]] = returns_[i];
+  }
+  return std::move(failures_);
+}
+
+void Episodes::Tile::Step(const uint8_t* mask) {
+  RowFlags live(rows_.count);
+  FlagPhase(kRunning, phases_, mask, rows_.count, live.at);
   // Before the advance, so that a remote family can send both in one message.
   if (layout_.autoreset() == Autoreset::kNextStep) RestartEnded(mask);
   Advance(live.at, mask);
-  if (layout_.autoreset() == Autoreset::kSameStep) {
-    WriteView(layout_.final_view());
-    RestartEnded(mask);
-  }
   WriteView(kFirstViewColumn);
-  CountFrom(run_.env, run_.count, Output<int32_t>(kEnvId));
-  return BreakFailed();
+  if (layout_.autoreset() == Autoreset::kSameStep) {
+    CopyView(kFirstViewColumn, layout_.final_view());
+    RestartEnded(mask);
+    if (num_listed_ > 0) {
+      WriteView(kFirstViewColumn, /*listed_only=*/optional_.observe_rows);
+    }
+  }
+  WriteEnvIds();
 }
 
-Failures Episodes::Tile::Reset(const uint8_t* mask,
-                               const ResetRequest& request) {
+void Episodes::Tile::Reset(const uint8_t* mask, const ResetRequest& request) {
   ep2_seed seeds[EP2_MAX_TILE];
   const ep2_seed* chosen[EP2_MAX_TILE];
-  for (int i = 0; i < run_.count; ++i) {
+  for (int i = 0; i < rows_.count; ++i) {
     if (mask && !mask[i]) continue;
-    const bool seeded = owner_.seeder_.SeedFor(run_.env + i, run_.row + i,
+    const bool seeded = owner_.seeder_.SeedFor(rows_.Env(i), rows_.row + i,
                                                request.seeds, &seeds[i]);
     chosen[num_listed_] = seeded ? &seeds[i] : nullptr;
     listed_[num_listed_++] = i;
@@ -133,110 +143,40 @@ Failures Episodes::Tile::Reset(const uint8_t* mask,
   RestartListed(chosen, options.data(), false);
   for (int i = 0; i < num_listed_ && !failures_.empty(); ++i) {
     if (chosen[i] && Failed(listed_[i])) {
-      owner_.seeder_.SetSeeded(run_.env + listed_[i], false);
+      owner_.seeder_.SetSeeded(rows_.Env(listed_[i]), false);
     }
   }
   WriteRest();
-  return BreakFailed();
-}
-
-Failures Episodes::Tile::Save(uint8_t* states) {
-  const StateFormat& format = owner_.format_;
-  const size_t stride = format.row_bytes();
-  // A family that leaves a gap must not give away what was in the memory.
-  std::memset(states, 0, run_.count * stride);
-  entry_.save(owner_.envs_.get(), &tile_, states + format.simulator_offset(),
-              stride);
-  for (int i = 0; i < run_.count; ++i, states += stride) {
-    if (const size_t bytes = owner_.params_.row_bytes()) {
-      std::memcpy(states + StateFormat::kHeaderBytes,
-                  owner_.params_.Row(run_.env + i), bytes);
-    }
-    format.Seal({phases_[i], elapsed_[i], returns_[i]}, states);
-  }
-  return BreakFailed();
-}
-
-Failures Episodes::Tile::Load(const uint8_t* states) {
-  const StateFormat& format = owner_.format_;
-  const size_t stride = format.row_bytes();
-  for (int i = 0; i < run_.count; ++i) {
-    const uint8_t* state = states + i * stride;
-    GiveParams(i, state + StateFormat::kHeaderBytes);
-    const Progress progress = StateFormat::ProgressOf(state);
-    phases_[i] = progress.phase;
-    elapsed_[i] = progress.elapsed_step;
-    returns_[i] = progress.episode_return;
-  }
-  entry_.load(owner_.envs_.get(), &tile_, states + format.simulator_offset(),
-              stride);
-  for (int i = 0; i < run_.count; ++i) {
-    owner_.seeder_.SetSeeded(run_.env + i, !Failed(i));
-  }
-  WriteRest();
-  return BreakFailed();
-}
-
-Failures Episodes::Tile::SetParams(const uint8_t* mask,
-                                   const ParamArray* arrays) {
-  double* merged = Room(scratch_.params, owner_.params_.width());
-  for (int i = 0; i < run_.count; ++i) {
-    if (mask && !mask[i]) continue;
-    owner_.params_.Merge(run_.env + i, arrays, run_.row + i, merged);
-    GiveParams(i, merged);
-  }
-  for (const Failure& failure : failures_) {
-    uint8_t& phase = owner_.phases_[failure.env];
-    if (phase != kNeverReset) phase = kBroken;
-  }
-  return std::move(failures_);
-}
-
-void Episodes::Tile::GiveParams(int row, const void* values) {
-  const int32_t env = run_.env + row;
-  if (owner_.params_.Store(env, values)) {
-    entry_.set_params(owner_.envs_.get(), &tile_, row, owner_.params_.Row(env));
-  }
 }
 
 void Episodes::Tile::RecordFailure(const ep2_tile* tile, int32_t slot,
                                    const char* message) {
-  auto& failures = *static_cast<Failures*>(tile->pool);
-  for (const Failure& earlier : failures) {
-    if (earlier.env == slot) return;
+  Tile& self = *static_cast<Tile*>(tile->pool);
+  const auto record = [&self](int row, const std::string& cause) {
+    if (!self.Failed(row))
+      self.failures_.push_back({self.rows_.Env(row), cause});
+  };
+  const std::string cause = message ? message : "the task gave no cause";
+  if (const int row = self.rows_.RowOf(slot); row >= 0)
+    return record(row, cause);
+  // There is no telling which env is meant, so none of these can be trusted.
+  for (int row = 0; row < self.rows_.count; ++row) {
+    record(row, cause + " (the task named slot " + std::to_string(slot) +
+                    ", which is not in its tile)");
   }
-  failures.push_back({slot, message});
 }
 
 bool Episodes::Tile::Failed(int row) const {
   return std::any_of(
       failures_.begin(), failures_.end(),
-      [&](const Failure& failure) { return failure.env == run_.env + row; });
-}
-
-size_t Episodes::Tile::RowBytes(int column) const {
-  return layout_.columns()[column].RowBytes(results_.narrow);
-}
-
-template <typename T>
-T* Episodes::Tile::Output(int column) const {
-  void* start = static_cast<std::byte*>(results_.arrays[column]) +
-                run_.row * RowBytes(column);
-  return static_cast<T*>(start);
-}
-
-void Episodes::Tile::WriteReals(int column, const double* values) const {
-  if (results_.narrow) {
-    CopyNarrowed(EP2_FLOAT64, values, Output(column), run_.count);
-  } else {
-    std::memcpy(Output(column), values, run_.count * sizeof(double));
-  }
+      [&](const Failure& failure) { return failure.env == rows_.Env(row); });
 }
 
 void Episodes::Tile::ListEnded(const uint8_t* mask) {
-  RowFlags ended(run_.count);
-  FlagPhase(kEnded, phases_, mask, run_.count, ended.at);
-  for (const Failure& failure : failures_) ended.at[failure.env - run_.env] = 0;
+  RowFlags ended(rows_.count);
+  FlagPhase(kEnded, phases_, mask, rows_.count, ended.at);
+  for (const Failure& failure : failures_)
+    ended.at[rows_.RowOf(failure.env)] = 0;
   num_listed_ = ended.List(listed_);
 }
 
@@ -245,39 +185,11 @@ void Episodes::Tile::RestartEnded(const uint8_t* mask) {
   RestartListed(nullptr, owner_.task_.reset_defaults().data(), true);
 }
 
-// Rows that did not advance earn nothing, whatever the family wrote there.
-void Episodes::Tile::ZeroIdleRows(const uint8_t* mask, double* rewards) const {
-  for (int i = 0; i < num_listed_; ++i) rewards[listed_[i]] = 0;
-  if (!mask) return;
-  for (int i = 0; i < run_.count; ++i) rewards[i] = mask[i] ? rewards[i] : 0;
-}
-
-void Episodes::Tile::Advance(const uint8_t* live, const uint8_t* mask) {
-  const int rows = run_.count;
-  const ActionTable& table = owner_.actions_;
-  const void** actions = Room(scratch_.actions, table.num_fields());
-  for (int i = 0; i < table.num_fields(); ++i) {
-    actions[i] = table.Row(i, run_.env);
-  }
-  alignas(kAlignment) double reward[EP2_MAX_TILE], raw_reward[EP2_MAX_TILE];
-  alignas(kAlignment) uint8_t ending[EP2_MAX_TILE];
-  const ep2_advance_args args{live, actions, reward, raw_reward, ending};
-  entry_.advance(owner_.envs_.get(), &tile_, &args);
-
-  const bool shaped = owner_.task_.spec().shapes_reward;
-  ZeroIdleRows(mask, reward);
-  if (shaped) ZeroIdleRows(mask, raw_reward);
-  AddTo(returns_, shaped ? raw_reward : reward, rows);
-  WriteReals(kReward, reward);
-  CountStep(live, ending, owner_.max_steps_, rows, elapsed_, phases_,
-            Output<uint8_t>(kTerminated), Output<uint8_t>(kTruncated));
-}
-
 void Episodes::Tile::RestartListed(const ep2_seed* const* seeds,
                                    const double* options, bool automatic) {
   if (num_listed_ == 0) return;
   const ep2_reset_args args{listed_, num_listed_, seeds, options, automatic};
-  entry_.reset(owner_.envs_.get(), &tile_, &args);
+  entry_.reset(envs(), &tile_, &args);
   for (int i = 0; i < num_listed_; ++i) {
     const int row = listed_[i];
     if (!(automatic && phases_[row] & kKeepsReturn)) returns_[row] = 0;
@@ -286,51 +198,41 @@ void Episodes::Tile::RestartListed(const ep2_seed* const* seeds,
   }
 }
 
-void Episodes::Tile::WriteView(int view) {
-  std::memcpy(Output(view + kElapsedStep), elapsed_,
-              run_.count * sizeof(int32_t));
-  WriteReals(view + kEpisodeReturn, returns_);
-
-  // Fields that must be narrowed pass through scratch memory.
-  const int first = view + kFirstFieldInView;
-  const int num_fields = layout_.view_size() - kFirstFieldInView;
-  const ResultColumn* columns = &layout_.columns()[first];
-  const auto wide_items = [&](int i) -> size_t {
-    const bool narrowed = RowBytes(first + i) != columns[i].wide_bytes;
-    return narrowed ? columns[i].items * run_.count : 0;
-  };
-  size_t total = 0;
-  for (int i = 0; i < num_fields; ++i) total += wide_items(i);
-  uint64_t* wide = Room(scratch_.wide_values, total);
-  void** fields = Room(scratch_.fields, num_fields);
-  for (int i = 0; i < num_fields; ++i) {
-    fields[i] = wide_items(i) ? wide : Output(first + i);
-    wide += wide_items(i);
-  }
-  entry_.observe(owner_.envs_.get(), &tile_, fields);
-  for (int i = 0; i < num_fields && total > 0; ++i) {
-    if (wide_items(i) == 0) continue;
-    CopyNarrowed(columns[i].field.dtype, fields[i], Output(first + i),
-                 wide_items(i));
-  }
+// Rows that did not advance earn nothing, whatever the family wrote there.
+void Episodes::Tile::ZeroIdleRows(const uint8_t* mask, double* rewards) const {
+  for (int i = 0; i < num_listed_; ++i) rewards[listed_[i]] = 0;
+  if (!mask) return;
+  for (int i = 0; i < rows_.count; ++i) rewards[i] = mask[i] ? rewards[i] : 0;
 }
 
-void Episodes::Tile::WriteRest() {
-  for (int column : {kReward, kTerminated, kTruncated}) {
-    std::memset(Output(column), 0, run_.count * RowBytes(column));
+const void* const* Episodes::Tile::Actions() {
+  const ActionTable& table = owner_.actions_;
+  const void** actions = Room(scratch_.actions, table.num_fields());
+  if (rows_.envs) {
+    const size_t words = table.WordsToGather(rows_.count);
+    table.Gather(rows_, Room(scratch_.gathered_actions, words), actions);
+    return actions;
   }
-  CountFrom(run_.env, run_.count, Output<int32_t>(kEnvId));
-  WriteView(kFirstViewColumn);
-  if (layout_.autoreset() == Autoreset::kSameStep) {
-    WriteView(layout_.final_view());
+  for (int i = 0; i < table.num_fields(); ++i) {
+    actions[i] = table.Row(i, rows_.first_env);
   }
+  return actions;
 }
 
-Failures Episodes::Tile::BreakFailed() {
-  for (const Failure& failure : failures_) {
-    owner_.phases_[failure.env] = kBroken;
-  }
-  return std::move(failures_);
+void Episodes::Tile::Advance(const uint8_t* live, const uint8_t* mask) {
+  const int rows = rows_.count;
+  alignas(kAlignment) double reward[EP2_MAX_TILE], raw_reward[EP2_MAX_TILE];
+  alignas(kAlignment) uint8_t ending[EP2_MAX_TILE];
+  const ep2_advance_args args{live, Actions(), reward, raw_reward, ending};
+  entry_.advance(envs(), &tile_, &args);
+
+  const bool shaped = owner_.task_.spec().shapes_reward;
+  ZeroIdleRows(mask, reward);
+  if (shaped) ZeroIdleRows(mask, raw_reward);
+  AddTo(returns_, shaped ? raw_reward : reward, rows);
+  WriteReals(kReward, reward);
+  CountStep(live, ending, owner_.max_steps_, rows, elapsed_, phases_,
+            Output<uint8_t>(kTerminated), Output<uint8_t>(kTruncated));
 }
 
 }  // namespace ep2

@@ -1,9 +1,12 @@
-// One call's work on one run of envs. Only Episodes uses it.
+// One call's work on one tile of envs. Only Episodes uses it. Its members are
+// in three files: tile.cc moves episodes on, tile_results.cc writes what the
+// caller gets, and tile_state.cc saves and changes states.
 #ifndef ENVPOOL2_CORE_EPISODE_TILE_H_
 #define ENVPOOL2_CORE_EPISODE_TILE_H_
 
 #include <cstddef>
 #include <cstdint>
+#include <vector>
 
 #include "envpool2/core/episode/episodes.h"
 
@@ -11,51 +14,86 @@ namespace ep2 {
 
 class Episodes::Tile {
  public:
-  Tile(Episodes& episodes, Run run, Results results);
+  Tile(Episodes& episodes, const TileRows& rows, Results results);
 
-  // Masks and states start at the run's first row.
-  Failures Step(const uint8_t* mask);
-  Failures Reset(const uint8_t* mask, const ResetRequest& request);
-  Failures Save(uint8_t* states);
-  Failures Load(const uint8_t* states);
-  Failures SetParams(const uint8_t* mask, const ParamArray* arrays);
+  // Masks, states and frames start at the tile's first row.
+  void Step(const uint8_t* mask);
+  void Reset(const uint8_t* mask, const ResetRequest& request);
+  void Save(uint8_t* states);
+  void Load(const uint8_t* states, const Seeds& seeds);
+  void SetFields(const FieldArrays& arrays);
+  void SetParams(const uint8_t* mask, const ParamArray* arrays);
+  void Render(uint8_t* frames);
+
+  // Ends the call: marks the envs that failed as broken, and returns them.
+  Failures Finish();
 
  private:
-  struct Scratch;
+  // Memory that grows to the largest size that its thread has needed.
+  struct Scratch {
+    std::vector<const void*> actions;
+    std::vector<void*> fields;
+    std::vector<uint64_t> wide_values, gathered_actions;
+    std::vector<double> params;
+    std::vector<uint8_t> snapshots;
+  };
+  template <typename T>
+  static T* Room(std::vector<T>& storage, size_t count) {
+    if (storage.size() < count) storage.resize(count);
+    return storage.data();
+  }
 
   static Scratch& ScratchOfThisThread();
   static void RecordFailure(const ep2_tile* tile, int32_t slot,
                             const char* message);
   bool Failed(int row) const;
-
-  size_t RowBytes(int column) const;
-  template <typename T = void>
-  T* Output(int column) const;
-  void WriteReals(int column, const double* values) const;
-  void WriteView(int view);
-  // Writes all results of a call that took no step.
-  void WriteRest();
+  void* envs() const { return owner_.envs_.get(); }
 
   void ListEnded(const uint8_t* mask);
   void RestartListed(const ep2_seed* const* seeds, const double* options,
                      bool automatic);
   void RestartEnded(const uint8_t* mask);
   void ZeroIdleRows(const uint8_t* mask, double* rewards) const;
+  const void* const* Actions();
   void Advance(const uint8_t* live, const uint8_t* mask);
+
+  size_t RowBytes(int column) const {
+    return layout_.columns()[column].RowBytes(results_.narrow);
+  }
+  template <typename T = std::byte>
+  T* Output(int column) const {
+    void* start = static_cast<std::byte*>(results_.arrays[column]) +
+                  rows_.row * RowBytes(column);
+    return static_cast<T*>(start);
+  }
+  void WriteReals(int column, const double* values) const;
+  void WriteEnvIds() const;
+  // Of all rows or, with `listed_only`, of those whose fields have changed.
+  void WriteView(int view, bool listed_only = false);
+  void CopyView(int from, int to) const;
+  // Writes all results of a call that took no step.
+  void WriteRest();
+
   void GiveParams(int row, const void* values);
-  Failures BreakFailed();
+  void Reseed(const Seeds& seeds);
 
   Episodes& owner_;
   const ep2_task& entry_;
+  const ep2_task_extension& optional_;
   const ResultLayout& layout_;
-  const Run run_;
+  const TileRows rows_;
   const Results results_;
   Scratch& scratch_;
   Failures failures_;
   const ep2_tile tile_;
-  uint8_t* const phases_;
-  int32_t* const elapsed_;
-  double* const returns_;
+  // A value for each row. These point into the pool's arrays or, for envs that
+  // are not consecutive, to copies that Finish writes back.
+  uint8_t* phases_;
+  int32_t* elapsed_;
+  double* returns_;
+  uint8_t gathered_phases_[EP2_MAX_TILE];
+  int32_t gathered_elapsed_[EP2_MAX_TILE];
+  double gathered_returns_[EP2_MAX_TILE];
   // The rows to reset.
   int32_t listed_[EP2_MAX_TILE];
   int num_listed_ = 0;

@@ -1,5 +1,6 @@
 #include "envpool2/core/state/state_format.h"
 
+#include <algorithm>
 #include <cstring>
 #include <string>
 
@@ -11,7 +12,7 @@ namespace ep2 {
 namespace {
 
 constexpr uint32_t kMagic = 0x53325045;  // "EP2S"
-constexpr uint32_t kVersion = 1;
+constexpr uint32_t kVersion = 2;
 
 struct Header {
   uint32_t magic;
@@ -25,7 +26,7 @@ struct Header {
   int32_t elapsed_step;
   Autoreset autoreset;
   uint8_t phase;
-  uint16_t zero;
+  uint16_t task_version;  // zero in format 1
 };
 static_assert(sizeof(Header) == StateFormat::kHeaderBytes);
 
@@ -41,7 +42,8 @@ uint32_t ChecksumOf(const uint8_t* row, size_t bytes) {
 }
 
 bool IsPossible(const Header& header) {
-  if (header.elapsed_step < 0 || header.zero != 0) return false;
+  if (header.elapsed_step < 0) return false;
+  if (header.version == 1 && header.task_version != 0) return false;
   if (header.phase == kRunning) return header.elapsed_step < INT32_MAX;
   return (header.phase & ~kKeepsReturn) == kEnded;
 }
@@ -50,11 +52,22 @@ std::string DescribeLimit(int32_t steps) {
   return std::to_string(steps == 0 ? -1 : steps);
 }
 
+bool HasOptionsOf(const PoolSettings& settings, const Header& header) {
+  if (header.version > 1)
+    return header.options_digest == settings.options_digest;
+  const std::vector<uint64_t>& digests = settings.format_1_digests;
+  return std::count(digests.begin(), digests.end(), header.options_digest) > 0;
+}
+
 }  // namespace
 
 size_t StateFormat::RowBytesOf(const Task& task) {
-  if (task.spec().state_bytes == 0) return 0;
-  size_t bytes = kHeaderBytes + task.spec().state_bytes;
+  const size_t snapshot_bytes = task.spec().state_bytes;
+  return snapshot_bytes == 0 ? 0 : SnapshotOffsetOf(task) + snapshot_bytes;
+}
+
+size_t StateFormat::SnapshotOffsetOf(const Task& task) {
+  size_t bytes = kHeaderBytes;
   for (const ep2_field& field : task.spec().params) bytes += RowBytes(field);
   return bytes;
 }
@@ -83,13 +96,13 @@ void StateFormat::Seal(const Progress& progress, uint8_t* row) const {
                       progress.elapsed_step,
                       settings_.autoreset,
                       progress.phase,
-                      0};
+                      static_cast<uint16_t>(task_.extension().state_version)};
   std::memcpy(row, &header, sizeof(header));
   const uint32_t checksum = ChecksumOf(row, row_bytes_);
   std::memcpy(row + offsetof(Header, checksum), &checksum, sizeof(checksum));
 }
 
-void StateFormat::Check(const uint8_t* row, size_t bytes, int32_t index) const {
+bool StateFormat::Check(const uint8_t* row, size_t bytes, int32_t index) const {
   const auto require = [index](bool holds, const auto&... cause) {
     if (!holds) Throw(Fault::kValue, "state row ", index, " ", cause...);
   };
@@ -97,9 +110,9 @@ void StateFormat::Check(const uint8_t* row, size_t bytes, int32_t index) const {
           " bytes, expected ", row_bytes_);
   const Header header = HeaderOf(row);
   require(header.magic == kMagic, "is damaged, or is not a saved state");
-  require(header.version == kVersion, "is damaged or has the unknown format ",
-          "version ", header.version, ": this release reads version ",
-          kVersion);
+  require(header.version >= 1 && header.version <= kVersion,
+          "is damaged or has the unknown format version ", header.version,
+          ": this release reads versions 1 to ", kVersion);
   require(bytes >= header.row_bytes, "is truncated or damaged: it has ", bytes,
           " bytes, and its header says ", header.row_bytes);
   require(
@@ -114,10 +127,56 @@ void StateFormat::Check(const uint8_t* row, size_t bytes, int32_t index) const {
   }
   require(header.autoreset == settings_.autoreset,
           "is from a pool with other options: autoreset_mode differs");
-  require(
-      header.options_digest == settings_.options_digest && bytes == row_bytes_,
-      "is from a pool with other options of ", task_.entry().id);
+  const char* id = task_.entry().id;
+  require(HasOptionsOf(settings_, header),
+          "is from a pool with other options of ", id);
   require(IsPossible(header), "is damaged: its episode is impossible");
+  const int32_t present = task_.extension().state_version;
+  require(header.task_version <= present, "is from a later release of ", id,
+          ": its state has version ", header.task_version,
+          ", and this release reads up to ", present);
+  if (header.task_version < present) return false;
+  require(bytes == row_bytes_, "has ", bytes, " bytes, expected ", row_bytes_,
+          ": ", id, " has changed its state without a new state version");
+  return true;
+}
+
+void StateFormat::Upgrade(const uint8_t* row, size_t bytes, int32_t index,
+                          uint8_t* to) const {
+  const ep2_upgrade_args args{HeaderOf(row).task_version, row + kHeaderBytes,
+                              static_cast<int64_t>(bytes - kHeaderBytes),
+                              to + kHeaderBytes,
+                              static_cast<int64_t>(row_bytes_ - kHeaderBytes)};
+  ep2_error error{};
+  const auto upgrade = task_.optional_hooks().upgrade;
+  if (!upgrade || !upgrade(&task_.spec(), &args, &error)) {
+    Throw(Fault::kValue, "state row ", index, " has version ", args.version,
+          " of the state of ", task_.entry().id, ", which cannot be upgraded: ",
+          upgrade ? MessageOf(error) : "the task has no upgrade function");
+  }
+  Seal(ProgressOf(row), to);
+}
+
+const uint8_t* StateFormat::Accept(const uint8_t* rows, size_t bytes,
+                                   int32_t count,
+                                   std::vector<uint8_t>& upgraded) const {
+  std::vector<bool> is_old;
+  for (int32_t i = 0; i < count; ++i) {
+    if (Check(rows + i * bytes, bytes, i)) continue;
+    is_old.resize(count);
+    is_old[i] = true;
+  }
+  if (is_old.empty()) return rows;
+  upgraded.assign(count * row_bytes_, 0);
+  for (int32_t i = 0; i < count; ++i) {
+    uint8_t* to = upgraded.data() + i * row_bytes_;
+    if (is_old[i]) {
+      Upgrade(rows + i * bytes, bytes, i, to);
+    } else {
+      std::memcpy(to, rows + i * bytes, bytes);
+    }
+  }
+  return upgraded.data();
 }
 
 Progress StateFormat::ProgressOf(const uint8_t* row) {

@@ -9,17 +9,17 @@
 namespace ep2 {
 namespace {
 
-ResultColumn ColumnOf(const ep2_field& field) {
+ResultColumn ColumnOf(ResultPart part, const ep2_field& field) {
   const size_t items = RowItems(field);
-  return {field, items, RowBytes(field),
+  return {part, field, items, RowBytes(field),
           items * ItemBytes(Narrowed(field.dtype))};
 }
 
-ResultColumn Scalar(const char* name, ep2_dtype dtype) {
+ResultColumn Scalar(ResultPart part, const char* name, ep2_dtype dtype) {
   ep2_field field{};
   field.path = name;
   field.dtype = dtype;
-  return ColumnOf(field);
+  return ColumnOf(part, field);
 }
 
 std::string Describe(const ep2_field& field) {
@@ -71,18 +71,25 @@ void CopyNarrowed(ep2_dtype dtype, const void* from, void* to, size_t items) {
 }
 
 ResultLayout::ResultLayout(const Task& task, Autoreset autoreset)
-    : columns_{Scalar("reward", EP2_FLOAT64), Scalar("terminated", EP2_BOOL),
-               Scalar("truncated", EP2_BOOL), Scalar("env_id", EP2_INT32)},
+    : columns_{Scalar(ResultPart::kReward, "reward", EP2_FLOAT64),
+               Scalar(ResultPart::kTerminated, "terminated", EP2_BOOL),
+               Scalar(ResultPart::kTruncated, "truncated", EP2_BOOL),
+               Scalar(ResultPart::kInfo, "env_id", EP2_INT32)},
       autoreset_(autoreset) {
-  std::vector<ResultColumn> view{Scalar("elapsed_step", EP2_INT32),
-                                 Scalar("episode_return", EP2_FLOAT64)};
-  for (const ep2_fields& fields : {task.spec().observation, task.spec().info}) {
-    for (const ep2_field& field : fields) view.push_back(ColumnOf(field));
-  }
-  view_size_ = static_cast<int>(view.size());
-  const int views = autoreset == Autoreset::kSameStep ? 2 : 1;
-  for (int i = 0; i < views; ++i) {
-    columns_.insert(columns_.end(), view.begin(), view.end());
+  const auto add_view = [&](ResultPart observation, ResultPart info) {
+    columns_.push_back(Scalar(info, "elapsed_step", EP2_INT32));
+    columns_.push_back(Scalar(info, "episode_return", EP2_FLOAT64));
+    for (const ep2_field& field : task.spec().observation) {
+      columns_.push_back(ColumnOf(observation, field));
+    }
+    for (const ep2_field& field : task.spec().info) {
+      columns_.push_back(ColumnOf(info, field));
+    }
+  };
+  add_view(ResultPart::kObservation, ResultPart::kInfo);
+  view_size_ = static_cast<int>(columns_.size()) - kFirstViewColumn;
+  if (autoreset == Autoreset::kSameStep) {
+    add_view(ResultPart::kFinalObservation, ResultPart::kFinalInfo);
   }
 
   std::string text = task.entry().id;

@@ -1,4 +1,5 @@
-// The arrays that a reset or a step gives back, in one fixed order.
+// The arrays that a reset or a step gives back, in one fixed order. This is the
+// one statement of them: the bindings and Python go by `columns()`.
 #ifndef ENVPOOL2_CORE_TASK_RESULT_LAYOUT_H_
 #define ENVPOOL2_CORE_TASK_RESULT_LAYOUT_H_
 
@@ -25,7 +26,19 @@ ep2_dtype Narrowed(ep2_dtype dtype);
 // Converts `items` values of `dtype` to Narrowed(dtype).
 void CopyNarrowed(ep2_dtype dtype, const void* from, void* to, size_t items);
 
+// Where a column belongs in (obs, reward, terminated, truncated, info).
+enum class ResultPart {
+  kObservation,
+  kReward,
+  kTerminated,
+  kTruncated,
+  kInfo,
+  kFinalObservation,
+  kFinalInfo,
+};
+
 struct ResultColumn {
+  ResultPart part;
   ep2_field field;
   size_t items;  // in a row
   size_t wide_bytes, narrow_bytes;

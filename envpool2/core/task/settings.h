@@ -17,7 +17,10 @@ struct PoolSettings {
   std::vector<int> cpus;          // to pin the workers to
   int32_t max_episode_steps = 0;  // 0: no limit
   Autoreset autoreset = Autoreset::kNextStep;
-  uint64_t options_digest = 0;  // of the task's options, for saved states
+  // Of the task's options that differ from their defaults, for saved states.
+  uint64_t options_digest = 0;
+  // What a row of format 1 may have in its place, for the same options.
+  std::vector<uint64_t> format_1_digests;
 };
 
 }  // namespace ep2

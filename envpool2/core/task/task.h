@@ -1,39 +1,58 @@
-// Loads families, and holds a task together with one choice of its options.
+// A task together with one choice of its options.
 #ifndef ENVPOOL2_CORE_TASK_TASK_H_
 #define ENVPOOL2_CORE_TASK_TASK_H_
 
+#include <algorithm>
+#include <cstddef>
 #include <memory>
-#include <string>
 #include <vector>
 
 #include "envpool2/abi.h"
+#include "envpool2/core/task/entry.h"
+#include "envpool2/extension.h"
 
 namespace ep2 {
-
-// The library stays loaded for good: pools may outlive any owner of it.
-std::vector<const ep2_task*> LoadFamily(const std::string& path);
-
-// Builds of a family that this CPU can run, the fastest first.
-std::vector<std::string> InstructionSets();
 
 class Task {
  public:
   using Envs = std::unique_ptr<void, void (*)(void*)>;
 
-  Task(const ep2_task& entry, ep2_options options);
+  // Throws if the task refuses the options, or declares what cannot be.
+  Task(const TaskEntry& entry, ep2_options options);
 
-  const ep2_task& entry() const { return entry_; }
+  const ep2_task& entry() const { return *entry_.task; }
   const ep2_spec& spec() const { return *spec_; }
+  // In both, what the family does not offer is zero.
+  const ep2_task_extension& optional_hooks() const { return entry_.extension; }
+  const ep2_spec_extension& extension() const { return extension_; }
+
+  const std::vector<ep2_state_field>& state_fields() const {
+    return state_fields_;
+  }
   const std::vector<double>& reset_defaults() const { return reset_defaults_; }
+  int32_t max_episode_steps() const;  // 0: no limit
+  int32_t render_fps() const;
+  int32_t tile_multiple() const {
+    return std::max(extension_.tile_multiple, 1);
+  }
+  // 0 for a task that does not draw.
+  size_t frame_bytes() const {
+    return size_t{3} * extension_.frame_height * extension_.frame_width;
+  }
 
   void CheckResetOptions(const std::vector<double>& values) const;
   Envs Create(int32_t num_envs) const;
 
  private:
-  const ep2_task& entry_;
+  const TaskEntry entry_;
   std::unique_ptr<const ep2_spec, void (*)(const ep2_spec*)> spec_;
+  ep2_spec_extension extension_{};
+  std::vector<ep2_state_field> state_fields_;
   std::vector<double> reset_defaults_;
 };
+
+// The message of an error that a family has filled in, or has failed to.
+const char* MessageOf(ep2_error& error);
 
 }  // namespace ep2
 

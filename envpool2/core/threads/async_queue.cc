@@ -9,9 +9,10 @@
 namespace ep2 {
 
 AsyncQueue::AsyncQueue(const ResultLayout& layout, int32_t num_envs,
-                       Perform perform)
+                       int32_t tile_multiple, Perform perform)
     : layout_(layout),
       num_envs_(num_envs),
+      tile_multiple_(tile_multiple),
       perform_(std::move(perform)),
       busy_(num_envs) {
   for (const ResultColumn& column : layout.columns()) {
@@ -73,31 +74,71 @@ int AsyncQueue::Enqueue(const Selection& selection, bool reset,
 
 void AsyncQueue::DoNow(const Selection& selection, bool reset) {
   MarkBusy(selection);
-  selection.ForEachTile(0, selection.rows(),
-                        [&](Run run) { Do({run.env, run.count, reset}); });
+  selection.ForEachTile(0, selection.rows(), tile_multiple_ > 1,
+                        [&](const TileRows& rows) { Do(rows, reset); });
 }
 
 bool AsyncQueue::DoQueued() {
   if (num_queued_.load() == 0) return false;
   std::unique_lock lock(mutex_);
   if (queued_.empty()) return false;
-  const Piece piece = queued_.front();
-  queued_.pop_front();
-  --num_queued_;
+  const Piece first = queued_.front();
+  const int32_t wanted = RoundUp(first.count, tile_multiple_);
+  int32_t envs[EP2_MAX_TILE];
+  TileRows rows{first.env, 0, 0};
+  while (rows.count < wanted && !queued_.empty() &&
+         queued_.front().reset == first.reset) {
+    Piece& piece = queued_.front();
+    if (piece.env != first.env + rows.count) rows.envs = envs;
+    for (; piece.count > 0 && rows.count < wanted; --piece.count) {
+      envs[rows.count++] = piece.env++;
+    }
+    if (piece.count == 0) queued_.pop_front();
+  }
+  num_queued_ = static_cast<int32_t>(queued_.size());
   lock.unlock();
-  Do(piece);
+  Do(rows, first.reset);
   return true;
 }
 
-void AsyncQueue::Do(Piece piece) {
+// A tile writes consecutive rows, so these go to the table by way of a copy.
+Failures AsyncQueue::PerformGathered(TileRows rows, bool reset) {
+  const std::vector<ResultColumn>& columns = layout_.columns();
+  thread_local std::vector<uint64_t> storage;
+  thread_local std::vector<void*> arrays;
+  storage.resize(std::max(storage.size(), rows.count * layout_.RowBytes() / 8 +
+                                              2 * columns.size()));
+  arrays.clear();
+  uint64_t* next = storage.data();
+  for (const ResultColumn& column : columns) {
+    arrays.push_back(next);
+    next += (rows.count * column.wide_bytes + 7) / 8;
+  }
+  rows.row = 0;
+  Failures failures = perform_(rows, reset, {arrays.data(), false});
+  for (size_t i = 0; i < columns.size(); ++i) {
+    const size_t bytes = columns[i].wide_bytes;
+    for (int32_t row = 0; row < rows.count; ++row) {
+      std::memcpy(table_[i].data() + rows.envs[row] * bytes,
+                  static_cast<std::byte*>(arrays[i]) + row * bytes, bytes);
+    }
+  }
+  return failures;
+}
+
+void AsyncQueue::Do(TileRows rows, bool reset) {
+  rows.row = rows.first_env;  // The table has a row for each env.
   const Failures failures =
-      perform_({piece.env, piece.env, piece.count}, piece.reset,
-               {table_arrays_.data(), false});
+      rows.envs ? PerformGathered(rows, reset)
+                : perform_(rows, reset, {table_arrays_.data(), false});
   std::unique_lock lock(mutex_);
   failures_.insert(failures_.end(), failures.begin(), failures.end());
-  finished_.push_back(piece);
-  finished_rows_ += piece.count;
-  unfinished_rows_ -= piece.count;
+  if (!rows.envs) finished_.push_back({rows.first_env, rows.count, reset});
+  for (int32_t i = 0; rows.envs && i < rows.count; ++i) {
+    finished_.push_back({rows.envs[i], 1, reset});
+  }
+  finished_rows_ += rows.count;
+  unfinished_rows_ -= rows.count;
   const bool awaited = finished_rows_ >= awaited_rows_ || unfinished_rows_ == 0;
   lock.unlock();
   if (awaited) progress_.notify_all();
@@ -204,34 +245,30 @@ Selection AsyncQueue::Finished() {
   return finished;
 }
 
-template <typename Visit>
-void AsyncQueue::ForEachCell(const Selection& selection, Visit visit) const {
-  size_t offset = 0;
-  selection.ForEachRow([&](int32_t env, int32_t) {
-    for (size_t i = 0; i < table_.size(); ++i) {
-      const size_t bytes = layout_.columns()[i].wide_bytes;
-      visit(table_[i].data() + env * bytes, offset, bytes);
-      offset += bytes;
-    }
-  });
-}
-
-std::vector<uint8_t> AsyncQueue::Export(const Selection& finished) const {
-  std::vector<uint8_t> results(finished.rows() * layout_.RowBytes());
-  ForEachCell(finished, [&](const std::byte* cell, size_t at, size_t bytes) {
-    std::memcpy(results.data() + at, cell, bytes);
-  });
+ColumnBytes AsyncQueue::Export(const Selection& finished) const {
+  ColumnBytes results(table_.size());
+  for (size_t i = 0; i < table_.size(); ++i) {
+    const size_t bytes = layout_.columns()[i].wide_bytes;
+    finished.ForEachRow([&](int32_t env, int32_t) {
+      const auto* row =
+          reinterpret_cast<uint8_t*>(table_[i].data()) + env * bytes;
+      results[i].insert(results[i].end(), row, row + bytes);
+    });
+  }
   return results;
 }
 
-void AsyncQueue::Import(const Selection& finished,
-                        const std::vector<uint8_t>& results) {
-  if (results.size() != finished.rows() * layout_.RowBytes()) {
-    Throw(Fault::kValue, "the saved results do not fit the pool");
+void AsyncQueue::Import(const Selection& finished, const ColumnBytes& results) {
+  for (size_t i = 0; i < table_.size(); ++i) {
+    const size_t bytes = layout_.columns()[i].wide_bytes;
+    if (i >= results.size() || results[i].size() != finished.rows() * bytes) {
+      Throw(Fault::kValue, "the saved results do not fit the pool");
+    }
+    finished.ForEachRow([&](int32_t env, int32_t row) {
+      std::copy_n(results[i].data() + row * bytes, bytes,
+                  reinterpret_cast<uint8_t*>(table_[i].data()) + env * bytes);
+    });
   }
-  ForEachCell(finished, [&](std::byte* cell, size_t at, size_t bytes) {
-    std::memcpy(cell, results.data() + at, bytes);
-  });
   MarkBusy(finished);
   std::lock_guard lock(mutex_);
   for (const Run& run : finished.runs())

@@ -1,7 +1,16 @@
 // Steps and resets that were sent and are not yet received.
 //
-// Workers write each result to the env's own row of a table, so they never
-// wait for the caller. The gate keeps callers from racing on an env.
+// An env is busy from Enqueue until Receive or Drop releases it. In between it
+// is queued, then with a worker, then finished. Invariants:
+// - `busy_` is read and written only by callers, which hold that env in the
+//   pool's RangeLock. Workers never touch it.
+// - An env's row of `table_` belongs to the worker that has the env, and once
+// it
+//   is in `finished_` to the caller. The mutex orders the two, so a worker
+//   never waits for the caller, and Receive copies rows out without the mutex.
+// - `num_queued_` is queued_.size(). A worker may read it without the mutex:
+//   after a stale zero, the Scheduler::Wake that follows Enqueue brings it
+//   back.
 #ifndef ENVPOOL2_CORE_THREADS_ASYNC_QUEUE_H_
 #define ENVPOOL2_CORE_THREADS_ASYNC_QUEUE_H_
 
@@ -21,12 +30,15 @@
 
 namespace ep2 {
 
+using ColumnBytes = std::vector<std::vector<uint8_t>>;
+
 class AsyncQueue {
  public:
-  // Takes a run whose rows are its env ids.
-  using Perform = std::function<Failures(Run run, bool reset, Results results)>;
+  using Perform = std::function<Failures(const TileRows& rows, bool reset,
+                                         Results results)>;
 
-  AsyncQueue(const ResultLayout& layout, int32_t num_envs, Perform perform);
+  AsyncQueue(const ResultLayout& layout, int32_t num_envs,
+             int32_t tile_multiple, Perform perform);
 
   // Throws if one of these envs is in flight.
   void RequireIdle(const Selection& selection) const;
@@ -37,7 +49,8 @@ class AsyncQueue {
   int Enqueue(const Selection& selection, bool reset, int32_t rows_per_piece);
   // Does the work at once, on this thread.
   void DoNow(const Selection& selection, bool reset);
-  // Does one queued piece on this thread, if there is one.
+  // Does one queued piece on this thread, if there is one. It first fills the
+  // piece up to the tile multiple, with the envs that are next in the queue.
   bool DoQueued();
 
   // Waits for the first `batch_size` envs to finish, and writes their results
@@ -51,10 +64,10 @@ class AsyncQueue {
   void Drop(const Selection& selection, const uint8_t* mask);
 
   // For copying a settled pool: the envs that await Receive, in their order,
-  // and their results, as all columns of one env after another.
+  // and their results, as the rows of each column of the layout.
   Selection Finished();
-  std::vector<uint8_t> Export(const Selection& finished) const;
-  void Import(const Selection& finished, const std::vector<uint8_t>& results);
+  ColumnBytes Export(const Selection& finished) const;
+  void Import(const Selection& finished, const ColumnBytes& results);
 
  private:
   struct Piece {
@@ -63,16 +76,15 @@ class AsyncQueue {
   };
 
   void MarkBusy(const Selection& selection);
-  void Do(Piece piece);
+  void Do(TileRows rows, bool reset);
+  Failures PerformGathered(TileRows rows, bool reset);
   bool AnyBusy(const Selection& selection) const;
   void Release(int32_t env);
   void ForgetReleased();
-  template <typename Visit>
-  void ForEachCell(const Selection& selection, Visit visit) const;
   void CopyOut(const Selection& batch, Results results) const;
 
   const ResultLayout& layout_;
-  const int32_t num_envs_;
+  const int32_t num_envs_, tile_multiple_;
   const Perform perform_;
   Array<uint8_t> busy_;
   std::atomic<int32_t> num_busy_{0};
@@ -82,7 +94,7 @@ class AsyncQueue {
   std::mutex mutex_;
   std::condition_variable progress_;
   std::deque<Piece> queued_, finished_;
-  std::atomic<int32_t> num_queued_{0};  // pieces; read without the mutex
+  std::atomic<int32_t> num_queued_{0};
   int32_t unfinished_rows_ = 0, finished_rows_ = 0;
   int32_t awaited_rows_ = 0;
   Failures failures_;

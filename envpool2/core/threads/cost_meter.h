@@ -8,10 +8,13 @@
 #include <cstdint>
 
 #include "envpool2/abi.h"
+#include "envpool2/core/buffers.h"
 #include "envpool2/core/threads/interrupt.h"
 
 namespace ep2 {
 
+// Any thread may use it without a lock. Races lose a sample at worst, and no
+// result depends on the estimate, so all accesses are relaxed.
 class CostMeter {
  public:
   // Whether handing work to other threads costs less than it saves.
@@ -26,7 +29,7 @@ class CostMeter {
     const int32_t size = std::clamp<float>(wanted, 1, EP2_MAX_TILE);
     // Whole vectors, and from 64 on whole cache lines of flags.
     const int32_t multiple = size >= 48 ? 64 : size >= 6 ? 8 : 1;
-    return (size + multiple - 1) / multiple * multiple;
+    return RoundUp(size, multiple);
   }
 
   // Reading the clock would be a tenth of a small step, so those take turns.

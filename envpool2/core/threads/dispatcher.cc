@@ -10,10 +10,11 @@ namespace {
 template <typename OnTile>
 class TiledWork final : public Work {
  public:
-  TiledWork(const Selection& selection, int32_t rows_per_piece, CostMeter& cost,
-            OnTile on_tile)
+  TiledWork(const Selection& selection, int32_t rows_per_piece, bool gather,
+            CostMeter& cost, OnTile on_tile)
       : selection_(selection),
         rows_per_piece_(rows_per_piece),
+        gather_(gather),
         cost_(cost),
         on_tile_(on_tile) {}
 
@@ -29,8 +30,8 @@ class TiledWork final : public Work {
     const bool timed = piece == std::min(1, pieces() - 1) &&
                        cost_.WantsSample(selection_.rows());
     const Clock::time_point start = timed ? Clock::now() : Clock::time_point{};
-    selection_.ForEachTile(begin, end, [this](Run run) {
-      const Failures failures = on_tile_(run);
+    selection_.ForEachTile(begin, end, gather_, [this](const TileRows& rows) {
+      const Failures failures = on_tile_(rows);
       if (failures.empty()) return;
       std::lock_guard lock(mutex_);
       failures_.insert(failures_.end(), failures.begin(), failures.end());
@@ -41,6 +42,7 @@ class TiledWork final : public Work {
  private:
   const Selection& selection_;
   const int32_t rows_per_piece_;
+  const bool gather_;
   CostMeter& cost_;
   OnTile on_tile_;
   std::mutex mutex_;
@@ -53,13 +55,19 @@ Dispatcher::Dispatcher(const Task& task, const ResultLayout& layout,
                        const PoolSettings& settings, const Seeds& first_seeds)
     : steady_cost_(task.spec().steady_cost),
       remote_(task.spec().remote),
+      tile_multiple_(task.tile_multiple()),
       episodes_(task, layout, settings, first_seeds),
-      queue_(layout, settings.num_envs,
-             [this](Run run, bool reset, Results results) {
-               return PerformQueued(run, reset, results);
+      queue_(layout, settings.num_envs, tile_multiple_,
+             [this](const TileRows& rows, bool reset, Results results) {
+               return PerformQueued(rows, reset, results);
              }),
       scheduler_(settings.num_threads, settings.cpus,
                  [this] { return queue_.DoQueued(); }) {}
+
+int32_t Dispatcher::RowsPerPiece(const CostMeter& cost, int32_t rows) const {
+  return RoundUp(cost.RowsPerPiece(rows, scheduler_.num_threads()),
+                 tile_multiple_);
+}
 
 template <typename OnTile>
 bool Dispatcher::Spread(const Selection& selection, CostMeter& cost,
@@ -67,8 +75,8 @@ bool Dispatcher::Spread(const Selection& selection, CostMeter& cost,
   const int32_t rows = selection.rows();
   const bool share = !remote_ && cost.WorthSharing(rows);
   const int32_t rows_per_piece =
-      share ? cost.RowsPerPiece(rows, scheduler_.num_threads()) : EP2_MAX_TILE;
-  TiledWork work(selection, rows_per_piece, cost, on_tile);
+      share ? RowsPerPiece(cost, rows) : EP2_MAX_TILE;
+  TiledWork work(selection, rows_per_piece, tile_multiple_ > 1, cost, on_tile);
   if (!scheduler_.Run(work, work.pieces(), share, interrupted)) return false;
   if (!work.failures().empty()) ThrowFailures(std::move(work.failures()));
   return true;
@@ -86,32 +94,58 @@ void Dispatcher::Change(const Selection& selection, const uint8_t* mask,
 void Dispatcher::Reset(const Selection& selection, const ResetRequest& request,
                        Results results, InterruptCheck interrupted) {
   Change(selection, request.mask, reset_cost_, interrupted,
-         [&](Run run) { return episodes_.Reset(run, request, results); });
+         [&](const TileRows& rows) {
+           return episodes_.Reset(rows, request, results);
+         });
 }
 
 void Dispatcher::Step(const Selection& selection, const uint8_t* mask,
                       Results results, InterruptCheck interrupted) {
-  Change(selection, mask, step_cost_, interrupted,
-         [&](Run run) { return episodes_.Step(run, mask, results); });
+  Change(selection, mask, step_cost_, interrupted, [&](const TileRows& rows) {
+    return episodes_.Step(rows, mask, results);
+  });
 }
 
 void Dispatcher::Save(const Selection& selection, uint8_t* states,
                       InterruptCheck interrupted) {
-  const auto save = [&](Run run) { return episodes_.Save(run, states); };
+  const auto save = [&](const TileRows& rows) {
+    return episodes_.Save(rows, states);
+  };
   if (!Spread(selection, save_cost_, interrupted, save)) ThrowInterrupted();
 }
 
 void Dispatcher::Load(const Selection& selection, const uint8_t* states,
-                      Results results, InterruptCheck interrupted) {
+                      const Seeds& seeds, Results results,
+                      InterruptCheck interrupted) {
   Change(selection, nullptr, load_cost_, interrupted,
-         [&](Run run) { return episodes_.Load(run, states, results); });
+         [&](const TileRows& rows) {
+           return episodes_.Load(rows, states, seeds, results);
+         });
+}
+
+void Dispatcher::SetFields(const Selection& selection,
+                           const FieldArrays& arrays, Results results,
+                           InterruptCheck interrupted) {
+  Change(selection, nullptr, fields_cost_, interrupted,
+         [&](const TileRows& rows) {
+           return episodes_.SetFields(rows, arrays, results);
+         });
+}
+
+void Dispatcher::Render(const Selection& selection, uint8_t* frames,
+                        InterruptCheck interrupted) {
+  const auto render = [&](const TileRows& rows) {
+    return episodes_.Render(rows, frames);
+  };
+  if (!Spread(selection, render_cost_, interrupted, render)) ThrowInterrupted();
 }
 
 void Dispatcher::SetParams(const Selection& selection, const uint8_t* mask,
                            const ParamArray* arrays,
                            InterruptCheck interrupted) {
-  Change(selection, mask, params_cost_, interrupted,
-         [&](Run run) { return episodes_.SetParams(run, mask, arrays); });
+  Change(selection, mask, params_cost_, interrupted, [&](const TileRows& rows) {
+    return episodes_.SetParams(rows, mask, arrays);
+  });
 }
 
 void Dispatcher::Enqueue(const Selection& selection, bool reset) {
@@ -122,16 +156,17 @@ void Dispatcher::Enqueue(const Selection& selection, bool reset) {
   }
   // Where steps vary, a slow env must not hold others back in its piece.
   const int32_t rows_per_piece =
-      steady_cost_ ? cost.RowsPerPiece(rows, scheduler_.num_threads()) : 1;
+      steady_cost_ ? RowsPerPiece(cost, rows) : tile_multiple_;
   scheduler_.StartAsyncWorker();
   scheduler_.Wake(queue_.Enqueue(selection, reset, rows_per_piece));
 }
 
-Failures Dispatcher::PerformQueued(Run run, bool reset, Results results) {
+Failures Dispatcher::PerformQueued(const TileRows& rows, bool reset,
+                                   Results results) {
   const Clock::time_point start = Clock::now();
-  Failures failures = reset ? episodes_.Reset(run, {}, results)
-                            : episodes_.Step(run, nullptr, results);
-  (reset ? reset_cost_ : step_cost_).Record(Clock::now() - start, run.count);
+  Failures failures = reset ? episodes_.Reset(rows, {}, results)
+                            : episodes_.Step(rows, nullptr, results);
+  (reset ? reset_cost_ : step_cost_).Record(Clock::now() - start, rows.count);
   return failures;
 }
 

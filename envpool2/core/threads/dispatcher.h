@@ -28,8 +28,12 @@ class Dispatcher {
 
   void Save(const Selection& selection, uint8_t* states,
             InterruptCheck interrupted);
-  void Load(const Selection& selection, const uint8_t* states, Results results,
-            InterruptCheck interrupted);
+  void Load(const Selection& selection, const uint8_t* states,
+            const Seeds& seeds, Results results, InterruptCheck interrupted);
+  void SetFields(const Selection& selection, const FieldArrays& arrays,
+                 Results results, InterruptCheck interrupted);
+  void Render(const Selection& selection, uint8_t* frames,
+              InterruptCheck interrupted);
   void SetParams(const Selection& selection, const uint8_t* mask,
                  const ParamArray* arrays, InterruptCheck interrupted);
 
@@ -37,6 +41,7 @@ class Dispatcher {
   void Enqueue(const Selection& selection, bool reset);
 
  private:
+  int32_t RowsPerPiece(const CostMeter& cost, int32_t rows) const;
   // Returns false if interrupted.
   template <typename OnTile>
   bool Spread(const Selection& selection, CostMeter& cost,
@@ -45,12 +50,14 @@ class Dispatcher {
   template <typename OnTile>
   void Change(const Selection& selection, const uint8_t* mask, CostMeter& cost,
               InterruptCheck interrupted, OnTile on_tile);
-  Failures PerformQueued(Run run, bool reset, Results results);
+  Failures PerformQueued(const TileRows& rows, bool reset, Results results);
 
   const bool steady_cost_, remote_;
+  const int32_t tile_multiple_;
   Episodes episodes_;
   AsyncQueue queue_;
-  CostMeter step_cost_, reset_cost_, save_cost_, load_cost_, params_cost_;
+  CostMeter step_cost_, reset_cost_, save_cost_, load_cost_, fields_cost_,
+      params_cost_, render_cost_;
   Scheduler scheduler_;  // Last, so that its threads stop first.
 };
 

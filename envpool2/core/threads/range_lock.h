@@ -1,5 +1,15 @@
 // Admits calls to a pool: side by side on different envs, in turn on the same
 // ones, never after close, and never in a forked child.
+//
+// A call that meets no other takes no mutex. `alone_` has three states:
+//   null       no guard exists, and the lock is open;
+//   a guard    that guard is the only one, and is not in `guards_`;
+//   &guards_   every guard is in `guards_`, and all go by the mutex.
+// Without the mutex, a guard may only swap null for itself, and itself for
+// null. Every other change holds the mutex. ListAll's exchange takes a lone
+// guard into the list, so that guard's own swap fails and it leaves by way of
+// the mutex, which keeps it alive while others read it. A closed lock stays in
+// the third state, so the fast path need not look at `closed_`.
 #ifndef ENVPOOL2_CORE_THREADS_RANGE_LOCK_H_
 #define ENVPOOL2_CORE_THREADS_RANGE_LOCK_H_
 
@@ -48,11 +58,10 @@ class RangeLock {
   void RefuseForkedChild() const;
   void RefuseIfClosed() const;
   bool HeldByThisThread() const;
-  // From now until no call is left, all go by the mutex and the list.
+  // Enters the third state, until no guard is left. Needs the mutex.
   void ListAll();
 
   const uint64_t forks_at_birth_;
-  // Null, the only guard, which then needs no mutex, or the list's address.
   std::atomic<const void*> alone_{nullptr};
   std::mutex mutex_;
   std::condition_variable changed_;

@@ -1,4 +1,19 @@
 // The pool's threads. Callers work too, and several may call at once.
+//
+// Handing out pieces takes no lock. Invariants:
+// - A Job belongs to the caller that set its `taken`, until that caller clears
+//   it. Only the owner writes `work` and fills the slices, and it fills them
+//   last, with release stores: who claims a piece sees the job that it is of.
+// - A piece is claimed by one compare-exchange on its slice, so exactly one
+//   thread gets it. All slices are empty between jobs. A late thread whose
+//   stale value matches again has claimed a real piece of the next job, which
+//   is safe, since it reads `work` only after the claim.
+// - `unfinished` counts the pieces that are not yet reported as done. The owner
+//   returns only at zero, so a claimed piece keeps `work` alive.
+// - No wake-up is lost. A thread about to sleep raises its `sleeping_` count
+//   under the mutex and then looks at its condition; a waker changes the
+//   condition and then reads the count. All four are sequentially consistent,
+//   so one of the two sees the other.
 #ifndef ENVPOOL2_CORE_THREADS_SCHEDULER_H_
 #define ENVPOOL2_CORE_THREADS_SCHEDULER_H_
 

@@ -22,7 +22,8 @@ class Renderer:
         if self._rows == 0:
             raise ValueError(f"cannot load the ROM {rom_path(game)}")
 
-    def draw(self, snapshot: np.ndarray, params: dict[str, Any]) -> np.ndarray:
+    def draw(self, named: dict[str, Any], params: dict[str, Any]) -> np.ndarray:
+        snapshot: np.ndarray = named["_bytes"]
         return self._palette[snapshot[: self._rows * _WIDTH].reshape(self._rows, _WIDTH)]
 
     def close(self) -> None:

@@ -24,7 +24,8 @@ class Renderer:
         self._options = options
         self._level = functools.lru_cache(_LEVELS_KEPT)(self._build_level)
 
-    def draw(self, snapshot: np.ndarray, params: dict[str, Any]) -> np.ndarray:
+    def draw(self, named: dict[str, Any], params: dict[str, Any]) -> np.ndarray:
+        snapshot: np.ndarray = named["_bytes"]
         env = self._level(snapshot[: _snapshots.GENERATOR.itemsize].tobytes())
         if self._task_id.startswith("CarRacing"):
             _stage_race(env, _snapshots.read_race(snapshot, len(env.road)))

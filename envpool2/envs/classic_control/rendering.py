@@ -21,7 +21,8 @@ class Renderer:
         self._env.reset(seed=0)
         self._members = _STATE_MEMBERS.get(task_id.split("-")[0], [0, 1])
 
-    def draw(self, snapshot: np.ndarray, params: dict[str, Any]) -> np.ndarray:
+    def draw(self, named: dict[str, Any], params: dict[str, Any]) -> np.ndarray:
+        snapshot: np.ndarray = named["_bytes"]
         vars(self._env).update(params)
         self._env.state = snapshot[_GENERATOR_BYTES:].view(np.float64)[self._members]
         return self._env.render()

@@ -25,7 +25,8 @@ class Renderer:
             frame.offheight = max(frame.offheight, options["height"])
             env.reset()  # Some tasks size or hide their targets here.
 
-    def draw(self, snapshot: np.ndarray, params: dict[str, Any]) -> np.ndarray:
+    def draw(self, named: dict[str, Any], params: dict[str, Any]) -> np.ndarray:
+        snapshot: np.ndarray = named["_bytes"]
         import mujoco
 
         model, data = self._physics.model.ptr, self._physics.data.ptr

@@ -19,7 +19,8 @@ class Renderer:
         self._env: Any = minigrid.envs.EmptyEnv(render_mode="rgb_array")
         vars(self._env).update({name: options[name] for name in _SETTINGS})
 
-    def draw(self, snapshot: np.ndarray, params: dict[str, Any]) -> np.ndarray:
+    def draw(self, named: dict[str, Any], params: dict[str, Any]) -> np.ndarray:
+        snapshot: np.ndarray = named["_bytes"]
         env = self._env
         env.width, env.height, x, y, env.agent_dir, *carried = snapshot[_SIZE_AT:][:7].tolist()
         env.agent_pos = x, y

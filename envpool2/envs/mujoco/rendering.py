@@ -22,7 +22,8 @@ class Renderer:
             warnings.simplefilter("ignore", DeprecationWarning)  # Of version 4.
             self._env: Any = gymnasium.make(task_id, render_mode="rgb_array", **given).unwrapped
 
-    def draw(self, snapshot: np.ndarray, params: dict[str, Any]) -> np.ndarray:
+    def draw(self, named: dict[str, Any], params: dict[str, Any]) -> np.ndarray:
+        snapshot: np.ndarray = named["_bytes"]
         model = self._env.model
         _, qpos, qvel, _ = np.split(
             snapshot[_GENERATOR_BYTES:].view(np.float64), np.cumsum([1, model.nq, model.nv])

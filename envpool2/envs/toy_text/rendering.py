@@ -17,7 +17,8 @@ class Renderer:
         self._task_id = task_id
         self._env: Any = gymnasium.make(task_id, render_mode="rgb_array", **options).unwrapped
 
-    def draw(self, snapshot: np.ndarray, params: dict[str, Any]) -> np.ndarray:
+    def draw(self, named: dict[str, Any], params: dict[str, Any]) -> np.ndarray:
+        snapshot: np.ndarray = named["_bytes"]
         state = snapshot[_GENERATOR_BYTES:].tobytes()
         if self._task_id == "Blackjack-v1":
             self._deal(*state)

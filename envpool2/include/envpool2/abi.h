@@ -4,6 +4,12 @@
 // validation, time limits, autoreset and episode statistics; a family only
 // simulates. Calls on disjoint slots run at the same time, on any thread.
 // No exception may cross this interface.
+//
+// How the interface grows, so that old libraries load and old sources compile:
+// - The structs of this file that a family fills never change. What a family
+//   may offer beyond them is in extension.h, whose structs carry their size.
+// - The structs that the pool fills gain members only at their end, along with
+//   a new EP2_ABI_VERSION. The pool loads every version up to its own.
 #ifndef ENVPOOL2_ABI_H_
 #define ENVPOOL2_ABI_H_
 
@@ -14,7 +20,7 @@ extern "C" {
 #endif
 
 enum {
-  EP2_ABI_VERSION = 1,
+  EP2_ABI_VERSION = 2,
   EP2_MAX_RANK = 8,
   EP2_MAX_TILE = 256,  // the most slots in one call
 };
@@ -59,6 +65,11 @@ typedef enum ep2_option_type {
   EP2_OPTION_REAL,
   EP2_OPTION_TEXT,
   EP2_OPTION_OTHER,  // a value that no option can have
+  // Only a task that has an extension is given these; others get OTHER.
+  EP2_OPTION_NONE,
+  EP2_OPTION_BYTES,  // `text` has `integer` bytes
+  EP2_OPTION_LIST,   // a list, tuple or array; see ep2_option_items()
+  EP2_OPTION_DICT,   // the same, and the items' names are the keys
 } ep2_option_type;
 
 typedef struct ep2_option {
@@ -73,6 +84,13 @@ typedef struct ep2_options {
   const ep2_option* items;
   int32_t count;
 } ep2_options;
+
+// The items of a LIST or DICT: `text` points to `integer` options.
+static inline ep2_options ep2_option_items(const ep2_option* option) {
+  const ep2_options items = {(const ep2_option*)(const void*)option->text,
+                             (int32_t)option->integer};
+  return items;
+}
 
 // What a task looks like under one choice of options.
 typedef struct ep2_spec {
@@ -103,9 +121,9 @@ typedef struct ep2_seed {
   uint32_t words[4];
 } ep2_seed;
 
-// Consecutive slots. Each array of a call has one row per slot of its tile.
+// The slots of one call. Each array of the call has one row per slot.
 typedef struct ep2_tile {
-  int32_t first;
+  int32_t first;  // row i is slot first + i, unless `slots` says otherwise
   int32_t count;
   // Reports that one slot's simulator failed; the other slots go on.
   void (*fail)(const struct ep2_tile* tile, int32_t slot, const char* message);
@@ -113,7 +131,14 @@ typedef struct ep2_tile {
   // tile's slots then get a reset before their next step.
   uint8_t (*interrupted)(void);
   void* pool;  // the pool's own
+  // The slot of each row, or null if they are consecutive. Always null unless
+  // the task's extension has a tile_multiple above 1. Since version 2.
+  const int32_t* slots;
 } ep2_tile;
+
+static inline int32_t ep2_slot_of(const ep2_tile* tile, int32_t row) {
+  return tile->slots ? tile->slots[row] : tile->first + row;
+}
 
 typedef struct ep2_reset_args {
   const int32_t* rows;  // (num_rows,), the rows of the tile to reset
@@ -151,7 +176,7 @@ typedef struct ep2_task {
   const ep2_spec* (*configure)(const struct ep2_task* task, ep2_options given,
                                ep2_error* error);
   void (*release)(const ep2_spec* spec);
-  // Whether these reset options can be used.
+  // Whether these reset options can be used. Null: all can.
   uint8_t (*check_reset)(const ep2_spec* spec, const double* options,
                          ep2_error* error);
   // Makes the slots, which the spec outlives. Null on error.
@@ -167,11 +192,13 @@ typedef struct ep2_task {
   // Row i is the state_bytes at `rows + i * stride`, of any alignment. It holds
   // all of a slot but its parameters, and no address: it loads into any slot,
   // even one that was never reset, in any process. Saved rows are users' data.
+  // Both may be null for a task without snapshots.
   void (*save)(void* envs, const ep2_tile* tile, uint8_t* rows, int64_t stride);
   void (*load)(void* envs, const ep2_tile* tile, const uint8_t* rows,
                int64_t stride);
   // Gives one slot a whole row of values within their bounds, which it keeps
-  // across resets and loads. The slot may not have been reset yet.
+  // across resets and loads. The slot may not have been reset yet. It may be
+  // null for a task without parameters.
   void (*set_params)(void* envs, const ep2_tile* tile, int32_t row,
                      const double* values);
 } ep2_task;

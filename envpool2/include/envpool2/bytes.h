@@ -1,4 +1,5 @@
-// Writes and reads a snapshot value by value, with no padding between them.
+// Writes and reads bytes value by value, with no padding between them. They
+// serve where an Archive cannot: a part whose layout varies, and an upgrade.
 #ifndef ENVPOOL2_BYTES_H_
 #define ENVPOOL2_BYTES_H_
 
@@ -27,13 +28,19 @@ class ByteWriter {
   template <typename T>
   void Put(const T& value) {
     static_assert(std::is_trivially_copyable_v<T>);
-    if (sizeof(T) > left_) {
+    PutBytes(&value, sizeof(T));
+  }
+
+  void PutBytes(const void* from, size_t count) {
+    if (count > left_) {
       throw std::length_error("the state does not fit its row");
     }
-    std::memcpy(next_, &value, sizeof(T));
-    next_ += sizeof(T);
-    left_ -= sizeof(T);
+    std::memcpy(next_, from, count);
+    next_ += count;
+    left_ -= count;
   }
+
+  size_t left() const { return left_; }
 
  private:
   uint8_t* next_;
@@ -48,12 +55,16 @@ class ByteReader {
   template <typename T>
   T Take() {
     static_assert(std::is_trivially_copyable_v<T> && !std::is_same_v<T, bool>);
-    RequireValid(sizeof(T) <= left_, "length");
     T value;
-    std::memcpy(&value, next_, sizeof(T));
-    next_ += sizeof(T);
-    left_ -= sizeof(T);
+    std::memcpy(&value, TakeBytes(sizeof(T)), sizeof(T));
     return value;
+  }
+
+  const uint8_t* TakeBytes(size_t count) {
+    RequireValid(count <= left_, "length");
+    next_ += count;
+    left_ -= count;
+    return next_ - count;
   }
 
   template <typename T>
@@ -65,6 +76,8 @@ class ByteReader {
   }
 
   bool TakeFlag() { return TakeBelow<uint8_t>(2, "flag"); }
+
+  size_t left() const { return left_; }
 
  private:
   const uint8_t* next_;

@@ -6,7 +6,9 @@
 //   using Action      int32_t or float, one per env
 //   Rules(Spec&)
 //   State Reset(Pcg64&, const double* options) const    the same in all lanes
-//   Outcomes Advance(State&, const Params&, Reals action) const
+//   LaneOutcome Advance(State&, const Params&, Reals action) const
+// and may have:
+//   kMemberNames      an array with the name of each member of State
 #ifndef ENVPOOL2_COLUMNS_H_
 #define ENVPOOL2_COLUMNS_H_
 
@@ -14,23 +16,29 @@
 #include <atomic>
 #include <cstddef>
 #include <cstring>
+#include <iterator>
 #include <limits>
 #include <mutex>
 #include <new>
 #include <stdexcept>
+#include <string>
 #include <vector>
 
 #include "envpool2/abi.h"
+#include "envpool2/archive.h"
+#include "envpool2/contain.h"
+#include "envpool2/detect.h"
 #include "envpool2/random.h"
 #include "envpool2/simd.h"
 #include "envpool2/spec.h"
 
 namespace ep2 {
 
-struct Outcomes {
+struct LaneOutcome {
   Reals reward;
   Bools terminated;
 };
+using Outcomes = LaneOutcome;  // Its name in released plugins.
 
 template <typename Rules>
 class Columns {
@@ -38,14 +46,39 @@ class Columns {
   using Params = typename Rules::Params;
   static constexpr int kColumns = sizeof(State) / sizeof(Reals);
   static constexpr int kParams = sizeof(Params) / sizeof(Reals);
+  static_assert(Rules::kObserved <= kColumns,
+                "kObserved counts members of State, so it cannot exceed them");
+
+  template <typename T>
+  using MemberNamesOf = decltype(T::kMemberNames);
+
+  // One env, as it is saved.
+  struct Slot {
+    Pcg64 generator;
+    double members[kColumns] = {};
+
+    void Snapshot(Archive& archive) {
+      archive.Field("generator", generator);
+      if constexpr (internal::kHas<MemberNamesOf, Rules>) {
+        static_assert(std::size(Rules::kMemberNames) == kColumns);
+#pragma GCC unroll 16
+        for (int c = 0; c < kColumns; ++c) {
+          archive.Field(Rules::kMemberNames[c], members[c]);
+        }
+      } else {
+        archive.Field("members", members);
+      }
+    }
+  };
   static constexpr int kStateBytes = kColumns * sizeof(double) + sizeof(Pcg64);
 
  public:
   using Config = Rules;
 
   static void Declare(Spec& spec) {
+    CheckDeclared(spec);
     spec.AddBytesPerEnv(kStateBytes);
-    spec.StateBytes(kStateBytes);
+    spec.DeclareSnapshot([](Archive& archive) { Slot().Snapshot(archive); });
     spec.SteadyCost();
   }
 
@@ -55,20 +88,24 @@ class Columns {
         defaults_(spec.param_defaults),
         lines_per_column_((num_envs / kPerLine + 8) | 1),
         lines_(lines_per_column_ * kColumns),
-        generators_(num_envs) {
-    if (spec.params.count != kParams) {
-      throw std::logic_error(
-          "Params must have one member for each Spec::Param()");
-    }
-  }
+        generators_(num_envs) {}
 
   void Reset(const ep2_tile& tile, const ep2_reset_args& args) {
     for (int i = 0; i < args.num_rows; ++i) {
       const int slot = tile.first + args.rows[i];
       Pcg64& generator = generators_[slot];
       if (args.seeds && args.seeds[i]) generator.Seed(*args.seeds[i]);
-      const State state = rules_.Reset(generator, args.options);
-      for (int c = 0; c < kColumns; ++c) Column(c)[slot] = Member(state, c)[0];
+      Contain(tile, args.rows[i], [&] {
+        const State state = rules_.Reset(generator, args.options);
+        for (int c = 0; c < kColumns; ++c)
+          Column(c)[slot] = Member(state, c)[0];
+      });
+    }
+  }
+
+  void Reseed(const ep2_tile& tile, const ep2_seed* const* seeds) {
+    for (int row = 0; row < tile.count; ++row) {
+      if (seeds[row]) generators_[tile.first + row].Seed(*seeds[row]);
     }
   }
 
@@ -101,26 +138,26 @@ class Columns {
     }
   }
 
-  // A snapshot is the generator, then the members of State.
-  void Save(const ep2_tile& tile, uint8_t* rows, int64_t stride) const {
+  __attribute__((flatten)) void Save(const ep2_tile& tile, uint8_t* rows,
+                                     int64_t stride) const {
     for (int row = 0; row < tile.count; ++row) {
-      uint8_t* to = rows + row * stride;
-      std::memcpy(to, &generators_[tile.first + row], sizeof(Pcg64));
-      to += sizeof(Pcg64);
-      for (int c = 0; c < kColumns; ++c, to += sizeof(double)) {
-        std::memcpy(to, Column(c) + tile.first + row, sizeof(double));
-      }
+      Slot slot{generators_[tile.first + row]};
+      for (int c = 0; c < kColumns; ++c)
+        slot.members[c] = Column(c)[tile.first + row];
+      Archive::Save(slot, rows + row * stride, kStateBytes);
     }
   }
 
-  void Load(const ep2_tile& tile, const uint8_t* rows, int64_t stride) {
+  __attribute__((flatten)) void Load(const ep2_tile& tile, const uint8_t* rows,
+                                     int64_t stride) {
     for (int row = 0; row < tile.count; ++row) {
-      const uint8_t* from = rows + row * stride;
-      std::memcpy(&generators_[tile.first + row], from, sizeof(Pcg64));
-      from += sizeof(Pcg64);
-      for (int c = 0; c < kColumns; ++c, from += sizeof(double)) {
-        std::memcpy(Column(c) + tile.first + row, from, sizeof(double));
-      }
+      Contain(tile, row, [&] {
+        Slot slot;
+        Archive::Load(slot, rows + row * stride, kStateBytes);
+        generators_[tile.first + row] = slot.generator;
+        for (int c = 0; c < kColumns; ++c)
+          Column(c)[tile.first + row] = slot.members[c];
+      });
     }
   }
 
@@ -133,6 +170,40 @@ class Columns {
   }
 
  private:
+  // The loops below read and write the pool's arrays as `Rules` lays them out.
+  static void CheckDeclared(Spec& spec) {
+    const auto require = [](bool holds, const std::string& what) {
+      if (!holds)
+        throw std::logic_error("a task on Columns must declare " + what);
+    };
+    const auto is_only = [](ep2_fields fields, ep2_dtype dtype, size_t items) {
+      return fields.count == 1 && fields.items[0].dtype == dtype &&
+             RowItems(fields.items[0]) == items;
+    };
+    const ep2_spec& declared = spec.Declared();
+    require(is_only(declared.observation, EP2_FLOAT32, Rules::kObserved),
+            "one float32 observation of kObserved = " +
+                std::to_string(Rules::kObserved) + " elements");
+    using Action = typename Rules::Action;
+    // A discrete action arrives as int32, which any 32-bit integer can read.
+    constexpr ep2_dtype kAction =
+        DtypeFor<Action>() == EP2_UINT32 ? EP2_INT32 : DtypeFor<Action>();
+    require(
+        is_only(declared.action, kAction, 1),
+        std::string("one action of one element that fits its type Action, ") +
+            DtypeName(kAction));
+    require(declared.info.count == 0, "no info, since nothing would write it");
+    size_t params = 0;
+    for (const ep2_field& field : declared.params) params += RowItems(field);
+    require(params == kParams, "one Spec::Param() for each of the " +
+                                   std::to_string(kParams) +
+                                   " members of Params");
+    require(!declared.shapes_reward,
+            "no ShapesReward, since it has no raw reward");
+    require(spec.extension().tile_multiple <= 1,
+            "no TileMultiple, since it reads consecutive slots");
+  }
+
   double* OwnParams() {
     if (double* own = own_params_.load(std::memory_order_acquire)) return own;
     std::lock_guard lock(param_mutex_);
@@ -168,8 +239,8 @@ class Columns {
       }
       State state;
       std::memcpy(&state, before, sizeof(state));
-      const Outcomes outcomes = rules.Advance(state, params_at(row, count),
-                                              ep2::Load(action + row, count));
+      const LaneOutcome outcome = rules.Advance(state, params_at(row, count),
+                                                ep2::Load(action + row, count));
       const Bools live = LoadFlags(arrays.live + row, count);
 #pragma GCC unroll 16
       for (int c = 0; c < kColumns; ++c) {
@@ -177,9 +248,9 @@ class Columns {
               first + c * stride + row, count);
       }
       diverged |= live & HasDiverged(state);
-      Store(outcomes.reward, arrays.reward + row, count);
+      Store(outcome.reward, arrays.reward + row, count);
       static_assert(EP2_TERMINATED == 1);
-      StoreFlags(outcomes.terminated, arrays.ending + row, count);
+      StoreFlags(outcome.terminated, arrays.ending + row, count);
     };
     int row = 0;
     for (; row + kLanes <= rows; row += kLanes) advance(row, kLanes);
@@ -224,11 +295,13 @@ class Columns {
 
   template <typename ValueOf>
   static Params Gather(ValueOf value_of) {
-    Reals members[kParams];
-#pragma GCC unroll 16
-    for (int p = 0; p < kParams; ++p) members[p] = value_of(p);
     Params params;
-    std::memcpy(&params, members, sizeof(params));
+    if constexpr (kParams > 0) {
+      Reals members[kParams];
+#pragma GCC unroll 16
+      for (int p = 0; p < kParams; ++p) members[p] = value_of(p);
+      std::memcpy(&params, members, sizeof(params));
+    }
     return params;
   }
 

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "envpool2/abi.h"
+#include "envpool2/archive.h"
 #include "envpool2/bytes.h"
 #include "envpool2/random.h"
 
@@ -52,19 +53,22 @@ class Generator {
     }
   }
 
+  void Snapshot(Archive& archive) {
+    bits_.Snapshot(archive);
+    archive.Field("spare", spare_);
+    archive.Field("has_spare", has_spare_);
+  }
+
+  // The same bytes, for an env that has Save and Load in place of Snapshot.
   void Save(ByteWriter& out) const {
-    out.Put(bits_);
-    out.Put(spare_);
-    out.Put(has_spare_);
+    uint8_t bytes[kStateBytes];
+    Generator copy = *this;
+    Archive::Save(copy, bytes, kStateBytes);
+    out.Put(bytes);
   }
 
   void Load(ByteReader& in) {
-    const auto bits = in.Take<Pcg64>();
-    // Or a draw by rejection might never end.
-    RequireValid(bits.HasFullPeriod(), "generator");
-    bits_ = bits;
-    spare_ = in.Take<uint32_t>();
-    has_spare_ = in.TakeFlag();
+    Archive::Load(*this, in.TakeBytes(kStateBytes), kStateBytes);
   }
 
  private:

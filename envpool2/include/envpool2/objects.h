@@ -6,9 +6,14 @@
 //   void Reset(const Start&)
 //   Outcome Advance(const Row& action)
 //   void Observe(const Row& fields) const     observation fields, then info
-// and, after Spec::StateBytes() and Spec::Param():
-//   void Save(uint8_t* bytes) const, void Load(const uint8_t* bytes)
-//   void SetParams(const double* values)
+// and may have:
+//   void Snapshot(Archive&)                   for saved states; see archive.h
+//   void Refresh()                            after the user has set fields
+//   void Reseed(const ep2_seed&)              a new random stream, and no more
+//   void SetParams(const double* values)      with Spec::Param()
+//   void Render(uint8_t* rgb) const           with Spec::Frame()
+// In place of Snapshot it may have Save(uint8_t*) const and
+// Load(const uint8_t*), with Spec::StateBytes(); its fields then have no names.
 // An exception fails that slot alone.
 #ifndef ENVPOOL2_OBJECTS_H_
 #define ENVPOOL2_OBJECTS_H_
@@ -18,11 +23,15 @@
 #include <exception>
 #include <memory>
 #include <stdexcept>
+#include <utility>
 #include <vector>
 
 #include "envpool2/abi.h"
+#include "envpool2/archive.h"
+#include "envpool2/contain.h"
 #include "envpool2/detect.h"
 #include "envpool2/field.h"
+#include "envpool2/row.h"
 #include "envpool2/spec.h"
 
 namespace ep2 {
@@ -39,26 +48,16 @@ struct Outcome {
   double raw_reward = 0;  // read only after Spec::ShapesReward()
 };
 
-// One slot's part of several arrays, numbered in the order of declaration.
-class Row {
- public:
-  Row(const void* const* arrays, const std::vector<size_t>& bytes, int row)
-      : arrays_(arrays), bytes_(bytes.data()), row_(row) {}
-
-  template <typename T>
-  T* Field(int index) const {
-    auto* array = static_cast<char*>(const_cast<void*>(arrays_[index]));
-    return reinterpret_cast<T*>(array + row_ * bytes_[index]);
-  }
-
- private:
-  const void* const* arrays_;
-  const size_t* bytes_;
-  size_t row_;
-};
-
 template <typename Env>
 class Objects {
+  template <typename T>
+  using SaveOf = decltype(&T::Save);
+  template <typename T>
+  using SetParamsOf = decltype(&T::SetParams);
+  static constexpr bool kHasSave = internal::kHas<SaveOf, Env>;
+  static constexpr bool kHasSnapshot =
+      !kHasSave && internal::kHas<Archive::SnapshotOf, Env>;
+
  public:
   using Config = typename Env::Config;
 
@@ -66,24 +65,28 @@ class Objects {
     spec.AddBytesPerEnv(sizeof(Env) + sizeof(void*));
   }
 
-  Objects(const Config& config, const ep2_spec& spec, int32_t num_envs)
-      : config_(config), envs_(num_envs), started_(num_envs) {
-    for (const ep2_field& field : spec.action) {
-      action_bytes_.push_back(RowBytes(field));
-    }
-    for (const ep2_fields& fields : {spec.observation, spec.info}) {
-      for (const ep2_field& field : fields) {
-        observed_bytes_.push_back(RowBytes(field));
-      }
+  static void DeclareState(Spec& spec, const Config& config) {
+    if constexpr (kHasSnapshot) {
+      spec.DeclareSnapshot([&](Archive& archive) {
+        std::make_unique<Env>(config)->Snapshot(archive);
+      });
     }
   }
 
+  Objects(const Config& config, const ep2_spec& spec, int32_t num_envs)
+      : config_(config),
+        envs_(num_envs),
+        started_(num_envs),
+        action_format_{spec.action},
+        observed_format_{spec.observation, spec.info},
+        state_bytes_(spec.state_bytes) {}
+
   void Reset(const ep2_tile& tile, const ep2_reset_args& args) {
     for (int i = 0; i < args.num_rows; ++i) {
-      started_[tile.first + args.rows[i]] = Contain(tile, args.rows[i], [&] {
-        Built(tile.first + args.rows[i])
-            .Reset({args.seeds ? args.seeds[i] : nullptr, args.options,
-                    args.automatic != 0});
+      const int slot = ep2_slot_of(&tile, args.rows[i]);
+      started_[slot] = Contain(tile, args.rows[i], [&] {
+        Built(slot).Reset({args.seeds ? args.seeds[i] : nullptr, args.options,
+                           args.automatic != 0});
       });
     }
   }
@@ -93,8 +96,8 @@ class Objects {
       Outcome outcome;
       if (args.live[row]) {
         Contain(tile, row, [&] {
-          outcome = envs_[tile.first + row]->Advance(
-              Row(args.action, action_bytes_, row));
+          outcome =
+              At(tile, row).Advance(Row(args.action, action_format_, row));
         });
       }
       args.reward[row] = outcome.reward;
@@ -104,36 +107,41 @@ class Objects {
   }
 
   void Observe(const ep2_tile& tile, void* const* fields) const {
-    for (int row = 0; row < tile.count; ++row) {
-      const Env* env = envs_[tile.first + row].get();
-      const Row to(fields, observed_bytes_, row);
-      if (started_[tile.first + row] &&
-          Contain(tile, row, [&] { env->Observe(to); })) {
-        continue;
-      }
-      for (size_t i = 0; i < observed_bytes_.size(); ++i) {
-        std::fill_n(to.Field<char>(i), observed_bytes_[i], 0);
-      }
+    for (int row = 0; row < tile.count; ++row) ObserveRow(tile, row, fields);
+  }
+
+  void ObserveRow(const ep2_tile& tile, int row, void* const* fields) const {
+    const Row to(fields, observed_format_, row);
+    const auto observe = [&] {
+      to.Fill([&](const Row& watched) {
+        std::as_const(At(tile, row)).Observe(watched);
+      });
+    };
+    if (!started_[ep2_slot_of(&tile, row)] || !Contain(tile, row, observe)) {
+      to.Clear();
     }
   }
 
   void Save(const ep2_tile& tile, uint8_t* rows, int64_t stride) const {
-    for (int row = 0; row < tile.count; ++row) {
-      Contain(tile, row, [&] {
-        if constexpr (internal::kHas<SaveOf, Env>) {
-          envs_[tile.first + row]->Save(rows + row * stride);
-        } else {
-          throw std::logic_error("the task declares a state, but has no Save");
-        }
-      });
-    }
+    ForEachRow(tile, [&](int row) {
+      if constexpr (kHasSnapshot) {
+        Archive::Save(At(tile, row), rows + row * stride, state_bytes_);
+      } else if constexpr (kHasSave) {
+        At(tile, row).Save(rows + row * stride);
+      } else {
+        throw std::logic_error("the task declares a state, but has no Save");
+      }
+    });
   }
 
   void Load(const ep2_tile& tile, const uint8_t* rows, int64_t stride) {
     for (int row = 0; row < tile.count; ++row) {
-      started_[tile.first + row] = Contain(tile, row, [&] {
-        if constexpr (internal::kHas<SaveOf, Env>) {
-          Built(tile.first + row).Load(rows + row * stride);
+      const int slot = ep2_slot_of(&tile, row);
+      started_[slot] = Contain(tile, row, [&] {
+        if constexpr (kHasSnapshot) {
+          Archive::Load(Built(slot), rows + row * stride, state_bytes_);
+        } else if constexpr (kHasSave) {
+          Built(slot).Load(rows + row * stride);
         } else {
           throw std::logic_error("the task declares a state, but has no Save");
         }
@@ -144,7 +152,7 @@ class Objects {
   void SetParams(const ep2_tile& tile, int row, const double* values) {
     Contain(tile, row, [&] {
       if constexpr (internal::kHas<SetParamsOf, Env>) {
-        Built(tile.first + row).SetParams(values);
+        Built(ep2_slot_of(&tile, row)).SetParams(values);
       } else {
         throw std::logic_error(
             "the task declares parameters, but has no SetParams");
@@ -152,11 +160,34 @@ class Objects {
     });
   }
 
+  // Each of the rest exists only if Env has its member of that name.
+
+  template <typename E = Env>
+  auto Refresh(const ep2_tile& tile)
+      -> decltype(void(std::declval<E&>().Refresh())) {
+    ForEachStarted(tile, [&](int row) { At(tile, row).Refresh(); });
+  }
+
+  template <typename E = Env>
+  auto Reseed(const ep2_tile& tile, const ep2_seed* const* seeds)
+      -> decltype(void(std::declval<E&>().Reseed(**seeds))) {
+    ForEachStarted(tile, [&](int row) {
+      if (seeds[row]) At(tile, row).Reseed(*seeds[row]);
+    });
+  }
+
+  template <typename E = Env>
+  auto Render(const ep2_tile& tile, uint8_t* frames, size_t frame_bytes) const
+      -> decltype(void(std::declval<const E&>().Render(frames))) {
+    ForEachStarted(tile, [&](int row) {
+      std::as_const(At(tile, row)).Render(frames + row * frame_bytes);
+    });
+  }
+
  private:
-  template <typename T>
-  using SaveOf = decltype(&T::Save);
-  template <typename T>
-  using SetParamsOf = decltype(&T::SetParams);
+  Env& At(const ep2_tile& tile, int row) const {
+    return *envs_[ep2_slot_of(&tile, row)];
+  }
 
   // Built on first use, usually by the first reset, which runs on all threads.
   Env& Built(int slot) {
@@ -165,23 +196,25 @@ class Objects {
   }
 
   template <typename Body>
-  static bool Contain(const ep2_tile& tile, int row, Body body) {
-    try {
-      body();
-      return true;
-    } catch (const std::exception& thrown) {
-      tile.fail(&tile, tile.first + row, thrown.what());
-    } catch (...) {
-      tile.fail(&tile, tile.first + row, "unknown exception");
+  static void ForEachRow(const ep2_tile& tile, Body body) {
+    for (int row = 0; row < tile.count; ++row) {
+      Contain(tile, row, [&] { body(row); });
     }
-    return false;
+  }
+
+  template <typename Body>
+  void ForEachStarted(const ep2_tile& tile, Body body) const {
+    ForEachRow(tile, [&](int row) {
+      if (started_[ep2_slot_of(&tile, row)]) body(row);
+    });
   }
 
   const Config& config_;
   std::vector<std::unique_ptr<Env>> envs_;
   // Whether the last Reset or Load succeeded, so that there is a state to show.
   std::vector<uint8_t> started_;
-  std::vector<size_t> action_bytes_, observed_bytes_;
+  const RowFormat action_format_, observed_format_;
+  const size_t state_bytes_;
 };
 
 }  // namespace ep2

@@ -6,6 +6,7 @@
 #include <cstdint>
 
 #include "envpool2/abi.h"
+#include "envpool2/archive.h"
 
 namespace ep2 {
 
@@ -72,6 +73,22 @@ class Pcg64 {
 
   // True of every seeded generator, but not of arbitrary bytes.
   bool HasFullPeriod() const { return increment_ & 1; }
+
+  // Each number is two words, the less significant first.
+  void Snapshot(Archive& archive) {
+    uint64_t state[] = {static_cast<uint64_t>(state_),
+                        static_cast<uint64_t>(state_ >> 64)};
+    uint64_t increment[] = {static_cast<uint64_t>(increment_),
+                            static_cast<uint64_t>(increment_ >> 64)};
+    archive.Field("state", state);
+    archive.Field("increment", increment);
+    if (!archive.loading()) return;
+    // With an even increment the stream can stand still, and a draw by
+    // rejection would never end.
+    archive.Require(increment[0] & 1, "generator");
+    state_ = Uint128{state[1]} << 64 | state[0];
+    increment_ = Uint128{increment[1]} << 64 | increment[0];
+  }
 
  private:
   using Uint128 = __uint128_t;

@@ -12,18 +12,16 @@
 #include <vector>
 
 #include "envpool2/abi.h"
+#include "envpool2/archive.h"
+#include "envpool2/extension.h"
 #include "envpool2/field.h"
+#include "envpool2/options.h"
 
 namespace ep2 {
 
 inline constexpr double kInfinity = std::numeric_limits<double>::infinity();
 // As a lower bound, it leaves out zero.
 inline constexpr double kPositive = std::numeric_limits<double>::min();
-
-// Reaches Python as a TypeError; any other exception as a ValueError.
-struct WrongType : std::invalid_argument {
-  using std::invalid_argument::invalid_argument;
-};
 
 struct Space {
   ep2_dtype dtype;
@@ -51,77 +49,12 @@ inline Space Discrete(int32_t choices) {
   return {EP2_INT64, {}, {0}, {choices - 1.0}, true};
 }
 
-class Spec {
+// The members that declare options are in options.h.
+class Spec : public internal::OptionTable {
  public:
-  explicit Spec(ep2_options given) : given_(given) {}
+  explicit Spec(ep2_options given) : OptionTable(given) {}
   Spec(const Spec&) = delete;
   Spec& operator=(const Spec&) = delete;
-
-  // Each declares an option and returns the user's value, or the default.
-  bool BoolOption(const char* name, bool value) {
-    if (const ep2_option* given = Find(name)) {
-      const bool zero_or_one = given->type == EP2_OPTION_INT &&
-                               (given->integer == 0 || given->integer == 1);
-      Expect(given->type == EP2_OPTION_BOOL || zero_or_one, name, "a bool");
-      value = given->integer != 0;
-    }
-    options_.push_back({Keep(name), EP2_OPTION_BOOL, value, 0, nullptr});
-    return value;
-  }
-
-  int64_t IntOption(const char* name, int64_t value, int64_t low,
-                    int64_t high) {
-    if (const ep2_option* given = Find(name)) {
-      Expect(given->type == EP2_OPTION_INT, name, "an int");
-      value = given->integer;
-    }
-    if (value < low || value > high) {
-      throw std::invalid_argument(
-          std::string(name) + " must be from " + std::to_string(low) + " to " +
-          std::to_string(high) + ", got " + std::to_string(value));
-    }
-    options_.push_back({Keep(name), EP2_OPTION_INT, value, 0, nullptr});
-    return value;
-  }
-
-  double RealOption(const char* name, double value) {
-    value = LimitOption(name, value);
-    if (std::isinf(value)) {
-      throw std::invalid_argument(std::string(name) + " must be finite, got " +
-                                  std::to_string(value));
-    }
-    return value;
-  }
-
-  // A real number that may be infinite.
-  double LimitOption(const char* name, double value) {
-    if (const ep2_option* given = Find(name)) {
-      const bool is_int = given->type == EP2_OPTION_INT;
-      Expect(is_int || given->type == EP2_OPTION_REAL, name, "a number");
-      value = is_int ? static_cast<double>(given->integer) : given->real;
-    }
-    if (std::isnan(value)) {
-      throw std::invalid_argument(std::string(name) +
-                                  " must be a number, got nan");
-    }
-    options_.push_back({Keep(name), EP2_OPTION_REAL, 0, value, nullptr});
-    return value;
-  }
-
-  std::string TextOption(const char* name, const char* value) {
-    if (const ep2_option* given = Find(name)) {
-      Expect(given->type == EP2_OPTION_TEXT, name, "a string");
-      value = given->text;
-    }
-    options_.push_back({Keep(name), EP2_OPTION_TEXT, 0, 0, Keep(value)});
-    return value;
-  }
-
-  // For an option that is either a name or a number.
-  bool IsGivenAsText(const char* name) const {
-    const ep2_option* given = Find(name);
-    return given && given->type == EP2_OPTION_TEXT;
-  }
 
   // A key of reset(options=...). Resets get the values in this order.
   void ResetOption(const char* name, double value) {
@@ -168,8 +101,45 @@ class Spec {
                            defaults.end());
   }
 
-  // The task has snapshots, of this size.
+  // The task's snapshots are what `snapshot(Archive&)` declares. An adapter
+  // calls this; a task only has to have a member Snapshot.
+  template <typename Declare>
+  void DeclareSnapshot(Declare snapshot) {
+    Archive::Layout layout;
+    Archive archive = Archive::Describing(layout);
+    snapshot(archive);
+    StateBytes(static_cast<int64_t>(archive.size()));
+    for (const Archive::Layout::Entry& entry : layout.entries) {
+      const Space space =
+          Box(entry.dtype, entry.shape, {entry.low}, {entry.high});
+      state_.push_back({Field(space, entry.path.c_str()),
+                        static_cast<int64_t>(entry.offset), entry.access});
+    }
+  }
+
+  // For an env that has Save and Load in place of Snapshot: their size.
   void StateBytes(int64_t bytes) { view_.state_bytes = bytes; }
+
+  // Counts the changes to the snapshot or the parameters, from 0. Rows of an
+  // earlier version go through the Config's Upgrade; see family.h.
+  void StateVersion(int32_t version) { extension_.state_version = version; }
+
+  // The task draws RGB frames of this size, in its member Render.
+  void Frame(int32_t height, int32_t width) {
+    extension_.frame_height = height;
+    extension_.frame_width = width;
+  }
+
+  // Each replaces the value in the task's TaskFacts, where options decide it.
+  // Zero steps are no limit.
+  void MaxEpisodeSteps(int32_t steps) {
+    extension_.max_episode_steps = steps == 0 ? -1 : steps;
+  }
+  void RenderFps(int32_t fps) { extension_.render_fps = fps; }
+
+  // The task steps this many envs at once, a power of two. The pool then fills
+  // tiles with slots that need not be consecutive: use ep2_slot_of().
+  void TileMultiple(int32_t slots) { extension_.tile_multiple = slots; }
 
   // The reward is clipped or scaled, and the return sums the raw one.
   void ShapesReward() { view_.shapes_reward = true; }
@@ -182,35 +152,32 @@ class Spec {
 
   void AddBytesPerEnv(int64_t bytes) { view_.bytes_per_env += bytes; }
 
-  // Ends the declarations. The result lives as long as this object.
-  const ep2_spec* Finish(void* config) {
-    given_ = {};
-    view_.options = {options_.data(), Count(options_)};
+  // What has been declared so far. It holds until the next declaration.
+  const ep2_spec& Declared() {
     view_.reset_options = {reset_options_.data(), Count(reset_options_)};
     view_.observation = {observation_.data(), Count(observation_)};
     view_.action = {action_.data(), Count(action_)};
     view_.info = {info_.data(), Count(info_)};
     view_.params = {params_.data(), Count(params_)};
     view_.param_defaults = param_defaults_.data();
-    view_.config = config;
-    return &view_;
+    return view_;
   }
+
+  // Ends the declarations. The result lives as long as this object.
+  const ep2_spec* Finish(void* config) {
+    FinishOptions(view_, extension_);
+    view_.config = config;
+    extension_.struct_size = sizeof(extension_);
+    extension_.state = {state_.data(), Count(state_), sizeof(ep2_state_field)};
+    return &Declared();
+  }
+
+  const ep2_spec_extension& extension() const { return extension_; }
 
  private:
   template <typename T>
   static int32_t Count(const std::vector<T>& items) {
     return static_cast<int32_t>(items.size());
-  }
-
-  static void Expect(bool holds, const char* name, const char* kind) {
-    if (!holds) throw WrongType(std::string(name) + " must be " + kind);
-  }
-
-  const ep2_option* Find(const std::string& name) const {
-    for (const ep2_option& option : given_) {
-      if (name == option.name) return &option;
-    }
-    return nullptr;
   }
 
   const char* Keep(const char* text) {
@@ -238,9 +205,10 @@ class Spec {
     return field;
   }
 
-  ep2_options given_;
   ep2_spec view_{};
-  std::vector<ep2_option> options_, reset_options_;
+  ep2_spec_extension extension_{};
+  std::vector<ep2_option> reset_options_;
+  std::vector<ep2_state_field> state_;
   std::vector<ep2_field> observation_, action_, info_, params_;
   std::vector<double> param_defaults_;
   // Deques, because the ABI structs point into their elements.

@@ -6,7 +6,6 @@ from gymnasium.envs.box2d import bipedal_walker, lunar_lander
 from gymnasium.vector import AutoresetMode
 from parity import Case
 
-from envpool2._host.rendering import _STATE_HEADER_BYTES
 from envpool2.envs.box2d._snapshots import read_race
 
 ONE_MODE = (AutoresetMode.NEXT_STEP,)
@@ -82,7 +81,7 @@ class BlindRaces(gymnasium.vector.SyncVectorEnv):
 def compare_cars(pool, reference):
     for row, wrapped in zip(pool.get_state(), reference.envs, strict=True):
         env = wrapped.unwrapped
-        ours = read_race(row[_STATE_HEADER_BYTES:], len(env.track))
+        ours = read_race(row[48:], len(env.track))
         bodies, wheels = ours["bodies"], env.car.wheels
         theirs = [[*b.worldCenter, b.angle, *b.linearVelocity] for b in [env.car.hull, *wheels]]
         motion = np.column_stack([bodies["centre"], bodies["angle"], bodies["velocity"]])

@@ -1,0 +1,36 @@
+"""The arrays that a reset or a step gives, as the core lists them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from envpool2 import _core
+from envpool2._spec.fields import Field
+
+
+@dataclass(frozen=True)
+class Column:
+    # "obs", "reward", "terminated", "truncated", "info", "final_obs" or "final_info".
+    part: str
+    field: Field
+
+    @property
+    def name(self) -> str:
+        """Pickles store pending results under it."""
+        return f"{self.part}/{self.field.path}"
+
+    @property
+    def is_final(self) -> bool:
+        return self.part in ("final_obs", "final_info")
+
+
+def columns_of(task: _core.Task, autoreset: _core.Autoreset) -> list[Column]:
+    return [Column(part.name, Field(*field)) for part, field in task.result_columns(autoreset)]
+
+
+def by_part(columns: Sequence[Column], arrays: Sequence[Any]) -> dict[str, dict[str, Any]]:
+    """The arrays of these columns, by their part and then by their path."""
+    parts: dict[str, dict[str, Any]] = {}
+    for column, array in zip(columns, arrays, strict=True):
+        parts.setdefault(column.part, {})[column.field.path] = array
+    return parts

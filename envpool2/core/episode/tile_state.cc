@@ -1,0 +1,88 @@
+// The part of Tile that saves, loads, changes and draws states.
+#include <cstring>
+
+#include "envpool2/core/episode/tile.h"
+
+namespace ep2 {
+
+void Episodes::Tile::Save(uint8_t* states) {
+  const StateFormat& format = owner_.format_;
+  const size_t stride = format.row_bytes();
+  // A family that leaves a gap must not give away what was in the memory.
+  std::memset(states, 0, rows_.count * stride);
+  entry_.save(envs(), &tile_, states + format.snapshot_offset(), stride);
+  for (int i = 0; i < rows_.count; ++i, states += stride) {
+    if (const size_t bytes = owner_.params_.row_bytes()) {
+      std::memcpy(states + StateFormat::kHeaderBytes,
+                  owner_.params_.Row(rows_.Env(i)), bytes);
+    }
+    format.Seal({phases_[i], elapsed_[i], returns_[i]}, states);
+  }
+}
+
+void Episodes::Tile::Load(const uint8_t* states, const Seeds& seeds) {
+  const StateFormat& format = owner_.format_;
+  const size_t stride = format.row_bytes();
+  for (int i = 0; i < rows_.count; ++i) {
+    const uint8_t* state = states + i * stride;
+    GiveParams(i, state + StateFormat::kHeaderBytes);
+    const Progress progress = StateFormat::ProgressOf(state);
+    phases_[i] = progress.phase;
+    elapsed_[i] = progress.elapsed_step;
+    returns_[i] = progress.episode_return;
+  }
+  entry_.load(envs(), &tile_, states + format.snapshot_offset(), stride);
+  if (seeds.values) Reseed(seeds);
+  for (int i = 0; i < rows_.count; ++i) {
+    owner_.seeder_.SetSeeded(rows_.Env(i), !Failed(i));
+  }
+  WriteRest();
+}
+
+void Episodes::Tile::Reseed(const Seeds& seeds) {
+  ep2_seed values[EP2_MAX_TILE];
+  const ep2_seed* chosen[EP2_MAX_TILE];
+  for (int i = 0; i < rows_.count; ++i) {
+    const bool given = owner_.seeder_.GivenSeed(rows_.Env(i), rows_.row + i,
+                                                seeds, &values[i]);
+    chosen[i] = given && !Failed(i) ? &values[i] : nullptr;
+  }
+  optional_.reseed(envs(), &tile_, chosen);
+}
+
+void Episodes::Tile::SetFields(const FieldArrays& arrays) {
+  const Task& task = owner_.task_;
+  const size_t stride = task.spec().state_bytes;
+  uint8_t* snapshots = Room(scratch_.snapshots, rows_.count * stride);
+  std::memset(snapshots, 0, rows_.count * stride);
+  entry_.save(envs(), &tile_, snapshots, stride);
+  for (int i = 0; i < rows_.count; ++i) {
+    PatchSnapshot(task, arrays, rows_.row + i, snapshots + i * stride);
+  }
+  entry_.load(envs(), &tile_, snapshots, stride);
+  if (optional_.refresh) optional_.refresh(envs(), &tile_);
+  WriteRest();
+}
+
+void Episodes::Tile::SetParams(const uint8_t* mask, const ParamArray* arrays) {
+  double* merged = Room(scratch_.params, owner_.params_.width());
+  for (int i = 0; i < rows_.count; ++i) {
+    if (mask && !mask[i]) continue;
+    owner_.params_.Merge(rows_.Env(i), arrays, rows_.row + i, merged);
+    GiveParams(i, merged);
+  }
+}
+
+void Episodes::Tile::GiveParams(int row, const void* values) {
+  const int32_t env = rows_.Env(row);
+  if (owner_.params_.Store(env, values)) {
+    entry_.set_params(envs(), &tile_, row, owner_.params_.Row(env));
+  }
+}
+
+void Episodes::Tile::Render(uint8_t* frames) {
+  std::memset(frames, 0, rows_.count * owner_.task_.frame_bytes());
+  optional_.render(envs(), &tile_, frames);
+}
+
+}  // namespace ep2
