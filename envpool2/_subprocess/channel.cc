@@ -50,9 +50,9 @@ Channel::Status Channel::Acquire(std::unique_lock<std::timed_mutex>& lock,
                      : Status::kDone;
 }
 
-Channel::Status Channel::Send(const std::vector<int32_t>& calls) {
-  std::vector<int32_t> message{static_cast<int32_t>(calls.size())};
-  message.insert(message.end(), calls.begin(), calls.end());
+Channel::Status Channel::Send(const std::vector<int32_t>& places) {
+  std::vector<int32_t> message{static_cast<int32_t>(places.size())};
+  message.insert(message.end(), places.begin(), places.end());
   const auto* data = reinterpret_cast<const char*>(message.data());
   const size_t bytes = message.size() * sizeof(int32_t);
   answer_due_ = true;

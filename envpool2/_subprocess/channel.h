@@ -36,7 +36,7 @@ class Channel {
   // Takes the line, once the worker has finished all earlier requests.
   Status Acquire(std::unique_lock<std::timed_mutex>& lock,
                  Interrupted interrupted);
-  Status Send(const std::vector<int32_t>& calls);
+  Status Send(const std::vector<int32_t>& places);
   // The failures, each as "<place> <message>\0".
   Status Receive(std::string* failures, Interrupted interrupted);
 

@@ -131,12 +131,9 @@ class _Described(Family):
         super().__init__(FAMILY.folder)
         self.layout = layout
         self.spaces = spaces
-        descriptors = [str(each) for worker in workers for each in worker.descriptors]
-        self._native_options = {
-            "fields": layout.describe(),
-            "record_bytes": layout.dtype.itemsize,
+        self._native_options = layout.describe() | {
             "memory": memory,
-            "workers": " ".join(descriptors),
+            "workers": [worker.descriptors for worker in workers],
         }
 
     def entry(self, task_id: str) -> _core.Entry:

@@ -1,5 +1,6 @@
-"""The shared memory: one record for each env. remote_envs.cc reads the same layout."""
+"""The shared memory: one record for each env. The C++ side is told this layout."""
 
+import enum
 from collections.abc import Mapping
 from typing import Any
 
@@ -8,11 +9,26 @@ from gymnasium import spaces
 
 from envpool2._spec.fields import Field, FieldTree
 
-# A call of an env is four times the env's place in its worker, plus one of these.
-STEP, RESET, RESET_WITH_SEED = range(3)
-TERMINATED, TRUNCATED = 1, 2
 
-_HEAD = [("seed", "V16"), ("options_bytes", np.int64), ("reward", np.float64), ("ending", np.uint8)]
+class Command(enum.IntEnum):
+    """What the worker is to do with an env."""
+
+    NONE = 0
+    STEP = enum.auto()
+    RESET = enum.auto()
+    RESET_WITH_SEED = enum.auto()
+
+
+# What a record has before its fields. The pool writes the first three, and the worker the rest.
+_HEAD = [
+    ("seed", "V16"),
+    # The size of a reset's pickled options, which are in a file of their own; 0 for none.
+    ("options_bytes", np.int64),
+    ("command", np.uint8),
+    ("terminated", np.bool_),
+    ("truncated", np.bool_),
+    ("reward", np.float64),
+]
 _CACHE_LINE = 64
 _MAX_RANK = 8
 _INT32 = np.iinfo(np.int32)
@@ -45,25 +61,38 @@ class Records:
         padding = ("padding", np.uint8, (-packed.itemsize % _CACHE_LINE,))
         self.dtype = np.dtype([*_HEAD, *members, padding], align=True)
 
-    def describe(self) -> str:
-        """A line for each field: its group, offset, dtype, kind, shape, bounds and name."""
-        lines = []
-        assert self.dtype.fields is not None
-        for group, fields in self._groups.items():
-            for i, field in enumerate(fields):
-                # Only the bounds of discrete actions matter to the core.
-                bounds = (field.low, field.high) if group == "action" and field.discrete else ()
-                numbers = [
-                    self.dtype.fields[f"{group}{i}"][1],
-                    field.discrete,
-                    len(field.shape),
-                    *field.shape,
-                    bounds[0].size if bounds else 0,
-                    *(bound for each in bounds for bound in each.flat),
+    def describe(self) -> dict[str, Any]:
+        """The layout, as the options that remote_config.cc reads."""
+        return {
+            "record_bytes": self.dtype.itemsize,
+            "head": {name: self._place(name) for name, _ in _HEAD},
+            "commands": {command.name: command.value for command in Command},
+            "fields": {
+                group: [
+                    self._place(f"{group}{i}") | _describe(field, is_action=group == "action")
+                    for i, field in enumerate(fields)
                 ]
-                words = [group, field.dtype.name, *(str(int(number)) for number in numbers)]
-                lines.append(" ".join([*words, field.path.replace("\n", " ")]))
-        return "\n".join(lines)
+                for group, fields in self._groups.items()
+            },
+        }
+
+    def _place(self, member: str) -> dict[str, int]:
+        assert self.dtype.fields is not None
+        dtype, offset, *_ = self.dtype.fields[member]
+        return {"offset": offset, "bytes": dtype.itemsize}
+
+
+def _describe(field: Field, is_action: bool) -> dict[str, Any]:
+    # Only the bounds of discrete actions matter to the core.
+    discrete = is_action and field.discrete
+    return {
+        "path": field.path,
+        "dtype": field.dtype.name,
+        "shape": field.shape,
+        "discrete": discrete,
+        "low": np.ravel(field.low if discrete else -np.inf),
+        "high": np.ravel(field.high if discrete else np.inf),
+    }
 
 
 def _tree_of(space: spaces.Space, role: str) -> FieldTree:

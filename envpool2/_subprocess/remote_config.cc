@@ -1,70 +1,105 @@
 #include "envpool2/_subprocess/remote_config.h"
 
-#include <map>
-#include <sstream>
+#include <stdexcept>
 #include <string>
 
 namespace ep2 {
 namespace {
 
+const OptionValue& Item(const OptionValue& dict, const std::string& key) {
+  for (const OptionValue& item : dict.AsDict()) {
+    if (item.name() == key) return item;
+  }
+  throw std::invalid_argument(dict.name() + " has no " + key);
+}
+
 ep2_dtype DtypeNamed(const std::string& name) {
-  static const std::map<std::string, ep2_dtype> dtypes{
-      {"bool", EP2_BOOL},       {"int8", EP2_INT8},
-      {"uint8", EP2_UINT8},     {"int16", EP2_INT16},
-      {"uint16", EP2_UINT16},   {"int32", EP2_INT32},
-      {"uint32", EP2_UINT32},   {"int64", EP2_INT64},
-      {"uint64", EP2_UINT64},   {"float16", EP2_FLOAT16},
-      {"float32", EP2_FLOAT32}, {"float64", EP2_FLOAT64}};
-  return dtypes.at(name);
+  for (int number = EP2_BOOL; number <= EP2_FLOAT16; ++number) {
+    const auto dtype = static_cast<ep2_dtype>(number);
+    if (name == DtypeName(dtype)) return dtype;
+  }
+  throw std::invalid_argument("unknown dtype " + name);
+}
+
+RemoteConfig::Place PlaceOf(const OptionValue& member) {
+  return {static_cast<size_t>(Item(member, "offset").AsInt()),
+          static_cast<size_t>(Item(member, "bytes").AsInt())};
 }
 
 template <typename T>
-T Next(std::istream& words) {
-  T value{};
-  words >> value;
-  return value;
+std::vector<T> Numbers(const OptionValue& list) {
+  std::vector<T> numbers;
+  for (const OptionValue& item : list.AsList()) {
+    numbers.push_back(static_cast<T>(item.AsReal()));
+  }
+  return numbers;
 }
 
-template <typename T>
-std::vector<T> Next(std::istream& words, size_t count) {
-  std::vector<T> values(count);
-  for (T& value : values) words >> value;
-  return values;
+Space SpaceOf(const OptionValue& field) {
+  return {DtypeNamed(Item(field, "dtype").AsText()),
+          Numbers<int64_t>(Item(field, "shape")),
+          Numbers<double>(Item(field, "low")),
+          Numbers<double>(Item(field, "high")),
+          Item(field, "discrete").AsBool()};
+}
+
+const char* PathOf(const OptionValue& field) {
+  return Item(field, "path").AsText().c_str();
+}
+
+RemoteConfig::Head HeadOf(const OptionValue& head) {
+  const auto place = [&](const char* name, size_t bytes) {
+    const OptionValue& member = Item(head, name);
+    member.Expect(PlaceOf(member).bytes == bytes,
+                  "of " + std::to_string(bytes) + " bytes");
+    return PlaceOf(member);
+  };
+  return {.command = place("command", sizeof(uint8_t)),
+          .seed = place("seed", sizeof(ep2_seed)),
+          .options_bytes = place("options_bytes", sizeof(int64_t)),
+          .reward = place("reward", sizeof(double)),
+          .terminated = place("terminated", sizeof(uint8_t)),
+          .truncated = place("truncated", sizeof(uint8_t))};
+}
+
+RemoteConfig::Commands CommandsOf(const OptionValue& commands) {
+  const auto number = [&](const char* name) {
+    return static_cast<uint8_t>(Item(commands, name).AsInt());
+  };
+  return {.none = number("NONE"),
+          .step = number("STEP"),
+          .reset = number("RESET"),
+          .reset_with_seed = number("RESET_WITH_SEED")};
 }
 
 }  // namespace
 
+// The options are those of Records.describe(), and the pool's descriptors.
 RemoteConfig::RemoteConfig(Spec& spec)
-    : record_bytes(spec.IntOption("record_bytes", 0, 1, INT64_MAX)),
+    : head(HeadOf(spec.AnyOption("head"))),
+      commands(CommandsOf(spec.AnyOption("commands"))),
+      record_bytes(spec.IntOption("record_bytes", 0, 1, INT64_MAX)),
       memory(spec.IntOption("memory", -1, 0, INT32_MAX)) {
-  std::istringstream descriptors(spec.TextOption("workers", ""));
-  for (int socket, watched, lifeline;
-       descriptors >> socket >> watched >> lifeline;) {
-    channels.push_back({socket, watched, lifeline});
+  const OptionValue workers = spec.AnyOption("workers");
+  for (const OptionValue& worker : workers.AsList()) {
+    const std::vector<int> numbers = Numbers<int>(worker);
+    channels.push_back({numbers.at(0), numbers.at(1), numbers.at(2)});
   }
 
-  // The lines of Records.describe().
-  std::istringstream lines(spec.TextOption("fields", ""));
-  for (std::string group; lines >> group;) {
-    const ep2_dtype dtype = DtypeNamed(Next<std::string>(lines));
-    Place place{Next<size_t>(lines), ItemBytes(dtype)};
-    const bool discrete = Next<int>(lines);
-    Space space = Box(dtype, Next<int64_t>(lines, Next<size_t>(lines)));
-    for (int64_t extent : space.shape) place.bytes *= extent;
-    if (const size_t bounds = Next<size_t>(lines)) {
-      space.low = Next<double>(lines, bounds);
-      space.high = Next<double>(lines, bounds);
-      space.discrete = discrete;
-    }
-    std::string path;
-    std::getline(lines.ignore(), path);
-
-    (group == "action" ? action : observed).push_back(place);
-    if (group == "action") spec.Action(space, path.c_str());
-    if (group == "observation") spec.Observation(space, path.c_str());
-    if (group == "info") spec.Info(path.c_str(), dtype, space.shape);
+  const OptionValue fields = spec.AnyOption("fields");
+  for (const OptionValue& field : Item(fields, "action").AsList()) {
+    action.push_back(PlaceOf(field));
+    spec.Action(SpaceOf(field), PathOf(field));
   }
-  // The size of the pickled options, which are in a file of their own.
+  for (const OptionValue& field : Item(fields, "observation").AsList()) {
+    observed.push_back(PlaceOf(field));
+    spec.Observation(SpaceOf(field), PathOf(field));
+  }
+  for (const OptionValue& field : Item(fields, "info").AsList()) {
+    observed.push_back(PlaceOf(field));
+    const Space space = SpaceOf(field);
+    spec.Info(PathOf(field), space.dtype, space.shape);
+  }
   spec.ResetOption("options_bytes", 0);
   spec.AddBytesPerEnv(record_bytes);
 }

@@ -4,19 +4,31 @@
 
 #include <array>
 #include <cstddef>
+#include <cstdint>
 #include <vector>
 
 #include "envpool2/spec.h"
 
 namespace ep2 {
 
+// records.py decides the layout of a record and the numbers of the commands,
+// and says what each means.
 struct RemoteConfig {
   explicit RemoteConfig(Spec& spec);
 
-  // Where a field lies in an env's record.
+  // Where a member lies in an env's record.
   struct Place {
     size_t offset, bytes;
   };
+  struct Head {
+    Place command, seed, options_bytes, reward, terminated, truncated;
+  };
+  struct Commands {
+    uint8_t none, step, reset, reset_with_seed;
+  };
+
+  Head head;
+  Commands commands;
   std::vector<Place> action, observed;
   size_t record_bytes;
   // Descriptors that are open until the envs are made.

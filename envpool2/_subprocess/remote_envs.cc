@@ -2,6 +2,7 @@
 // so that any tile keeps all workers busy.
 #include <sys/mman.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstring>
 #include <deque>
@@ -15,15 +16,6 @@
 namespace ep2 {
 namespace {
 
-// As in records.py.
-enum Command : uint8_t { kStep, kReset, kResetWithSeed, kNothing };
-struct RecordHead {
-  ep2_seed seed;
-  int64_t options_bytes;
-  double reward;
-  uint8_t ending;
-};
-
 class RemoteEnvs {
  public:
   using Config = RemoteConfig;
@@ -33,7 +25,7 @@ class RemoteEnvs {
   RemoteEnvs(const Config& config, const ep2_spec&, int32_t num_envs)
       : config_(config),
         bytes_(config.record_bytes * num_envs),
-        commands_(num_envs, kNothing) {
+        commands_(num_envs, config.commands.none) {
     for (const auto& [socket, watched, lifeline] : config.channels) {
       channels_.emplace_back(socket, watched, lifeline);
     }
@@ -58,40 +50,48 @@ class RemoteEnvs {
     for (int i = 0; i < args.num_rows; ++i) {
       const int row = args.rows[i];
       if (args.seeds) seeds[row] = args.seeds[i];
-      commands_[tile.first + row] = seeds[row] ? kResetWithSeed : kReset;
+      commands_[tile.first + row] = seeds[row]
+                                        ? config_.commands.reset_with_seed
+                                        : config_.commands.reset;
     }
     if (args.automatic) return;
-    Exchange(tile, [&](int row, RecordHead& head) {
-      if (seeds[row]) head.seed = *seeds[row];
-      head.options_bytes = static_cast<int64_t>(args.options[0]);
+    Exchange(tile, [&](int row) {
+      const int slot = tile.first + row;
+      if (seeds[row]) Write(slot, config_.head.seed, seeds[row]);
+      const auto options_bytes = static_cast<int64_t>(args.options[0]);
+      Write(slot, config_.head.options_bytes, &options_bytes);
     });
   }
 
   void Advance(const ep2_tile& tile, const ep2_advance_args& args) {
     for (int row = 0; row < tile.count; ++row) {
-      if (args.live[row]) commands_[tile.first + row] = kStep;
+      if (args.live[row]) commands_[tile.first + row] = config_.commands.step;
     }
-    Exchange(tile, [&](int row, RecordHead&) {
+    Exchange(tile, [&](int row) {
       for (size_t i = 0; i < config_.action.size(); ++i) {
-        const auto [offset, bytes] = config_.action[i];
-        std::memcpy(Record(tile.first + row) + offset,
-                    static_cast<const char*>(args.action[i]) + row * bytes,
-                    bytes);
+        const Place place = config_.action[i];
+        Write(tile.first + row, place,
+              static_cast<const char*>(args.action[i]) + row * place.bytes);
       }
     });
     for (int row = 0; row < tile.count; ++row) {
-      args.reward[row] = Head(tile.first + row).reward;
-      args.ending[row] = Head(tile.first + row).ending;
+      const int slot = tile.first + row;
+      uint8_t terminated = 0, truncated = 0;
+      Read(slot, config_.head.reward, &args.reward[row]);
+      Read(slot, config_.head.terminated, &terminated);
+      Read(slot, config_.head.truncated, &truncated);
+      args.ending[row] =
+          (terminated ? EP2_TERMINATED : 0) | (truncated ? EP2_TRUNCATED : 0);
     }
   }
 
   void Observe(const ep2_tile& tile, void* const* fields) const {
-    Exchange(tile, [](int, RecordHead&) {});
+    Exchange(tile, [](int) {});
     for (size_t i = 0; i < config_.observed.size(); ++i) {
-      const auto [offset, bytes] = config_.observed[i];
+      const Place place = config_.observed[i];
       for (int row = 0; row < tile.count; ++row) {
-        std::memcpy(static_cast<char*>(fields[i]) + row * bytes,
-                    Record(tile.first + row) + offset, bytes);
+        Read(tile.first + row, place,
+             static_cast<char*>(fields[i]) + row * place.bytes);
       }
     }
   }
@@ -103,11 +103,13 @@ class RemoteEnvs {
   void SetParams(const ep2_tile&, int, const double*) {}
 
  private:
-  // What one worker is asked in one exchange. Each call is four times an env's
-  // place in the worker, plus a Command.
+  using Place = RemoteConfig::Place;
+
+  // What one worker is asked in one exchange: to carry out the commands in the
+  // records of these envs, which are counted within the worker.
   struct Request {
     int worker;
-    std::vector<int32_t> calls = {};
+    std::vector<int32_t> places = {};
     std::unique_lock<std::timed_mutex> lock = {};
     Channel::Status status = Channel::Status::kDone;
   };
@@ -115,26 +117,29 @@ class RemoteEnvs {
   char* Record(int slot) const {
     return static_cast<char*>(records_) + slot * config_.record_bytes;
   }
-  RecordHead& Head(int slot) const {
-    return *reinterpret_cast<RecordHead*>(Record(slot));
+  void Write(int slot, Place place, const void* from) const {
+    std::memcpy(Record(slot) + place.offset, from, place.bytes);
+  }
+  void Read(int slot, Place place, void* to) const {
+    std::memcpy(to, Record(slot) + place.offset, place.bytes);
   }
   int SlotOf(int worker, int place) const {
     return place * static_cast<int>(channels_.size()) + worker;
   }
 
-  // Takes the tile's commands. By worker, so that locks are taken in one order.
-  std::vector<Request> TakeRequests(const ep2_tile& tile) const {
+  // The tile's commands by worker, so that locks are taken in one order.
+  std::vector<Request> RequestsOf(const ep2_tile& tile) const {
     const int workers = static_cast<int>(channels_.size());
     std::vector<Request> requests;
     for (int worker = 0; worker < workers; ++worker) {
       Request request{worker};
       for (int place = (tile.first - worker + workers - 1) / workers;
            SlotOf(worker, place) < tile.first + tile.count; ++place) {
-        const Command command =
-            std::exchange(commands_[SlotOf(worker, place)], kNothing);
-        if (command != kNothing) request.calls.push_back(4 * place + command);
+        if (commands_[SlotOf(worker, place)] != config_.commands.none) {
+          request.places.push_back(place);
+        }
       }
-      if (!request.calls.empty()) requests.push_back(std::move(request));
+      if (!request.places.empty()) requests.push_back(std::move(request));
     }
     return requests;
   }
@@ -143,18 +148,21 @@ class RemoteEnvs {
   template <typename Fill>
   void Exchange(const ep2_tile& tile, Fill fill) const {
     using Status = Channel::Status;
-    std::vector<Request> requests = TakeRequests(tile);
+    std::vector<Request> requests = RequestsOf(tile);
     for (Request& request : requests) {
       Channel& channel = channels_[request.worker];
       request.status = channel.Acquire(request.lock, tile.interrupted);
       if (request.status != Status::kDone) continue;
-      for (int32_t call : request.calls) {
-        const int slot = SlotOf(request.worker, call / 4);
-        Head(slot).options_bytes = 0;
-        fill(slot - tile.first, Head(slot));
+      for (int32_t place : request.places) {
+        const int slot = SlotOf(request.worker, place);
+        constexpr int64_t kNoOptions = 0;
+        Write(slot, config_.head.command, &commands_[slot]);
+        Write(slot, config_.head.options_bytes, &kNoOptions);
+        fill(slot - tile.first);
       }
-      request.status = channel.Send(request.calls);
+      request.status = channel.Send(request.places);
     }
+    std::fill_n(&commands_[tile.first], tile.count, config_.commands.none);
     for (Request& request : requests) {
       std::string failures;
       if (request.status == Status::kDone) {
@@ -170,8 +178,8 @@ class RemoteEnvs {
               const std::string& failures) const {
     if (request.status != Channel::Status::kDone) {
       const bool dead = request.status == Channel::Status::kDead;
-      for (int32_t call : request.calls) {
-        tile.fail(&tile, SlotOf(request.worker, call / 4),
+      for (int32_t place : request.places) {
+        tile.fail(&tile, SlotOf(request.worker, place),
                   dead ? "its worker process has died, and only a new pool "
                          "brings it back"
                        : "interrupted");
@@ -188,7 +196,7 @@ class RemoteEnvs {
   const Config& config_;
   const size_t bytes_;
   void* records_;
-  mutable std::vector<Command> commands_;
+  mutable std::vector<uint8_t> commands_;
   mutable std::deque<Channel> channels_;
 };
 

@@ -18,7 +18,7 @@ import gymnasium
 import numpy as np
 
 from envpool2._spec import machine
-from envpool2._subprocess.records import RESET_WITH_SEED, STEP, Records
+from envpool2._subprocess.records import Command, Records
 from envpool2._subprocess.writer import Writer
 
 _COUNT = struct.Struct("=i")
@@ -40,7 +40,7 @@ class Worker:
         self._writer = Writer(layout, records)
 
     def serve(self, channel: int, move_to_own_cpu: Callable[[], None]) -> None:
-        """A request is a count, then that many calls. The answer lists the envs that failed."""
+        """A request is a count, then that many places. The answer lists the envs that failed."""
         channel_poll = select.poll()
         channel_poll.register(channel, select.POLLIN)
         with open(channel, "rb", closefd=False) as messages:
@@ -62,10 +62,11 @@ class Worker:
         only_field = None if tree.is_nested else actions[0]
         envs = self._envs
         places, results, failures = [], [], {}
-        for call in calls:
-            place, command = call >> 2, call & 3
+        commands = self._records["command"].tolist()
+        for place in calls:
+            command = commands[place]
             try:
-                if command != STEP:
+                if command != Command.STEP:
                     results.append(self._reset(place, command))
                 elif only_field is not None:
                     results.append(envs[place].step(only_field[place]))
@@ -78,7 +79,7 @@ class Worker:
 
     def _reset(self, place: int, command: int) -> tuple[Any, ...]:
         seed = options = None
-        if command == RESET_WITH_SEED:
+        if command == Command.RESET_WITH_SEED:
             seed = int.from_bytes(self._records["seed"][place].tobytes(), "little")
         if size := self._options_bytes[place]:
             options = pickle.loads(os.pread(self._options_file, size, 0))

@@ -6,13 +6,14 @@ from typing import Any
 import numpy as np
 
 from envpool2._spec.fields import Field
-from envpool2._subprocess.records import TERMINATED, TRUNCATED, Records
+from envpool2._subprocess.records import Records
 
 
 class Writer:
     def __init__(self, layout: Records, records: np.ndarray) -> None:
         self._layout = layout
-        self._reward, self._ending = records["reward"], records["ending"]
+        self._reward = records["reward"]
+        self._terminated, self._truncated = records["terminated"], records["truncated"]
         self._observation = [
             _FieldWriter(f"the observation {field.path}".strip(), field, records[f"observation{i}"])
             for i, field in enumerate(layout.observation.fields)
@@ -39,10 +40,8 @@ class Writer:
         for writer, values in zip(self._observation, leaves, strict=True):
             writer.write(rows, values)
         self._reward[rows] = list(map(float, rewards))
-        self._ending[rows] = [
-            (TERMINATED if one else 0) | (TRUNCATED if other else 0)
-            for one, other in zip(terminated, truncated, strict=True)
-        ]
+        self._terminated[rows] = list(map(bool, terminated))
+        self._truncated[rows] = list(map(bool, truncated))
         for (key, writer), has_key in zip(self._info, self._has_info, strict=True):
             has_key[rows] = [key in info for info in infos]
             writer.write(rows, [info.get(key, writer.zero) for info in infos])
