@@ -11,6 +11,12 @@ os.environ.setdefault("SDL_AUDIODRIVER", "dummy")
 pytest.register_assert_rewrite("parity", "recordings", "support")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def kernel_cache(tmp_path_factory):
+    """Keeps the SIMD engine's kernels out of the user's own cache."""
+    os.environ.setdefault("ENVPOOL2_KERNEL_CACHE", str(tmp_path_factory.mktemp("kernels")))
+
+
 @pytest.fixture(scope="session")
 def probe(tmp_path_factory):
     """The id of the probe task, which scripts of `run_script` have too."""

@@ -1,0 +1,1 @@
+"""Records arithmetic on vectors of doubles, and compiles it. Nothing here knows of physics."""

@@ -1,0 +1,79 @@
+"""Compiles LLVM's intermediate representation for a processor, and loads the result."""
+
+import threading
+from dataclasses import dataclass
+
+import llvmlite.binding as llvm
+
+# LLVM's global context must not be used by two threads at once.
+_LOCK = threading.RLock()
+# Code that has been loaded stays for the life of the process: any pool may still call it.
+_LOADED: list[llvm.ExecutionEngine] = []
+_FEATURES_OF_LEVELS = {"baseline": ("avx", "fma", "f16c"), "avx2": ("avx512", "avx10")}
+
+
+@dataclass(frozen=True)
+class Target:
+    triple: str
+    processor: str
+    features: str
+    lanes: int
+    # Whether it can multiply and add with one rounding. All targets that can give the same bits.
+    fuses: bool
+
+
+def host_target(instruction_set: str = "") -> Target:
+    """This processor, with no instructions beyond the "baseline" or "avx2" if one is given."""
+    triple, features = llvm.get_process_triple(), llvm.get_host_cpu_features()
+    if not triple.startswith("x86_64"):
+        # Two of Arm's registers for each value keep more of its arithmetic units busy than one.
+        return Target(triple, "generic", "", lanes=4, fuses=True)
+    ruled_out = _FEATURES_OF_LEVELS.get(instruction_set, ())
+    for name in features:
+        features[name] = features[name] and not name.startswith(ruled_out)
+    return Target(
+        triple,
+        llvm.get_host_cpu_name(),
+        features.flatten(),
+        lanes=8 if features.get("avx512f") else 4,
+        fuses=features.get("fma", False),
+    )
+
+
+def compile_object(module_text: str, target: Target) -> bytes:
+    with _LOCK:
+        machine = _machine(target)
+        module = llvm.parse_assembly(module_text)
+        module.triple, module.data_layout = target.triple, str(machine.target_data)
+        module.verify()
+        # The program has already folded and pruned its arithmetic, so few passes are worth running.
+        passes = llvm.create_new_module_pass_manager()
+        passes.add_sroa_pass()
+        passes.add_simplify_cfg_pass()
+        passes.add_loop_rotate_pass()
+        passes.run(module, llvm.create_pass_builder(machine, llvm.PipelineTuningOptions()))
+        # Sinking moves each result down to the branch that uses it, which makes all its operands
+        # spill, and costs a third of the speed. The option is global, and Numba shares this LLVM.
+        llvm.set_option("envpool2", "-disable-machine-sink=true")
+        try:
+            return machine.emit_object(module)
+        finally:
+            llvm.set_option("envpool2", "-disable-machine-sink=false")
+
+
+def load_function(object_code: bytes, name: str, target: Target) -> int:
+    """Returns the function's address."""
+    with _LOCK:
+        engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), _machine(target))
+        engine.add_object_file(llvm.ObjectFileRef.from_data(object_code))
+        engine.finalize_object()
+        _LOADED.append(engine)
+        return engine.get_function_address(name)
+
+
+def _machine(target: Target) -> llvm.TargetMachine:
+    llvm.initialize_all_targets()
+    llvm.initialize_all_asmprinters()
+    return llvm.Target.from_triple(target.triple).create_target_machine(
+        cpu=target.processor, features=target.features, opt=2, reloc="pic", codemodel="small"
+    )

@@ -1,0 +1,1 @@
+"""MuJoCo's equations, as its Computation chapter gives them, for one env."""

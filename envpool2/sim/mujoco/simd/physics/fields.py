@@ -1,0 +1,121 @@
+"""The fields of mjData that the engine can give, by their names there."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import mujoco
+
+from envpool2.sim.mujoco.simd.codegen.memory import Variable
+from envpool2.sim.mujoco.simd.codegen.values import Real, select
+from envpool2.sim.mujoco.simd.physics import algebra
+from envpool2.sim.mujoco.simd.physics.algebra import Array, join, zeros
+from envpool2.sim.mujoco.simd.physics.dynamics import Dynamics, Kinematics
+from envpool2.sim.mujoco.simd.physics.tendons import Length, tendon_length
+from envpool2.sim.mujoco.simd.request import UnsupportedError
+
+
+@dataclass(frozen=True)
+class Touch:
+    """A contact, or one row of it, as a body feels it. The force is zero if it is another's."""
+
+    point: Array
+    outwards: Array
+    normal_force: Real
+    wrench: Array
+
+
+def touches_of(dynamics: Dynamics, body: int) -> Iterator[Touch]:
+    for pyramid, edges in dynamics.rows.on_planes(body):
+        forces = [edge.force for edge in edges]
+        yield Touch(pyramid.point, -pyramid.normal, sum(forces), pyramid.total_wrench(forces))
+    for row in dynamics.rows.between_bodies:
+        is_first, is_second = (abs(each - body) < 0.5 for each in row.bodies)
+        force, sign = select(is_first | is_second, row.force, 0.0), select(is_first, -1.0, 1.0)
+        yield Touch(row.point, row.normal * -sign, force, row.wrench * (sign * force))
+
+
+def contact_wrenches(dynamics: Dynamics) -> list[Array]:
+    """On each body. As in MuJoCo, there is none on the world."""
+    model, wrenches = dynamics.model, [zeros(6)]
+    for body in range(1, model.nbody):
+        total = Variable(dynamics.program, zeros(6))
+        for touch in touches_of(dynamics, body):
+            total.value += touch.wrench
+        wrenches.append(total.value)
+    return wrenches
+
+
+def external_wrenches(dynamics: Dynamics) -> list[Array]:
+    """MuJoCo counts the pull of spatial tendons too."""
+    if int(mujoco.mjtWrap.mjWRAP_SITE) in dynamics.model.wrap_type:
+        raise UnsupportedError("cfrc_ext, or force and torque sensors, with spatial tendons")
+    return contact_wrenches(dynamics)
+
+
+def _tree_centers(known: Kinematics) -> list[Array]:
+    """For each body, the point that MuJoCo's spatial quantities are about."""
+    centers = known.poses.subtree_centers()
+    return [centers[root] for root in known.model.body_rootid]
+
+
+def _cinert(known: Kinematics) -> list[Array]:
+    centers = _tree_centers(known)
+    bodies = range(1, known.model.nbody)
+    return [zeros(10), *(algebra.as_cinert(known.poses.inertia(b, centers[b])) for b in bodies)]
+
+
+def _cvel(known: Kinematics) -> list[Array]:
+    motions = map(known.velocity.of_body, range(known.model.nbody))
+    return [
+        join(motion[:3], algebra.velocity_at(motion, center))
+        for motion, center in zip(motions, _tree_centers(known), strict=True)
+    ]
+
+
+def _cfrc_ext(dynamics: Dynamics) -> list[Array]:
+    wrenches = external_wrenches(dynamics)
+    return list(map(algebra.wrench_about, wrenches, _tree_centers(dynamics)))
+
+
+def _qfrc_constraint(dynamics: Dynamics) -> Array:
+    on_bodies = dynamics.model.sum_by_carrier(contact_wrenches(dynamics))
+    start = dynamics.poses.generalized(on_bodies)
+    return sum((row.jacobian * row.force for row in dynamics.rows.singles()), start)
+
+
+def _tendons(known: Kinematics) -> list[Length]:
+    return [tendon_length(known.poses, tendon) for tendon in range(known.model.ntendon)]
+
+
+def _of_frames(kind: str, part: str) -> Callable[[Kinematics], list[Array]]:
+    def field(known: Kinematics) -> list[Array]:
+        count = getattr(known.model, "n" + kind.removeprefix("x"))
+        return [getattr(known.poses.frame(kind, i, in_world=True), part) for i in range(count)]
+
+    return field
+
+
+KINEMATIC_FIELDS: dict[str, Callable[[Kinematics], Any]] = {
+    "xpos": _of_frames("xbody", "position"),
+    "xmat": _of_frames("xbody", "rotation"),
+    "xquat": _of_frames("xbody", "quaternion"),
+    "xipos": _of_frames("body", "position"),
+    "ximat": _of_frames("body", "rotation"),
+    "geom_xpos": _of_frames("geom", "position"),
+    "geom_xmat": _of_frames("geom", "rotation"),
+    "site_xpos": _of_frames("site", "position"),
+    "site_xmat": _of_frames("site", "rotation"),
+    "subtree_com": lambda known: [x + known.poses.origin for x in known.poses.subtree_centers()],
+    "cinert": _cinert,
+    "cvel": _cvel,
+    "ten_length": lambda known: [length.value for length in _tendons(known)],
+    "ten_velocity": lambda known: [length.speed(known.state.qvel) for length in _tendons(known)],
+}
+
+DYNAMIC_FIELDS: dict[str, Callable[[Dynamics], Any]] = {
+    "actuator_force": lambda dynamics: dynamics.actuation.forces,
+    "qfrc_actuator": lambda dynamics: dynamics.actuation.qfrc,
+    "qfrc_constraint": _qfrc_constraint,
+    "cfrc_ext": _cfrc_ext,
+}

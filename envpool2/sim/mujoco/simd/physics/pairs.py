@@ -1,0 +1,111 @@
+"""Which geoms may touch, and the parameters of their contacts."""
+
+import itertools
+from dataclasses import dataclass
+
+import mujoco
+
+from envpool2.sim.mujoco.simd.codegen.values import Real, maximum, minimum, sqrt
+from envpool2.sim.mujoco.simd.physics.algebra import Array, array
+from envpool2.sim.mujoco.simd.physics.model import PLANE, Model
+from envpool2.sim.mujoco.simd.physics.softness import Softness
+
+_LEAST_FRICTION = 1e-5
+
+
+@dataclass(frozen=True)
+class Pair:
+    # The simpler shape first. A contact's normal points from the first to the second.
+    geoms: tuple[int, int]
+    bodies: tuple[int, int]
+    margin: float
+    softness: Softness
+    # One coefficient for each dimension after the normal: two sliding, spinning, two rolling.
+    friction: Array
+    # MuJoCo's estimate of the acceleration that a unit force gives along each row of the contact.
+    inverse_weight: Real
+
+
+def possible_pairs(model: Model) -> list[Pair]:
+    if not model.has("constraint", "contact"):
+        return []
+    listed = [tuple(sorted(x)) for x in zip(model.pair_geom1, model.pair_geom2, strict=True)]
+    pairs = [_listed_pair(model, pair) for pair in range(model.npair)]
+    pairs += [
+        _mixed_pair(model, *geoms)
+        for geoms in itertools.combinations(range(model.ngeom), 2)
+        if _may_touch(model, *geoms) and geoms not in listed
+    ]
+    return [
+        pair
+        for pair in pairs
+        if any(map(model.moves, pair.bodies)) and model.geom_type[pair.geoms[1]] != PLANE
+    ]
+
+
+def _may_touch(model: Model, geom: int, other: int) -> bool:
+    types, affinities = model.geom_contype, model.geom_conaffinity
+    if not (types[geom] & affinities[other] or types[other] & affinities[geom]):
+        return False
+    bodies = sorted((model.geom_bodyid[geom], model.geom_bodyid[other]))
+    elder, younger = sorted(model.body_weldid[body] for body in bodies)
+    is_parent = elder != 0 and model.body_weldid[model.body_parentid[younger]] == elder
+    return (
+        elder != younger
+        and not (is_parent and model.has("filterparent"))
+        and (bodies[0] << 16) + bodies[1] not in model.exclude_signature
+    )
+
+
+def _listed_pair(model: Model, pair: int) -> Pair:
+    return _pair(
+        model,
+        (model.pair_geom1[pair], model.pair_geom2[pair]),
+        margin=model.pair_margin[pair],
+        softness=Softness.of(model, model.pair_solref[pair], model.pair_solimp[pair]),
+        friction=model.pair_friction[pair, : model.pair_dim[pair] - 1],
+    )
+
+
+def _mixed_pair(model: Model, geom: int, other: int) -> Pair:
+    """The geom with the higher priority decides. Equals mix their parameters."""
+    priority = max(model.geom_priority[geom], model.geom_priority[other])
+    deciding = [x for x in (geom, other) if model.geom_priority[x] == priority]
+    a, b = deciding[0], deciding[-1]
+    solref = (model.geom_solref[a] + model.geom_solref[b]) / 2
+    if min(model.geom_solref[a, 0], model.geom_solref[b, 0]) <= 0:
+        solref = array(map(min, model.geom_solref[a], model.geom_solref[b]))
+    slide, spin, roll = (
+        _mixed_friction(model, x, y)
+        for x, y in zip(model.geom_friction[a], model.geom_friction[b], strict=True)
+    )
+    dimensions = max(model.geom_condim[a], model.geom_condim[b])
+    return _pair(
+        model,
+        (geom, other),
+        margin=model.geom_margin[geom] + model.geom_margin[other],
+        softness=Softness.of(model, solref, (model.geom_solimp[a] + model.geom_solimp[b]) / 2),
+        friction=[slide, slide, spin, roll, roll][: dimensions - 1],
+    )
+
+
+def _mixed_friction(model: Model, one: Real, other: Real) -> Real:
+    if model.opt.fricmix == mujoco.mjtFricMix.mjFRICMIX_GEOMETRIC:
+        return sqrt(one * other)
+    return (minimum if model.opt.fricmix == mujoco.mjtFricMix.mjFRICMIX_MIN else maximum)(
+        one, other
+    )
+
+
+def _pair(
+    model: Model, geoms: tuple[int, int], *, margin: float, softness: Softness, friction: Array
+) -> Pair:
+    first, second = sorted(geoms, key=lambda geom: model.geom_type[geom])
+    bodies = (model.geom_bodyid[first], model.geom_bodyid[second])
+    friction = array(maximum(coefficient, _LEAST_FRICTION) for coefficient in friction)
+    inverse_weight = sum(model.body_invweight0[body, 0] for body in bodies)
+    if len(friction):
+        # Every edge of a pyramid has the value that makes it act as the elliptic cone would.
+        square = friction[0] * friction[0]
+        inverse_weight *= 2 * square * (1 + square) / model.opt.impratio
+    return Pair((first, second), bodies, margin, softness, friction, inverse_weight)

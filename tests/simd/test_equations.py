@@ -1,0 +1,101 @@
+"""The kernels against libmujoco, on random robots."""
+
+import dataclasses
+
+import mujoco
+import numpy as np
+import pytest
+
+from envpool2.sim.mujoco.simd.codegen.machine_code import host_target
+from envpool2.sim.mujoco.simd.physics.fields import DYNAMIC_FIELDS, KINEMATIC_FIELDS
+from envpool2.sim.mujoco.simd.request import Request
+from simd.random_models import FLAGS, RandomRobot
+from simd.stepping import exactly_solved, step_in_lanes, step_in_libmujoco, visit_states
+
+STEPS = 3
+# Between them they have each integrator, joint and pair of shapes.
+QUICK_SEEDS = (0, 1, 5)
+
+
+def request_for(robot):
+    fields = {*KINEMATIC_FIELDS, *DYNAMIC_FIELDS, "sensordata"}
+    if robot.has_cable:
+        fields.remove("cfrc_ext")
+    return Request(fields=tuple(sorted(fields)), senses_forces=True)
+
+
+def assert_agrees(model, request, states):
+    ours = step_in_lanes(model, request, states, STEPS)
+    theirs = step_in_libmujoco(exactly_solved(model), request, states, STEPS)
+    computed = ours.pop("deferred")[:, 0] == 0
+    assert computed.mean() > 0.95
+    for name, values in theirs.items():
+        given = ours.get(name, np.zeros_like(values))
+        np.testing.assert_allclose(given[computed], values[computed], 1e-7, 1e-7, err_msg=name)
+    for name in ("qpos", "qvel"):
+        assert np.abs(ours[name] - theirs[name])[computed].max() < 1e-8
+
+
+def test_random_robots_agree_and_meet_every_kind_of_contact():
+    kinds = set()
+    for robot in map(RandomRobot, QUICK_SEEDS):
+        states, touched = visit_states(robot.model, 300, STEPS)
+        assert_agrees(robot.model, request_for(robot), states)
+        kinds |= {"-".join(mujoco.mjtGeom(x).name[7:].lower() for x in pair) for pair in touched}
+    on_plane = {f"plane-{x}" for x in ("sphere", "capsule", "ellipsoid", "cylinder", "box")}
+    assert kinds >= on_plane | {"sphere-capsule", "capsule-capsule"}
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("seed", range(100, 180))
+def test_many_random_robots_agree_with_each_flag(seed):
+    robot = RandomRobot(seed, disabled=FLAGS[seed % 40 :][:1])
+    assert_agrees(robot.model, request_for(robot), visit_states(robot.model, 600, STEPS)[0])
+
+
+def test_the_flags_are_all_that_mujoco_has():
+    names = [mujoco.mjtDisableBit(1 << bit).name for bit in range(mujoco.mjtDisableBit.mjNDISABLE)]
+    assert [f"mjDSBL_{flag.upper()}" for flag in FLAGS] == names
+
+
+@pytest.mark.parametrize(
+    "disabled",
+    [
+        ("constraint", "spring", "damper", "sensor", "clampctrl"),
+        ("contact", "equality", "spring", "eulerdamp", "refsafe", "gravity", "warmstart"),
+        ("limit", "frictionloss", "actuation", "filterparent", "damper", "island", "midphase"),
+    ],
+)
+def test_flags_are_obeyed(disabled):
+    robot = RandomRobot(9, disabled)
+    assert_agrees(robot.model, request_for(robot), visit_states(robot.model, 150, STEPS)[0])
+
+
+def test_bits_depend_on_neither_lane_nor_neighbours_nor_width():
+    robot = RandomRobot(QUICK_SEEDS[0])
+    request, (states, _) = request_for(robot), visit_states(robot.model, 400, STEPS)
+    states["qvel"][::13] = np.nan
+    states["qpos"][5::13] *= 1e200
+    expected = step_in_lanes(robot.model, request, states, STEPS)
+    sound = expected["deferred"][:, 0] == 0
+    assert not sound[::13].any() and not sound[5::13].any() and sound.mean() > 0.8
+
+    order = np.random.default_rng(0).permutation(400)
+    shuffled = {name: values[order] for name, values in states.items()}
+    other_width = dataclasses.replace(host_target("avx2"), lanes=2)
+    for target in (None, other_width):
+        results = step_in_lanes(robot.model, request, shuffled, STEPS, target)
+        assert (results["deferred"] == expected["deferred"][order]).all()
+        for name, values in results.items():
+            assert values[sound[order]].tobytes() == expected[name][order][sound[order]].tobytes()
+
+
+def test_parallel_capsules_that_touch_are_deferred():
+    model = mujoco.MjModel.from_xml_string("""
+        <mujoco><worldbody>
+          <geom type="capsule" size=".1 .3"/>
+          <body pos=".15 0 0"><joint axis="1 0 0"/><geom type="capsule" size=".1 .3"/></body>
+        </worldbody></mujoco>""")
+    states, _ = visit_states(model, 2, 1)
+    states["qpos"][:, 0] = [0, 0.1]
+    assert step_in_lanes(model, Request(), states, 1)["deferred"][:, 0].tolist() == [1, 0]
