@@ -15,9 +15,9 @@ def model_of(task_id: str) -> tuple[Any, int]:
     os.environ["MUJOCO_GL"] = "disable"
     from dm_control import suite
 
-    from envpool2.envs.dmc.tasks import SUITE_NAMES
+    from envpool2.envs.dmc import FAMILY
 
-    env = suite.load(*SUITE_NAMES[task_id])
+    env = suite.load(*FAMILY.suite_names(task_id))
     return env.physics.model.ptr, round(env.control_timestep() / env.physics.timestep())
 
 

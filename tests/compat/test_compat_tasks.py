@@ -6,11 +6,11 @@ import envpool
 import jax
 import numpy as np
 import pytest
+from families.dmc.cases import SUITE_NAMES
 from gymnasium import spaces
 
 from envpool2 import compat
 from envpool2.envs.atari.games import GAME_OF
-from envpool2.envs.dmc.tasks import SUITE_NAMES
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*precision lowered")
 

@@ -10,6 +10,8 @@ import mujoco
 import numpy as np
 
 import envpool2
+from envpool2._registry.families import resolve
+from envpool2._spec.identity import Identity
 
 
 def other_params(pool):
@@ -28,6 +30,29 @@ def give_params(model, params, row):
     for name, values in params.items():
         getattr(model.opt if name == "gravity" else model, name)[:] = values[row]
     mujoco.mj_setConst(model, mujoco.MjData(model))
+
+
+def assert_defaults_count_as_no_options(task_id, **render_options):
+    plain = resolve(task_id, {})
+    for given in ({}, plain.options, {"width": 64, "height": 48} | render_options):
+        assert resolve(task_id, given).identity().digest() == Identity({}, {}).digest()
+    assert resolve(task_id, plain.options).options == plain.options
+
+
+def assert_fields_are(pool, data):
+    fields = pool.get_fields(["qpos", "qvel", "act"])
+    for name, (values,) in fields.items():
+        np.testing.assert_array_equal(values, getattr(data, name), strict=True)
+
+
+def assert_reseeding_changes_only_the_stream(task_id):
+    pool, twin = (envpool2.make(task_id, seed=1) for _ in range(2))
+    pool.reset()
+    twin.reset()
+    pool.set_state(pool.get_state(), seed=7)
+    action = np.ones(pool.action_space.shape)
+    np.testing.assert_equal(pool.step(action), twin.step(action))
+    np.testing.assert_equal(pool.reset(), twin.reset(seed=7))
 
 
 def survives_any_snapshot(task_id, rounds):

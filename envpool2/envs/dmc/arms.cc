@@ -3,6 +3,7 @@
 #include <cmath>
 #include <string>
 
+#include "envpool2/envs/dmc/registration.h"
 #include "envpool2/envs/dmc/rules.h"
 
 namespace ep2::dmc {
@@ -238,17 +239,25 @@ class Stack : public Arm {
   const double half_side_ = GeomSize(Geom("target"));
 };
 
+constexpr const char* kNoReceptacle = nullptr;
+
+const RegisterTasks manipulator({
+    .domain = "manipulator",
+    .time_limit = 10,
+    .control_timestep = 0.01,
+    .tasks = {{"bring_ball", Make<Bring>("ball", kNoReceptacle)},
+              {"bring_peg", Make<BringPeg>(kNoReceptacle)},
+              {"insert_ball", Make<Bring>("ball", "cup")},
+              {"insert_peg", Make<BringPeg>("slot")}},
+});
+
+const RegisterTasks stacker({
+    .domain = "stacker",
+    .time_limit = 10,
+    .control_timestep = 0.01,
+    .tasks = {{"stack_2", Make<Stack>(/*count=*/2)},
+              {"stack_4", Make<Stack>(/*count=*/4)}},
+});
+
 }  // namespace
-
-std::vector<Recipe> ArmTasks() {
-  return {
-      {"ManipulatorBringBall", 10, 0.01, Make<Bring>("ball", nullptr)},
-      {"ManipulatorInsertBall", 10, 0.01, Make<Bring>("ball", "cup")},
-      {"ManipulatorBringPeg", 10, 0.01, Make<BringPeg>(nullptr)},
-      {"ManipulatorInsertPeg", 10, 0.01, Make<BringPeg>("slot")},
-      {"StackerStack2", 10, 0.01, Make<Stack>(2)},
-      {"StackerStack4", 10, 0.01, Make<Stack>(4)},
-  };
-}
-
 }  // namespace ep2::dmc

@@ -6,7 +6,7 @@ import numpy as np
 
 from envpool2._spec.fields import Field
 from envpool2._spec.translation import Translation, unbounded
-from envpool2.envs.dmc.tasks import SUITE_NAMES
+from envpool2.envs.dmc import FAMILY
 
 # EnvPool's frame_skip is the number of physics steps in one of dm_control's steps.
 _FRAME_SKIPS = {
@@ -50,14 +50,14 @@ class DmcTranslation(Translation):
         return {"max_episode_steps": 1000}
 
     def fixed(self) -> dict[str, Any]:
-        domain, name = SUITE_NAMES[self.native_id]
+        domain, name = FAMILY.suite_names(self.native_id)
         return {"frame_skip": _FRAME_SKIPS.get(domain, 1), "frame_stack": 1, "task_name": name}
 
     def native_options(self) -> dict[str, Any]:
         return {"max_episode_steps": self.config["max_episode_steps"]}
 
     def _observation_fields(self) -> list[Field]:
-        last = _LAST_KEYS.get(SUITE_NAMES[self.native_id][0], {})
+        last = _LAST_KEYS.get(FAMILY.suite_names(self.native_id)[0], {})
         first = [each for each in self.native.observation.fields if each.path not in last]
         return first + [unbounded(key, np.float64, *shape) for key, shape in last.items()]
 

@@ -3,6 +3,7 @@
 #include <array>
 #include <cmath>
 
+#include "envpool2/envs/dmc/registration.h"
 #include "envpool2/envs/dmc/rules.h"
 
 namespace ep2::dmc {
@@ -164,16 +165,16 @@ class Fetch : public Stand {
   const double floor_size_ = GeomSize(Geom("floor"));
 };
 
+const RegisterTasks dog({
+    .domain = "dog",
+    .time_limit = 15,
+    .control_timestep = 0.015,
+    .tasks = {{"stand", Make<Stand>()},
+              {"walk", Make<Move>(/*speed=*/1)},
+              {"trot", Make<Move>(/*speed=*/3)},
+              {"run", Make<Move>(/*speed=*/9)},
+              {"fetch", Make<Fetch>()}},
+});
+
 }  // namespace
-
-std::vector<Recipe> DogTasks() {
-  return {
-      {"DogStand", 15, 0.015, Make<Stand>()},
-      {"DogWalk", 15, 0.015, Make<Move>(1)},
-      {"DogTrot", 15, 0.015, Make<Move>(3)},
-      {"DogRun", 15, 0.015, Make<Move>(9)},
-      {"DogFetch", 15, 0.015, Make<Fetch>()},
-  };
-}
-
 }  // namespace ep2::dmc

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdint>
 #include <stdexcept>
 
-#include "envpool2/sim/mujoco/snapshot.h"
+#include "envpool2/sim/mujoco/options.h"
+#include "envpool2/sim/mujoco/state.h"
 
 namespace ep2::dmc {
 namespace {
@@ -13,9 +15,17 @@ using physics::kStateParts;
 
 // Python edits the suite's XML for the task.
 physics::Model CompileGiven(Spec& spec) {
-  const std::string path = spec.TextOption("_path", "");
-  return physics::Compile(path, spec.TextOption("_xml", ""),
+  const std::string path = physics::InternalText(spec, "_path");
+  return physics::Compile(path, physics::InternalText(spec, "_xml"),
                           physics::Tuning::kSkipNeedlessWork);
+}
+
+void DeclareTimeLimit(Spec& spec, double default_seconds, double frame_seconds,
+                      int frame_skip) {
+  const double seconds = spec.LimitOption("time_limit", default_seconds);
+  if (seconds <= 0) throw std::invalid_argument("time_limit must be positive");
+  const double steps = std::ceil(seconds / frame_seconds / frame_skip);
+  spec.MaxEpisodeSteps(steps <= INT32_MAX ? static_cast<int32_t>(steps) : 0);
 }
 
 Space ActionSpace(const mjModel& model) {
@@ -35,12 +45,13 @@ Env::Config::Config(Spec& spec, const Recipe& recipe)
   const double timestep = model->opt.timestep;
   substeps = std::max(1L, std::lround(recipe.control_timestep / timestep));
   frame_skip = spec.IntOption("frame_skip", 1, 1, physics::kMostFrames);
-  if (spec.LimitOption("time_limit", recipe.time_limit) <= 0) {
-    throw std::invalid_argument("time_limit must be positive");
-  }
-  spec.RealOption("_frame_seconds", timestep * substeps);
-  spec.RealOption("_step_seconds", timestep * substeps * frame_skip);
-  rules = recipe.make_rules({spec, *model});
+  const double frame_seconds = timestep * substeps;
+  DeclareTimeLimit(spec, recipe.time_limit, frame_seconds, frame_skip);
+  rules = recipe.rules({.spec = spec, .model = *model});
+  physics::DeclareFrames(spec, {.width = 320,
+                                .height = 240,
+                                .step_seconds = frame_seconds * frame_skip});
+  physics::DeclareRenderOption(spec, "camera_id", 0);
 
   std::vector<double> values;
   View view(values, &fields);
@@ -51,11 +62,8 @@ Env::Config::Config(Spec& spec, const Recipe& recipe)
   spec.Action(ActionSpace(*model));
   physics::DeclareParams(spec, *model);
 
-  state_size = mj_stateSize(model.get(), kStateParts);
   view_size = values.size();
   const int64_t kept_bytes = sizeof(double) * (rules->SceneSize() + view_size);
-  spec.StateBytes(sizeof(LegacyRandom) + sizeof(double) * state_size +
-                  kept_bytes);
   spec.AddBytesPerEnv(kept_bytes + physics::ResidentBytesOfData(*model));
 }
 
@@ -66,11 +74,16 @@ Env::Env(const Config& config)
       view_(config.view_size) {}
 
 void Env::Reset(const Start& start) {
-  if (start.seed) random_.Seed(*start.seed);
+  if (start.seed) Reseed(*start.seed);
   arranged_ = prepared_ = false;
   simulation_.Clear();
-  config_.rules->Start({simulation_, simulation_.data(), random_, scene_.data(),
-                        start.seed != nullptr});
+  config_.rules->Start({
+      .simulation = simulation_,
+      .data = simulation_.data(),
+      .random = random_,
+      .scene = scene_.data(),
+      .seeded = start.seed != nullptr,
+  });
   config_.rules->Arrange(scene_.data(), simulation_.model());
   arranged_ = true;
   simulation_.Settle();
@@ -99,45 +112,33 @@ void Env::Observe(const Row& fields) const {
   physics::WriteView(config_.fields, view_.data(), fields);
 }
 
-void Env::Save(uint8_t* bytes) const {
-  physics::SnapshotWriter writer(bytes);
-  writer.Write(random_).Write(State()).Write(scene_).Write(view_);
+// What a refused snapshot leaves behind is replaced by the seeded reset that
+// the pool then requires.
+void Env::Snapshot(Archive& archive) {
+  std::vector<double> last_scene;
+  if (archive.loading()) last_scene = scene_;
+  archive.Field("generator", random_);
+  physics::StateArrays(*config_.model, simulation_.data()).Snapshot(archive);
+  archive.Field("scene", scene_);
+  archive.Field("view", view_);
+  if (!archive.loading()) return;
+  archive.Require(std::none_of(scene_.begin(), scene_.end(), mju_isBad),
+                  "scene");
+  arranged_ = arranged_ && scene_ == last_scene;
+  prepared_ = false;
 }
 
-void Env::Load(const uint8_t* bytes) {
-  LegacyRandom random;
-  std::vector<double> state(config_.state_size), scene(scene_.size());
-  physics::SnapshotReader reader(bytes);
-  reader.Read(random).Read(state).Read(scene);
-  if (!random.IsValid() || std::any_of(scene.begin(), scene.end(), mju_isBad)) {
-    throw std::invalid_argument("the saved generator or scene is not valid");
-  }
-  reader.Read(view_);
-  random_ = random;
-  arranged_ = arranged_ && scene == scene_;
-  scene_ = std::move(scene);
-  SetState(state);
-}
+void Env::Reseed(const ep2_seed& seed) { random_.Seed(seed); }
 
 void Env::SetParams(const double* values) {
   if (simulation_.model().HasParams(values)) return;
-  const std::vector<double> state = State();
-  arranged_ = false;
-  simulation_.model().SetParams(values, simulation_.data());
-  SetState(state);
-}
-
-std::vector<double> Env::State() const {
-  std::vector<double> state(config_.state_size);
-  mj_getState(config_.model.get(), &simulation_.data(), state.data(),
-              kStateParts);
-  return state;
-}
-
-void Env::SetState(const std::vector<double>& state) {
-  mj_setState(config_.model.get(), &simulation_.data(), state.data(),
-              kStateParts);
-  prepared_ = false;
+  const mjModel* model = config_.model.get();
+  mjData& data = simulation_.data();
+  std::vector<double> state(mj_stateSize(model, kStateParts));
+  mj_getState(model, &data, state.data(), kStateParts);
+  arranged_ = prepared_ = false;
+  simulation_.model().SetParams(values, data);
+  mj_setState(model, &data, state.data(), kStateParts);
 }
 
 void Env::Look() {

@@ -6,11 +6,18 @@
 #include <vector>
 
 #include "envpool2/envs/dmc/legacy_random.h"
+#include "envpool2/envs/dmc/registration.h"
 #include "envpool2/envs/dmc/rules.h"
 #include "envpool2/envs/dmc/simulation.h"
 #include "envpool2/objects.h"
 
 namespace ep2::dmc {
+
+// One task of a DomainTasks.
+struct Recipe {
+  double time_limit, control_timestep;
+  MakeRules rules;
+};
 
 class Env {
  public:
@@ -22,7 +29,7 @@ class Env {
     int frame_skip;
     std::unique_ptr<const Rules> rules;
     std::vector<physics::ViewField> fields;
-    size_t state_size, view_size;
+    size_t view_size;
   };
 
   explicit Env(const Config& config);
@@ -30,13 +37,11 @@ class Env {
   void Reset(const Start& start);
   Outcome Advance(const Row& action);
   void Observe(const Row& fields) const;
-  void Save(uint8_t* bytes) const;
-  void Load(const uint8_t* bytes);
+  void Snapshot(Archive& archive);
+  void Reseed(const ep2_seed& seed);
   void SetParams(const double* values);
 
  private:
-  std::vector<double> State() const;
-  void SetState(const std::vector<double>& state);
   void Look();
 
   const Config& config_;

@@ -1,4 +1,5 @@
 // Two humanoids that stand, walk and run.
+#include "envpool2/envs/dmc/registration.h"
 #include "envpool2/envs/dmc/rules.h"
 
 namespace ep2::dmc {
@@ -67,18 +68,25 @@ class PureStateHumanoid : public Humanoid {
   }
 };
 
+const RegisterTasks humanoid({
+    .domain = "humanoid",
+    .time_limit = 25,
+    .control_timestep = 0.025,
+    .tasks = {{"stand", Make<Humanoid>(kSimple, /*speed=*/0)},
+              {"walk", Make<Humanoid>(kSimple, /*speed=*/1)},
+              {"run", Make<Humanoid>(kSimple, /*speed=*/10)},
+              {"run_pure_state",
+               Make<PureStateHumanoid>(kSimple, /*speed=*/10)}},
+});
+
+const RegisterTasks humanoid_cmu({
+    .domain = "humanoid_CMU",
+    .time_limit = 20,
+    .control_timestep = 0.02,
+    .tasks = {{"stand", Make<Humanoid>(kCmu, /*speed=*/0)},
+              {"walk", Make<Humanoid>(kCmu, /*speed=*/1)},
+              {"run", Make<Humanoid>(kCmu, /*speed=*/10)}},
+});
+
 }  // namespace
-
-std::vector<Recipe> HumanoidTasks() {
-  return {
-      {"HumanoidStand", 25, 0.025, Make<Humanoid>(kSimple, 0)},
-      {"HumanoidWalk", 25, 0.025, Make<Humanoid>(kSimple, 1)},
-      {"HumanoidRun", 25, 0.025, Make<Humanoid>(kSimple, 10)},
-      {"HumanoidRunPureState", 25, 0.025, Make<PureStateHumanoid>(kSimple, 10)},
-      {"HumanoidCMUStand", 20, 0.02, Make<Humanoid>(kCmu, 0)},
-      {"HumanoidCMUWalk", 20, 0.02, Make<Humanoid>(kCmu, 1)},
-      {"HumanoidCMURun", 20, 0.02, Make<Humanoid>(kCmu, 10)},
-  };
-}
-
 }  // namespace ep2::dmc

@@ -5,18 +5,19 @@
 #include <cstdint>
 
 #include "envpool2/abi.h"
+#include "envpool2/archive.h"
+#include "envpool2/mt19937.h"
 
 namespace ep2::dmc {
 
-// Its 2,512 bytes are part of saved states, which rules out std::mt19937.
 class LegacyRandom {
  public:
   // RandomState takes no integer from 2**32 on. Such a seed counts as the
   // array of its four words.
   void Seed(const ep2_seed& seed);
 
-  // Whether loaded bytes are a state that Seed can lead to.
-  bool IsValid() const;
+  // After a load that throws, the generator must not be used.
+  void Snapshot(Archive& archive);
 
   double Random();
   double Uniform(double low, double high) {
@@ -29,17 +30,11 @@ class LegacyRandom {
   void Direction(double* vector, int count);
 
  private:
-  static constexpr uint32_t kWords = 624;
+  using Twister = Mt19937<Renewal::kAllWords>;
 
-  void FillFrom(uint32_t word);
-  void Absorb(const ep2_seed& seed);
-  void Twist();
-  uint32_t Next();
-
-  uint32_t words_[kWords] = {};
-  uint32_t next_word_ = 0;
+  Twister twister_;
   uint32_t has_spare_normal_ = 0;
-  uint64_t spare_normal_bits_ = 0;
+  double spare_normal_ = 0;
 };
 
 // With the roundings of np.linalg.norm, which those of mju_norm differ from.

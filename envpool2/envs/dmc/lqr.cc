@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "envpool2/envs/dmc/registration.h"
 #include "envpool2/envs/dmc/rules.h"
 
 namespace ep2::dmc {
@@ -46,13 +47,11 @@ class Lqr : public Rules {
   }
 };
 
+const RegisterTasks lqr({
+    .domain = "lqr",
+    .time_limit = kInfinity,
+    .tasks = {{"lqr_2_1", Make<Lqr>()}, {"lqr_6_2", Make<Lqr>()}},
+});
+
 }  // namespace
-
-std::vector<Recipe> LqrTasks() {
-  return {
-      {"LqrLqr21", kInfinity, 0, Make<Lqr>()},
-      {"LqrLqr62", kInfinity, 0, Make<Lqr>()},
-  };
-}
-
 }  // namespace ep2::dmc

@@ -1,4 +1,5 @@
 // Legs in a vertical plane: cheetah, hopper and walker.
+#include "envpool2/envs/dmc/registration.h"
 #include "envpool2/envs/dmc/rules.h"
 
 namespace ep2::dmc {
@@ -96,17 +97,28 @@ class Walker : public PlanarBody {
   const double speed_;
 };
 
+const RegisterTasks cheetah({
+    .domain = "cheetah",
+    .time_limit = 10,
+    .tasks = {{"run", Make<Cheetah>()}},
+});
+
+const RegisterTasks hopper({
+    .domain = "hopper",
+    .time_limit = 20,
+    .control_timestep = 0.02,
+    .tasks = {{"stand", Make<Hopper>(/*speed=*/0)},
+              {"hop", Make<Hopper>(/*speed=*/2)}},
+});
+
+const RegisterTasks walker({
+    .domain = "walker",
+    .time_limit = 25,
+    .control_timestep = 0.025,
+    .tasks = {{"stand", Make<Walker>(/*speed=*/0)},
+              {"walk", Make<Walker>(/*speed=*/1)},
+              {"run", Make<Walker>(/*speed=*/8)}},
+});
+
 }  // namespace
-
-std::vector<Recipe> PlanarWalkerTasks() {
-  return {
-      {"CheetahRun", 10, 0, Make<Cheetah>()},
-      {"HopperStand", 20, 0.02, Make<Hopper>(0)},
-      {"HopperHop", 20, 0.02, Make<Hopper>(2)},
-      {"WalkerStand", 25, 0.025, Make<Walker>(0)},
-      {"WalkerWalk", 25, 0.025, Make<Walker>(1)},
-      {"WalkerRun", 25, 0.025, Make<Walker>(8)},
-  };
-}
-
 }  // namespace ep2::dmc

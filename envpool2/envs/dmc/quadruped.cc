@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "envpool2/envs/dmc/registration.h"
 #include "envpool2/envs/dmc/rules.h"
 #include "envpool2/envs/dmc/terrain.h"
 
@@ -181,15 +182,15 @@ class Fetch : public Quadruped {
   const double ball_radius_ = GeomSize(Geom("ball"));
 };
 
+const RegisterTasks quadruped({
+    .domain = "quadruped",
+    .time_limit = 20,
+    .control_timestep = 0.02,
+    .tasks = {{"walk", Make<Move>(/*speed=*/0.5)},
+              {"run", Make<Move>(/*speed=*/5)},
+              {"escape", Make<Escape>()},
+              {"fetch", Make<Fetch>()}},
+});
+
 }  // namespace
-
-std::vector<Recipe> QuadrupedTasks() {
-  return {
-      {"QuadrupedWalk", 20, 0.02, Make<Move>(0.5)},
-      {"QuadrupedRun", 20, 0.02, Make<Move>(5)},
-      {"QuadrupedEscape", 20, 0.02, Make<Escape>()},
-      {"QuadrupedFetch", 20, 0.02, Make<Fetch>()},
-  };
-}
-
 }  // namespace ep2::dmc

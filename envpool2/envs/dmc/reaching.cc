@@ -3,6 +3,7 @@
 #include <array>
 #include <cmath>
 
+#include "envpool2/envs/dmc/registration.h"
 #include "envpool2/envs/dmc/rules.h"
 
 namespace ep2::dmc {
@@ -181,18 +182,27 @@ class Reacher : public Rules {
   const int target_ = Geom("target"), finger_ = Geom("finger");
 };
 
+const RegisterTasks finger({
+    .domain = "finger",
+    .time_limit = 20,
+    .control_timestep = 0.02,
+    .tasks = {{"spin", Make<FingerSpin>()},
+              {"turn_easy", Make<FingerTurn>(/*radius=*/0.07)},
+              {"turn_hard", Make<FingerTurn>(/*radius=*/0.03)}},
+});
+
+const RegisterTasks point_mass({
+    .domain = "point_mass",
+    .time_limit = 20,
+    .tasks = {{"easy", Make<PointMass>()}, {"hard", Make<SkewedPointMass>()}},
+});
+
+const RegisterTasks reacher({
+    .domain = "reacher",
+    .time_limit = 20,
+    .tasks = {{"easy", Make<Reacher>(/*radius=*/0.05)},
+              {"hard", Make<Reacher>(/*radius=*/0.015)}},
+});
+
 }  // namespace
-
-std::vector<Recipe> ReachingTasks() {
-  return {
-      {"FingerSpin", 20, 0.02, Make<FingerSpin>()},
-      {"FingerTurnEasy", 20, 0.02, Make<FingerTurn>(0.07)},
-      {"FingerTurnHard", 20, 0.02, Make<FingerTurn>(0.03)},
-      {"PointMassEasy", 20, 0, Make<PointMass>()},
-      {"PointMassHard", 20, 0, Make<SkewedPointMass>()},
-      {"ReacherEasy", 20, 0, Make<Reacher>(0.05)},
-      {"ReacherHard", 20, 0, Make<Reacher>(0.015)},
-  };
-}
-
 }  // namespace ep2::dmc

@@ -4,15 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from envpool2.envs.dmc.tasks import SUITE_NAMES
+from envpool2.envs.dmc import FAMILY
 from envpool2.sim.mujoco.opengl import needing_opengl
-
-_GENERATOR_BYTES = 2512
 
 
 class Renderer:
     def __init__(self, task_id: str, options: dict[str, Any]) -> None:
-        self._domain, self._task = SUITE_NAMES[task_id]
+        self._domain, self._task = FAMILY.suite_names(task_id)
         self._camera = {name: options[name] for name in ("height", "width", "camera_id")}
         poles = {"num_poles": options["num_poles"]} if "num_poles" in options else {}
         with needing_opengl():
@@ -25,17 +23,13 @@ class Renderer:
             frame.offheight = max(frame.offheight, options["height"])
             env.reset()  # Some tasks size or hide their targets here.
 
-    def draw(self, named: dict[str, Any], params: dict[str, Any]) -> np.ndarray:
-        snapshot: np.ndarray = named["_bytes"]
+    def draw(self, snapshot: dict[str, Any], params: dict[str, Any]) -> np.ndarray:
         import mujoco
 
         model, data = self._physics.model.ptr, self._physics.data.ptr
-        _, data.qpos, data.qvel, data.act, _, scene = np.split(
-            snapshot[_GENERATOR_BYTES:].view(np.float64),
-            np.cumsum([1, model.nq, model.nv, model.na, model.nv]),
-        )
+        data.qpos, data.qvel, data.act = snapshot["qpos"], snapshot["qvel"], snapshot["act"]
         with needing_opengl():
-            self._arrange(scene)
+            self._arrange(snapshot["scene"])
             mujoco.mj_forward(model, data)
             return np.ascontiguousarray(self._physics.render(**self._camera))
 
@@ -43,19 +37,19 @@ class Renderer:
         self._physics.free()
 
     def _arrange(self, scene: np.ndarray) -> None:
-        """The visible part of the task's native Arrange. `scene` may go on with other numbers."""
+        """The visible part of the task's native Arrange."""
         model, xz = self._physics.named.model, ["x", "z"]
         match self._domain, self._task.split("_"):
             case "finger", ["turn", _]:
-                model.site_pos["target", xz] = scene[:2]
+                model.site_pos["target", xz] = scene
             case "fish", ["swim"]:
-                model.geom_pos["target"] = scene[:3]
+                model.geom_pos["target"] = scene
             case "reacher", _:
-                model.geom_pos["target", :2] = scene[:2]
+                model.geom_pos["target", :2] = scene
             case "swimmer", _:
-                model.geom_pos["target", :2] = model.light_pos["target_light", :2] = scene[:2]
+                model.geom_pos["target", :2] = model.light_pos["target_light", :2] = scene
             case "stacker", _:
-                model.body_pos["target", xz] = scene[:2]
+                model.body_pos["target", xz] = scene
             case "manipulator", [goal, prop]:
                 receptacle = ["slot" if prop == "peg" else "cup"] if goal == "insert" else []
                 for body in (f"target_{prop}", *receptacle):
@@ -70,7 +64,7 @@ class Renderer:
 
         model, contexts = self._physics.model.ptr, self._physics.contexts
         side, count = model.hfield_nrow[0], int(model.hfield_size[0, 0])
-        bumps = ndimage.zoom(scene[: count**2].reshape(count, count), side / count)
+        bumps = ndimage.zoom(scene.reshape(count, count), side / count)
         axis = np.linspace(-1, 1, side)
         radius = np.hypot(axis, axis[:, None]).clip(0.04, 1)
         model.hfield_data = (np.sin(np.pi * radius) ** 2 * bumps).ravel()

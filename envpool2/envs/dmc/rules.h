@@ -5,7 +5,6 @@
 #include <mujoco/mujoco.h>
 
 #include <functional>
-#include <memory>
 #include <string>
 #include <vector>
 
@@ -112,24 +111,6 @@ inline double CosineOfDegrees(double degrees) {
 }
 
 inline double Log1p(double x) { return std::log1p(x); }
-
-struct Recipe {
-  std::string id;
-  double time_limit;        // seconds
-  double control_timestep;  // 0: the model's own
-  std::function<std::unique_ptr<Rules>(Setup)> make_rules;
-};
-
-template <typename Task, typename... Arguments>
-auto Make(Arguments... arguments) {
-  return [=](Setup setup) -> std::unique_ptr<Rules> {
-    return std::make_unique<Task>(setup, arguments...);
-  };
-}
-
-using ListTasks = std::vector<Recipe>();
-ListTasks ArmTasks, DogTasks, HumanoidTasks, LqrTasks, PlanarWalkerTasks,
-    QuadrupedTasks, ReachingTasks, SwimmingTasks, SwingingTasks;
 
 }  // namespace ep2::dmc
 

@@ -1,6 +1,7 @@
 // Bodies in a fluid: fish and swimmer.
 #include <algorithm>
 
+#include "envpool2/envs/dmc/registration.h"
 #include "envpool2/envs/dmc/rules.h"
 
 namespace ep2::dmc {
@@ -115,15 +116,19 @@ class Swimmer : public Rules {
   const int nose_ = Geom("nose"), target_ = Geom("target");
 };
 
+const RegisterTasks fish({
+    .domain = "fish",
+    .time_limit = 40,
+    .control_timestep = 0.04,
+    .tasks = {{"upright", Make<FishUpright>()}, {"swim", Make<FishSwim>()}},
+});
+
+const RegisterTasks swimmer({
+    .domain = "swimmer",
+    .time_limit = 30,
+    .control_timestep = 0.03,
+    .tasks = {{"swimmer6", Make<Swimmer>()}, {"swimmer15", Make<Swimmer>()}},
+});
+
 }  // namespace
-
-std::vector<Recipe> SwimmingTasks() {
-  return {
-      {"FishUpright", 40, 0.04, Make<FishUpright>()},
-      {"FishSwim", 40, 0.04, Make<FishSwim>()},
-      {"SwimmerSwimmer6", 30, 0.03, Make<Swimmer>()},
-      {"SwimmerSwimmer15", 30, 0.03, Make<Swimmer>()},
-  };
-}
-
 }  // namespace ep2::dmc

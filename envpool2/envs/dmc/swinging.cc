@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "envpool2/envs/dmc/registration.h"
 #include "envpool2/envs/dmc/rules.h"
 
 namespace ep2::dmc {
@@ -64,11 +65,11 @@ class BallInCup : public Rules {
   const double radius_ = GeomSize(Geom("ball"));
 };
 
+enum Begin { kUpright, kHanging };
+
 // Joint 0 moves the cart. The poles are the bodies from 2 on.
 class Cartpole : public Rules {
  public:
-  enum Begin { kUpright, kHanging };
-
   Cartpole(Setup setup, Begin begin, bool sparse)
       : Rules(setup), begin_(begin), sparse_(sparse) {}
 
@@ -137,26 +138,42 @@ class Pendulum : public Rules {
 };
 
 std::unique_ptr<Rules> ManyPoles(Setup setup) {
-  return std::make_unique<Cartpole>(setup, Cartpole::kHanging,
-                                    setup.spec.BoolOption("sparse", false));
+  const bool sparse = setup.spec.BoolOption("sparse", false);
+  // Python adds the poles to the model.
+  setup.spec.IntOption("num_poles", 3, 1, 100);
+  return std::make_unique<Cartpole>(setup, kHanging, sparse);
 }
+
+const RegisterTasks acrobot({
+    .domain = "acrobot",
+    .time_limit = 10,
+    .tasks = {{"swingup", Make<Acrobot>(/*margin=*/1)},
+              {"swingup_sparse", Make<Acrobot>(/*margin=*/0)}},
+});
+
+const RegisterTasks ball_in_cup({
+    .domain = "ball_in_cup",
+    .time_limit = 20,
+    .control_timestep = 0.02,
+    .tasks = {{"catch", Make<BallInCup>()}},
+});
+
+const RegisterTasks cartpole({
+    .domain = "cartpole",
+    .time_limit = 10,
+    .tasks = {{"balance", Make<Cartpole>(kUpright, /*sparse=*/false)},
+              {"balance_sparse", Make<Cartpole>(kUpright, /*sparse=*/true)},
+              {"swingup", Make<Cartpole>(kHanging, /*sparse=*/false)},
+              {"swingup_sparse", Make<Cartpole>(kHanging, /*sparse=*/true)},
+              {"two_poles", Make<Cartpole>(kHanging, /*sparse=*/false)},
+              {"three_poles", ManyPoles}},
+});
+
+const RegisterTasks pendulum({
+    .domain = "pendulum",
+    .time_limit = 20,
+    .tasks = {{"swingup", Make<Pendulum>()}},
+});
 
 }  // namespace
-
-std::vector<Recipe> SwingingTasks() {
-  constexpr auto kUpright = Cartpole::kUpright, kHanging = Cartpole::kHanging;
-  return {
-      {"AcrobotSwingup", 10, 0, Make<Acrobot>(1)},
-      {"AcrobotSwingupSparse", 10, 0, Make<Acrobot>(0)},
-      {"BallInCupCatch", 20, 0.02, Make<BallInCup>()},
-      {"CartpoleBalance", 10, 0, Make<Cartpole>(kUpright, false)},
-      {"CartpoleBalanceSparse", 10, 0, Make<Cartpole>(kUpright, true)},
-      {"CartpoleSwingup", 10, 0, Make<Cartpole>(kHanging, false)},
-      {"CartpoleSwingupSparse", 10, 0, Make<Cartpole>(kHanging, true)},
-      {"CartpoleTwoPoles", 10, 0, Make<Cartpole>(kHanging, false)},
-      {"CartpoleThreePoles", 10, 0, ManyPoles},
-      {"PendulumSwingup", 20, 0, Make<Pendulum>()},
-  };
-}
-
 }  // namespace ep2::dmc

@@ -1,4 +1,5 @@
 // A four-legged robot that walks along x.
+#include "envpool2/envs/mujoco/registration.h"
 #include "envpool2/envs/mujoco/rules.h"
 #include "envpool2/sim/mujoco/model.h"
 
@@ -7,10 +8,7 @@ namespace {
 
 int MainBody(Options options, const mjModel& model) {
   if (!options.v5()) return physics::IdOf(model, mjOBJ_BODY, "torso");
-  if (options.IsText("main_body")) {
-    return physics::IdOf(model, mjOBJ_BODY, options.Text("main_body", ""));
-  }
-  return options.Int("main_body", 1, 0, model.nbody - 1);
+  return options.Body("main_body", 1, model);
 }
 
 class AntRules : public NoisyStart {
@@ -96,10 +94,16 @@ class AntRules : public NoisyStart {
   const bool observes_forces_;
 };
 
+const RegisterTask ant({
+    .name = "Ant",
+    .versions = {4, 5},
+    .rules = Make<AntRules>(),
+    .xml_file = "ant.xml",
+    .v4_takes_xml_file = true,
+    .frame_skip = 5,
+    .max_episode_steps = 1000,
+    .reward_threshold = 6000,
+});
+
 }  // namespace
-
-std::unique_ptr<Rules> Ant(Options options, const mjModel& model) {
-  return std::make_unique<AntRules>(options, model);
-}
-
 }  // namespace ep2::mujoco

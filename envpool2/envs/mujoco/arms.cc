@@ -2,6 +2,7 @@
 // joints of both models place the loose objects.
 #include <cmath>
 
+#include "envpool2/envs/mujoco/registration.h"
 #include "envpool2/envs/mujoco/rules.h"
 #include "envpool2/sim/mujoco/model.h"
 
@@ -122,14 +123,25 @@ class PusherRules : public Rules {
   const int hand_, object_, goal_;
 };
 
+const RegisterTask reacher({
+    .name = "Reacher",
+    .versions = {4, 5},
+    .rules = Make<ReacherRules>(),
+    .xml_file = "reacher.xml",
+    .frame_skip = 2,
+    .max_episode_steps = 50,
+    .reward_threshold = -3.75,
+});
+
+const RegisterTask pusher({
+    .name = "Pusher",
+    .versions = {5},  // Gymnasium no longer runs version 4.
+    .rules = Make<PusherRules>(),
+    .xml_file = "pusher_v5.xml",
+    .frame_skip = 5,
+    .max_episode_steps = 100,
+    .reward_threshold = 0,
+});
+
 }  // namespace
-
-std::unique_ptr<Rules> Reacher(Options options, const mjModel& model) {
-  return std::make_unique<ReacherRules>(options, model);
-}
-
-std::unique_ptr<Rules> Pusher(Options options, const mjModel& model) {
-  return std::make_unique<PusherRules>(options, model);
-}
-
 }  // namespace ep2::mujoco

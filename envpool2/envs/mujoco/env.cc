@@ -4,7 +4,8 @@
 #include <string>
 
 #include "envpool2/sim/mujoco/guard.h"
-#include "envpool2/sim/mujoco/snapshot.h"
+#include "envpool2/sim/mujoco/options.h"
+#include "envpool2/sim/mujoco/state.h"
 
 namespace ep2::mujoco {
 namespace {
@@ -14,14 +15,18 @@ using physics::kMostFrames;
 using physics::kStateParts;
 
 // Python finds Gymnasium's folder, and the place of a user's file.
-physics::Model CompileChosen(Spec& spec, const Recipe& recipe) {
-  const Options options(spec, recipe.version);
-  const std::string name =
-      (recipe.v4_takes_xml_file ? options : options.SinceV5())
-          .Text("xml_file", recipe.xml_file);
-  const std::string folder = options.Text("_folder", "") + "/";
-  const std::string path = name[0] == '/' ? name : folder + name;
-  const bool built_in = path == folder + recipe.xml_file;
+physics::Model CompileChosen(Spec& spec, const Recipe& recipe, int version) {
+  const bool v5 = Options(spec, version).v5();
+  const char* name =
+      !v5 && recipe.v4_xml_file ? recipe.v4_xml_file : recipe.xml_file;
+  const std::string usual = physics::InternalText(spec, "_folder") + "/" + name;
+  std::string path;
+  if (v5 || recipe.v4_takes_xml_file) {
+    spec.TextOption("xml_file", name);
+    path = physics::InternalText(spec, "_path");
+  }
+  if (path.empty()) path = usual;
+  const bool built_in = path == usual;
   return physics::Compile(
       path, "",
       built_in ? physics::Tuning::kSkipNeedlessWork : physics::Tuning::kNone);
@@ -43,34 +48,36 @@ void Simulate(const mjModel& model, mjData& data, int frames) {
   physics::CheckState(model, data);
 }
 
-// The test of Pcg64's increment, which is its last 16 bytes. With an even one
-// the stream can stand still, and a reset would draw for ever.
-bool HoldsGenerator(const uint8_t* bytes) { return bytes[16] % 2 == 1; }
+// None stands for the reference's own default.
+void DeclareRenderOptions(Spec& spec, double step_seconds) {
+  physics::DeclareFrames(
+      spec, {.width = 480, .height = 480, .step_seconds = step_seconds});
+  physics::DeclareRenderOption(spec, "camera_id");
+  physics::DeclareRenderOption(spec, "camera_name");
+  physics::DeclareRenderOption(spec, "default_camera_config");
+  physics::DeclareRenderOption(spec, "max_geom", 1000);
+  physics::DeclareRenderOption(spec, "visual_options");
+}
 
 }  // namespace
 
-Env::Config::Config(Spec& spec, const Recipe& recipe)
-    : model(CompileChosen(spec, recipe)) {
-  const Options options(spec, recipe.version);
+Env::Config::Config(Spec& spec, const Recipe& recipe, int version)
+    : model(CompileChosen(spec, recipe, version)) {
+  const Options options(spec, version);
   frame_skip =
       options.SinceV5().Int("frame_skip", recipe.frame_skip, 1, kMostFrames);
-  step_seconds =
-      spec.RealOption("_step_seconds", model->opt.timestep * frame_skip);
+  step_seconds = model->opt.timestep * frame_skip;
   plain_state = physics::HasPlainState(*model);
-  rules = recipe.make_rules(options, *model);
+  rules = recipe.rules(options, *model);
+  DeclareRenderOptions(spec, step_seconds);
   state_size = mj_stateSize(model.get(), kStateParts);
   spec.Action(ActionSpace(*model));
   DeclareFields(spec);
   physics::DeclareParams(spec, *model);
 
-  const int64_t kept_bytes =
-      sizeof(double) * (state_size + remembered_size + view_size);
-  spec.AddBytesPerEnv(kept_bytes);
-  if (plain_state) {
-    spec.StateBytes(sizeof(Pcg64) + kept_bytes);
-  } else {
-    spec.AddBytesPerEnv(physics::ResidentBytesOfData(*model));
-  }
+  spec.AddBytesPerEnv(sizeof(double) *
+                      (state_size + remembered_size + view_size));
+  if (!plain_state) spec.AddBytesPerEnv(physics::ResidentBytesOfData(*model));
 }
 
 void Env::Config::DeclareFields(Spec& spec) {
@@ -104,7 +111,7 @@ Env::Env(const Config& config)
       view_(config.view_size) {}
 
 void Env::Reset(const Start& start) {
-  if (start.seed) generator_.Seed(*start.seed);
+  if (start.seed) Reseed(*start.seed);
   const mjModel& model = model_.get();
   const Workspaces::Loan loan = own_data_ ? nullptr : Borrow();
   mjData& data = own_data_ ? *own_data_ : *loan->data;
@@ -151,18 +158,15 @@ void Env::Observe(const Row& fields) const {
   physics::WriteView(config_.fields, view_.data(), fields);
 }
 
-void Env::Save(uint8_t* bytes) const {
-  physics::SnapshotWriter writer(bytes);
-  writer.Write(generator_).Write(state_).Write(remembered_).Write(view_);
+void Env::Snapshot(Archive& archive) {
+  if (!config_.plain_state) return;
+  archive.Field("generator", generator_);
+  physics::StateArrays(*config_.model, state_.data()).Snapshot(archive);
+  archive.Field("remembered", remembered_);
+  archive.Field("view", view_);
 }
 
-void Env::Load(const uint8_t* bytes) {
-  if (!HoldsGenerator(bytes)) {
-    throw std::invalid_argument("the saved generator is not a valid one");
-  }
-  physics::SnapshotReader reader(bytes);
-  reader.Read(generator_).Read(state_).Read(remembered_).Read(view_);
-}
+void Env::Reseed(const ep2_seed& seed) { generator_.Seed(seed); }
 
 void Env::SetParams(const double* values) {
   if (!model_.HasParams(values)) model_.SetParams(values, *Borrow()->data);

@@ -5,6 +5,7 @@
 #include <memory>
 #include <vector>
 
+#include "envpool2/envs/mujoco/registration.h"
 #include "envpool2/envs/mujoco/rules.h"
 #include "envpool2/envs/mujoco/workspaces.h"
 #include "envpool2/objects.h"
@@ -14,18 +15,10 @@
 
 namespace ep2::mujoco {
 
-struct Recipe {
-  MakeRules* make_rules;
-  int version;
-  const char* xml_file;
-  int frame_skip;
-  bool v4_takes_xml_file = false;
-};
-
 class Env {
  public:
   struct Config {
-    Config(Spec& spec, const Recipe& recipe);
+    Config(Spec& spec, const Recipe& recipe, int version);
 
     physics::Model model;
     int frame_skip;
@@ -46,8 +39,8 @@ class Env {
   void Reset(const Start& start);
   Outcome Advance(const Row& action);
   void Observe(const Row& fields) const;
-  void Save(uint8_t* bytes) const;
-  void Load(const uint8_t* bytes);
+  void Snapshot(Archive& archive);
+  void Reseed(const ep2_seed& seed);
   void SetParams(const double* values);
 
  private:

@@ -2,6 +2,7 @@
 #include <array>
 
 #include "envpool2/envs/mujoco/numpy_math.h"
+#include "envpool2/envs/mujoco/registration.h"
 #include "envpool2/envs/mujoco/rules.h"
 
 namespace ep2::mujoco {
@@ -159,14 +160,23 @@ class StandupRules : public HumanoidBody {
   }
 };
 
+const RegisterTask humanoid({
+    .name = "Humanoid",
+    .versions = {4, 5},
+    .rules = Make<WalkRules>(),
+    .xml_file = "humanoid.xml",
+    .frame_skip = 5,
+    .max_episode_steps = 1000,
+});
+
+const RegisterTask humanoid_standup({
+    .name = "HumanoidStandup",
+    .versions = {4, 5},
+    .rules = Make<StandupRules>(),
+    .xml_file = "humanoidstandup.xml",
+    .frame_skip = 5,
+    .max_episode_steps = 1000,
+});
+
 }  // namespace
-
-std::unique_ptr<Rules> Humanoid(Options options, const mjModel& model) {
-  return std::make_unique<WalkRules>(options, model);
-}
-
-std::unique_ptr<Rules> HumanoidStandup(Options options, const mjModel& model) {
-  return std::make_unique<StandupRules>(options, model);
-}
-
 }  // namespace ep2::mujoco

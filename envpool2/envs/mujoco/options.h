@@ -6,6 +6,7 @@
 #include <stdexcept>
 #include <string>
 
+#include "envpool2/sim/mujoco/model.h"
 #include "envpool2/spec.h"
 
 namespace ep2::mujoco {
@@ -25,7 +26,8 @@ class Options {
  public:
   Options(Spec& spec, int version) : spec_(spec), version_(version) {}
 
-  bool v5() const { return version_ == 5; }
+  // Version 4 is the exception. Any other has the ways of version 5.
+  bool v5() const { return version_ != 4; }
 
   // For the options that came with version 5: version 4 keeps the default.
   Options SinceV5() const {
@@ -50,15 +52,19 @@ class Options {
     return fixed_ ? value : spec_.TextOption(name, value);
   }
 
-  bool IsText(const char* name) const { return spec_.IsGivenAsText(name); }
+  // The id of a body, which the user gives by its id or its name.
+  int Body(const char* name, int id, const mjModel& model) const {
+    if (!spec_.IsGivenAsText(name)) return Int(name, id, 0, model.nbody - 1);
+    return physics::IdOf(model, mjOBJ_BODY, Text(name, ""));
+  }
 
-  // Python splits the user's pair into name[0] and name[1].
-  Range Pair(const std::string& name, Range value) const {
+  Range Pair(const char* name, Range value) const {
     if (fixed_) return value;
-    value = {spec_.LimitOption((name + "[0]").c_str(), value.low),
-             spec_.LimitOption((name + "[1]").c_str(), value.high)};
+    const auto ends = spec_.RealsOption(name, {value.low, value.high});
+    value = {ends[0], ends[1]};
     if (value.low > value.high) {
-      throw std::invalid_argument(name + " must have its lower end first");
+      throw std::invalid_argument(std::string(name) +
+                                  " must have its lower end first");
     }
     return value;
   }

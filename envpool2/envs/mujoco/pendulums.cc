@@ -1,6 +1,7 @@
 // One pole, or two, balanced on a cart.
 #include <cmath>
 
+#include "envpool2/envs/mujoco/registration.h"
 #include "envpool2/envs/mujoco/rules.h"
 
 namespace ep2::mujoco {
@@ -68,15 +69,25 @@ class DoubleRules : public NoisyStart {
   const double bonus_;
 };
 
+const RegisterTask inverted_pendulum({
+    .name = "InvertedPendulum",
+    .versions = {4, 5},
+    .rules = Make<SingleRules>(),
+    .xml_file = "inverted_pendulum.xml",
+    .frame_skip = 2,
+    .max_episode_steps = 1000,
+    .reward_threshold = 950,
+});
+
+const RegisterTask inverted_double_pendulum({
+    .name = "InvertedDoublePendulum",
+    .versions = {4, 5},
+    .rules = Make<DoubleRules>(),
+    .xml_file = "inverted_double_pendulum.xml",
+    .frame_skip = 5,
+    .max_episode_steps = 1000,
+    .reward_threshold = 9100,
+});
+
 }  // namespace
-
-std::unique_ptr<Rules> InvertedPendulum(Options options, const mjModel& model) {
-  return std::make_unique<SingleRules>(options, model);
-}
-
-std::unique_ptr<Rules> InvertedDoublePendulum(Options options,
-                                              const mjModel& model) {
-  return std::make_unique<DoubleRules>(options, model);
-}
-
 }  // namespace ep2::mujoco

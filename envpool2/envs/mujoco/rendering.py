@@ -6,29 +6,21 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from envpool2.envs.mujoco import FAMILY
-from envpool2.envs.mujoco.options import model_path
+from envpool2.envs.mujoco.models import model_path
 from envpool2.sim.mujoco.opengl import needing_opengl
-
-_GENERATOR_BYTES = 32
 
 
 class Renderer:
     def __init__(self, task_id: str, options: dict[str, Any]) -> None:
-        given = {name: options[name] for name in FAMILY.render_options if options[name] is not None}
+        given = {name: value for name, value in options.items() if value is not None}
         if "xml_file" in options:
             given["xml_file"] = str(model_path(options["xml_file"]))
         with needing_opengl(), warnings.catch_warnings():
             warnings.simplefilter("ignore", DeprecationWarning)  # Of version 4.
             self._env: Any = gymnasium.make(task_id, render_mode="rgb_array", **given).unwrapped
 
-    def draw(self, named: dict[str, Any], params: dict[str, Any]) -> np.ndarray:
-        snapshot: np.ndarray = named["_bytes"]
-        model = self._env.model
-        _, qpos, qvel, _ = np.split(
-            snapshot[_GENERATOR_BYTES:].view(np.float64), np.cumsum([1, model.nq, model.nv])
-        )
-        self._env.set_state(qpos, qvel)
+    def draw(self, snapshot: dict[str, Any], params: dict[str, Any]) -> np.ndarray:
+        self._env.set_state(snapshot["qpos"], snapshot["qvel"])
         with needing_opengl():
             self._take_context()
             return np.ascontiguousarray(self._env.render())

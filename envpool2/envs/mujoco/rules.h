@@ -4,8 +4,6 @@
 
 #include <mujoco/mujoco.h>
 
-#include <memory>
-
 #include "envpool2/envs/mujoco/options.h"
 #include "envpool2/objects.h"
 #include "envpool2/random.h"
@@ -56,12 +54,6 @@ class Rules {
 inline Outcome Result(double reward, bool terminated = false) {
   return {reward, terminated ? uint8_t{EP2_TERMINATED} : uint8_t{0}};
 }
-
-// Each reads its task's options, and checks that the model suits it.
-using MakeRules = std::unique_ptr<Rules>(Options options, const mjModel& model);
-MakeRules Ant, HalfCheetah, Hopper, Humanoid, HumanoidStandup,
-    InvertedDoublePendulum, InvertedPendulum, Pusher, Reacher, Swimmer,
-    Walker2d;
 
 // Throws unless the model has at least `least` of something.
 void RequireAtLeast(int least, int64_t count, const char* what);

@@ -3,23 +3,30 @@
 #include <algorithm>
 #include <optional>
 
+#include "envpool2/envs/mujoco/registration.h"
 #include "envpool2/envs/mujoco/rules.h"
 
 namespace ep2::mujoco {
 namespace {
 
-// qpos begins with the position along the ground, of `axes` numbers.
+struct RunnerTraits {
+  int axes;  // of the position along the ground, with which qpos begins
+  // The defaults of ctrl_cost_weight and reset_noise_scale.
+  double control_weight, noise;
+  NoisyStart::Velocities velocities = NoisyStart::kUniform;
+};
+
 class Runner : public NoisyStart {
  public:
-  Runner(Options options, const mjModel& model, int axes, double control_weight,
-         double noise, Velocities velocities)
-      : NoisyStart(options, noise, velocities),
+  Runner(Options options, const mjModel& model, RunnerTraits traits)
+      : NoisyStart(options, traits.noise, traits.velocities),
         v5_(options.v5()),
         forward_weight_(options.Real("forward_reward_weight", 1)),
-        control_weight_(options.Real("ctrl_cost_weight", control_weight)),
-        hidden_(options.HiddenPositions(axes)),
-        axes_(axes) {
-    RequireAtLeast(axes, model.nq, "positions");
+        control_weight_(
+            options.Real("ctrl_cost_weight", traits.control_weight)),
+        hidden_(options.HiddenPositions(traits.axes)),
+        axes_(traits.axes) {
+    RequireAtLeast(axes_, model.nq, "positions");
   }
 
   Span Remember(const mjModel&, const mjData& data) const override {
@@ -46,7 +53,11 @@ class Runner : public NoisyStart {
 class HalfCheetahRules : public Runner {
  public:
   HalfCheetahRules(Options options, const mjModel& model)
-      : Runner(options, model, 1, 0.1, 0.1, kNormal) {}
+      : Runner(options, model,
+               {.axes = 1,
+                .control_weight = 0.1,
+                .noise = 0.1,
+                .velocities = kNormal}) {}
 
   void Observe(const mjModel& model, const mjData& data,
                View& view) const override {
@@ -68,7 +79,8 @@ class HalfCheetahRules : public Runner {
 class SwimmerRules : public Runner {
  public:
   SwimmerRules(Options options, const mjModel& model)
-      : Runner(options, model, 2, 1e-4, 0.1, kUniform) {}
+      : Runner(options, model,
+               {.axes = 2, .control_weight = 1e-4, .noise = 0.1}) {}
 
   void Observe(const mjModel& model, const mjData& data,
                View& view) const override {
@@ -91,16 +103,23 @@ class SwimmerRules : public Runner {
   }
 };
 
+struct HealthyRanges {
+  Range height, angle;
+  std::optional<Range> state = std::nullopt;
+};
+
 // Hopper and Walker2d, whose qpos goes on with the torso's height and angle.
 class UprightRules : public Runner {
  public:
-  UprightRules(Options options, const mjModel& model, Range height, Range angle,
-               std::optional<Range> state)
-      : Runner(options, model, 1, 1e-3, 5e-3, kUniform),
+  UprightRules(Options options, const mjModel& model, HealthyRanges healthy)
+      : Runner(options, model,
+               {.axes = 1, .control_weight = 1e-3, .noise = 5e-3}),
         survival_(options, 1),
-        height_(options.Pair("healthy_z_range", height)),
-        angle_(options.Pair("healthy_angle_range", angle)) {
-    if (state) state_ = options.Pair("healthy_state_range", *state);
+        height_(options.Pair("healthy_z_range", healthy.height)),
+        angle_(options.Pair("healthy_angle_range", healthy.angle)) {
+    if (healthy.state) {
+      state_ = options.Pair("healthy_state_range", *healthy.state);
+    }
     RequireAtLeast(3, model.nq, "positions");
   }
 
@@ -142,24 +161,50 @@ class UprightRules : public Runner {
   std::optional<Range> state_;
 };
 
+const RegisterTask half_cheetah({
+    .name = "HalfCheetah",
+    .versions = {4, 5},
+    .rules = Make<HalfCheetahRules>(),
+    .xml_file = "half_cheetah.xml",
+    .frame_skip = 5,
+    .max_episode_steps = 1000,
+    .reward_threshold = 4800,
+});
+
+const RegisterTask swimmer({
+    .name = "Swimmer",
+    .versions = {4, 5},
+    .rules = Make<SwimmerRules>(),
+    .xml_file = "swimmer.xml",
+    .frame_skip = 4,
+    .max_episode_steps = 1000,
+    .reward_threshold = 360,
+});
+
+const RegisterTask hopper({
+    .name = "Hopper",
+    .versions = {4, 5},
+    .rules = Make<UprightRules>(HealthyRanges{
+        .height = {0.7, kInfinity},
+        .angle = {-0.2, 0.2},
+        .state = Range{-100, 100},
+    }),
+    .xml_file = "hopper.xml",
+    .frame_skip = 4,
+    .max_episode_steps = 1000,
+    .reward_threshold = 3800,
+});
+
+const RegisterTask walker2d({
+    .name = "Walker2d",
+    .versions = {4, 5},
+    .rules = Make<UprightRules>(HealthyRanges{.height = {0.8, 2},
+                                              .angle = {-1, 1}}),
+    .xml_file = "walker2d_v5.xml",
+    .v4_xml_file = "walker2d.xml",
+    .frame_skip = 4,
+    .max_episode_steps = 1000,
+});
+
 }  // namespace
-
-std::unique_ptr<Rules> HalfCheetah(Options options, const mjModel& model) {
-  return std::make_unique<HalfCheetahRules>(options, model);
-}
-
-std::unique_ptr<Rules> Swimmer(Options options, const mjModel& model) {
-  return std::make_unique<SwimmerRules>(options, model);
-}
-
-std::unique_ptr<Rules> Hopper(Options options, const mjModel& model) {
-  return std::make_unique<UprightRules>(options, model, Range{0.7, kInfinity},
-                                        Range{-0.2, 0.2}, Range{-100, 100});
-}
-
-std::unique_ptr<Rules> Walker2d(Options options, const mjModel& model) {
-  return std::make_unique<UprightRules>(options, model, Range{0.8, 2},
-                                        Range{-1, 1}, std::nullopt);
-}
-
 }  // namespace ep2::mujoco

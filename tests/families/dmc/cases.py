@@ -8,11 +8,12 @@ from gymnasium import spaces
 from gymnasium.vector import AutoresetMode, SyncVectorEnv
 from parity import Case
 
-from envpool2.envs.dmc.tasks import SUITE_NAMES
+from envpool2.envs.dmc import FAMILY
 
 # MuJoCo and dm_control pick their OpenGL when they are imported.
 os.environ.setdefault("MUJOCO_GL", "osmesa")
 
+SUITE_NAMES = {task_id: FAMILY.suite_names(task_id) for task_id in FAMILY.task_ids()}
 # Whole episodes of all tasks are a long test. The default run follows one task of each domain.
 WHOLE_BY_DEFAULT = dict(SUITE_NAMES.values()) | {
     "manipulator": "bring_ball",

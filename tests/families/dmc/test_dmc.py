@@ -1,4 +1,5 @@
 import math
+import zlib
 
 import numpy as np
 import parity
@@ -6,9 +7,13 @@ import pytest
 from gymnasium.vector import AutoresetMode
 
 import envpool2
-from envpool2.envs.dmc.tasks import SUITE_NAMES
-from families.dmc.cases import SuiteEnv, one_env, whole_episode
+from envpool2._registry.families import resolve
+from envpool2._spec.fields import Field
+from families.dmc.cases import SUITE_NAMES, SuiteEnv, one_env, whole_episode
 from families.physics import (
+    assert_defaults_count_as_no_options,
+    assert_fields_are,
+    assert_reseeding_changes_only_the_stream,
     assert_same_picture,
     give_params,
     other_params,
@@ -56,6 +61,45 @@ def test_episodes_have_1000_steps_unless_options_say_otherwise():
         ({"time_limit": math.inf}, None),
     ]:
         assert envpool2.make_spec("WalkerWalk-v1", **options).max_episode_steps == expected
+
+
+@pytest.mark.parametrize("task_id", ["CartpoleThreePoles-v1", "LqrLqr21-v1", "StackerStack2-v1"])
+def test_options_at_their_defaults_count_as_none(task_id):
+    assert_defaults_count_as_no_options(task_id, camera_id="fixed")
+
+
+def test_readable_fields_are_the_references():
+    pool, reference = envpool2.make("QuadrupedWalk-v1"), SuiteEnv("QuadrupedWalk-v1")
+    pool.reset(seed=3)
+    reference.reset(seed=3)
+    action = np.full(pool.action_space.shape, 0.5)
+    pool.step(action)
+    reference.step(action[0])
+    assert_fields_are(pool, reference.env.physics.data)
+
+
+def test_reseeding_changes_only_the_stream():
+    assert_reseeding_changes_only_the_stream("ReacherEasy-v1")
+
+
+@pytest.mark.parametrize(
+    ("path", "value"), [("generator/words", 0), ("generator/next", 625), ("scene", np.nan)]
+)
+def test_refused_snapshot_leaves_no_trace_after_a_reset(path, value):
+    pool, twin, other = (envpool2.make("LqrLqr21-v1", seed=seed) for seed in (1, 1, 2))
+    pool.reset()
+    other.reset()
+    (row,) = other.get_state()
+    for described, offset, _ in resolve("LqrLqr21-v1", {}).task.state_fields():
+        if (field := Field(*described)).path == path:
+            np.ndarray(field.shape, field.dtype, row, offset)[...] = value
+    row[8:12].view(np.uint32)[0] = zlib.crc32(row[12:])
+    with pytest.raises(RuntimeError, match=f"invalid ({path.replace('/', '|')})"):
+        pool.set_state(row[None])
+    for each in (pool, twin):
+        each.reset()
+    action = np.ones(pool.action_space.shape)
+    parity.assert_follows(pool.step(action), twin.step(action), 0, "after the refusal")
 
 
 def test_large_seed_counts_as_its_four_words():
@@ -168,6 +212,10 @@ def test_divergence_names_the_env(tmp_path, monkeypatch):
         ("WalkerWalk-v1", {"num_poles": 2}, TypeError),
         ("WalkerWalk-v1", {"fully_observable": False}, TypeError),
         ("CartpoleThreePoles-v1", {"num_poles": 0}, ValueError),
+        ("CartpoleThreePoles-v1", {"num_poles": 10**9}, ValueError),
+        ("CartpoleThreePoles-v1", {"num_poles": "2"}, TypeError),
+        ("WalkerWalk-v1", {"height": 0}, ValueError),
+        ("WalkerWalk-v1", {"_xml": ""}, TypeError),
     ],
 )
 def test_bad_options_are_refused(task_id, options, error):

@@ -6,7 +6,7 @@ import shutil
 import pytest
 from support import compile_library, run_script
 
-from envpool2.envs.mujoco.options import assets_folder
+from envpool2.envs.mujoco.models import assets_folder
 from envpool2.sim.mujoco.library import VERSION, package_folder
 
 LIBRARY = f"libmujoco.so.{VERSION}"

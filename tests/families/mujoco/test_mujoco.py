@@ -1,6 +1,7 @@
 import copy
 import dataclasses
 import inspect
+import pickle
 import shutil
 import tomllib
 from pathlib import Path
@@ -15,11 +16,14 @@ from gymnasium.envs.registration import load_env_creator
 
 import envpool2
 from envpool2.envs.mujoco import FAMILY
-from envpool2.envs.mujoco.options import assets_folder
+from envpool2.envs.mujoco.models import assets_folder
 from envpool2.sim.mujoco import library
 from envpool2.testing import check_task
 from families.mujoco.cases import other_options, parity_cases
 from families.physics import (
+    assert_defaults_count_as_no_options,
+    assert_fields_are,
+    assert_reseeding_changes_only_the_stream,
     assert_same_picture,
     give_params,
     other_params,
@@ -28,6 +32,15 @@ from families.physics import (
 )
 
 TASKS = sorted(FAMILY.task_ids())
+RENDER_OPTIONS = {
+    "width": 480,
+    "height": 480,
+    "camera_id": None,
+    "camera_name": None,
+    "default_camera_config": None,
+    "max_geom": 1000,
+    "visual_options": None,
+}
 
 
 def test_ids_are_those_that_gymnasium_runs():
@@ -47,7 +60,7 @@ def test_options_and_facts_are_the_references(task_id):
     arguments = inspect.signature(load_env_creator(registered.entry_point)).parameters
     defaults = {name: it.default for name, it in arguments.items() if name != "kwargs"}
     defaults.pop("default_camera_config", None)
-    assert {k: v for k, v in spec.options.items() if k not in FAMILY.render_options} == defaults
+    assert spec.options == defaults | RENDER_OPTIONS
     assert defaults.keys() - other_options(task_id).keys() <= {
         "xml_file",
         *(name for name in defaults if name.startswith("include_")),
@@ -55,6 +68,33 @@ def test_options_and_facts_are_the_references(task_id):
     assert spec.max_episode_steps == registered.max_episode_steps
     assert spec.reward_threshold == registered.reward_threshold
     assert spec.render_fps == gymnasium.make(task_id).metadata["render_fps"]
+    assert_defaults_count_as_no_options(task_id, camera_name="track", visual_options={1: True})
+
+
+def test_other_spellings_of_the_defaults_give_the_same_states():
+    pool = envpool2.make("Ant-v5")
+    pool.reset()
+    spelled = {
+        "xml_file": assets_folder() / "ant.xml",
+        "healthy_z_range": [np.float64(0.2), True],
+        "contact_force_range": range(-1, 2, 2),
+        "healthy_reward": 1,
+    }
+    envpool2.make("Ant-v5", **spelled).set_state(pool.get_state())
+
+
+def test_readable_fields_are_the_references():
+    pool, reference = envpool2.make("Ant-v5"), gymnasium.make("Ant-v5")
+    action = np.ones(pool.action_space.shape, np.float32)
+    pool.reset(seed=3)
+    reference.reset(seed=3)
+    pool.step(action)
+    reference.step(action[0])
+    assert_fields_are(pool, reference.unwrapped.data)
+
+
+def test_reseeding_changes_only_the_stream():
+    assert_reseeding_changes_only_the_stream("HalfCheetah-v5")
 
 
 @pytest.mark.long
@@ -315,6 +355,14 @@ def test_saved_state_goes_with_the_models_contents_not_its_path(users_model, tmp
         envpool2.make("Ant-v5", xml_file=moved / "ant.xml").set_state(pool.get_state())
 
 
+def test_pickle_finds_a_relative_xml_file_from_another_folder(users_model, tmp_path, monkeypatch):
+    monkeypatch.chdir(users_model.parent)
+    pool = envpool2.make("Ant-v5", xml_file="./ant.xml")
+    pool.reset()
+    monkeypatch.chdir(tmp_path)
+    np.testing.assert_array_equal(pickle.loads(pickle.dumps(pool)).get_state(), pool.get_state())
+
+
 def test_model_with_hidden_state_runs_and_has_no_snapshots(tmp_path):
     extension = '<extension><plugin plugin="mujoco.pid"/></extension><actuator>'
     controller = (
@@ -327,9 +375,31 @@ def test_model_with_hidden_state_runs_and_has_no_snapshots(tmp_path):
     assert envpool2.make_spec("Hopper-v5", xml_file=path).state_bytes == 0
 
 
+OWN_VIEW = {
+    "default_camera_config": {
+        "type": mujoco.mjtCamera.mjCAMERA_TRACKING,
+        "trackbodyid": 1,
+        "lookat": np.array([0, 0, 1.0]),
+    },
+    "camera_id": -1,
+    "visual_options": {mujoco.mjtVisFlag.mjVIS_JOINT: True},
+}
+
+
+def test_render_options_can_be_passed_back():
+    options = envpool2.make_spec("Hopper-v5", **OWN_VIEW).options
+    assert options["visual_options"] == OWN_VIEW["visual_options"]
+    assert envpool2.make_spec("Hopper-v5", **options).options == options
+
+
 @pytest.mark.parametrize(
     ("task_id", "options"),
-    [("Ant-v5", {}), ("Hopper-v4", {"camera_name": "track"}), ("Pusher-v5", {})],
+    [
+        ("Ant-v5", {}),
+        ("Hopper-v5", OWN_VIEW),
+        ("Hopper-v4", {"camera_name": "track"}),
+        ("Pusher-v5", {}),
+    ],
 )
 def test_frame_is_the_references(task_id, options, monkeypatch):
     monkeypatch.setenv("MUJOCO_GL", "osmesa")

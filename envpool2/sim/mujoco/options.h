@@ -1,0 +1,25 @@
+// Declares the options that users do not give, or that only a renderer reads.
+#ifndef ENVPOOL2_SIM_MUJOCO_OPTIONS_H_
+#define ENVPOOL2_SIM_MUJOCO_OPTIONS_H_
+
+#include <string>
+
+#include "envpool2/spec.h"
+
+namespace ep2::physics {
+
+// Text from the family's Python code. It is empty if that gave none.
+std::string InternalText(Spec& spec, const char* name);
+
+struct FrameFormat {
+  int width, height;    // the defaults of the options of these names
+  double step_seconds;  // between two frames
+};
+void DeclareFrames(Spec& spec, const FrameFormat& format);
+
+// An option of the reference's renderer, which checks its value when it draws.
+void DeclareRenderOption(Spec& spec, const char* name, OptionValue value = {});
+
+}  // namespace ep2::physics
+
+#endif  // ENVPOOL2_SIM_MUJOCO_OPTIONS_H_

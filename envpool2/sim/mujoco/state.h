@@ -1,0 +1,51 @@
+// The part of MuJoCo's state that an env carries from one step to the next.
+#ifndef ENVPOOL2_SIM_MUJOCO_STATE_H_
+#define ENVPOOL2_SIM_MUJOCO_STATE_H_
+
+#include <mujoco/mujoco.h>
+
+#include "envpool2/archive.h"
+
+namespace ep2::physics {
+
+// See HasPlainState. Each step overwrites the controls, and no task sets the
+// other inputs.
+inline constexpr int kStateParts = mjSTATE_TIME | mjSTATE_QPOS | mjSTATE_QVEL |
+                                   mjSTATE_ACT | mjSTATE_WARMSTART;
+
+// Where those parts lie.
+class StateArrays {
+ public:
+  StateArrays(const mjModel& model, mjData& data)
+      : model_(model),
+        time_(&data.time),
+        qpos_(data.qpos),
+        qvel_(data.qvel),
+        act_(data.act),
+        warmstart_(data.qacc_warmstart) {}
+
+  // In a vector of mj_getState.
+  StateArrays(const mjModel& model, double* packed)
+      : model_(model),
+        time_(packed),
+        qpos_(time_ + 1),
+        qvel_(qpos_ + model.nq),
+        act_(qvel_ + model.nv),
+        warmstart_(act_ + model.na) {}
+
+  void Snapshot(Archive& archive) const {
+    archive.Field("time", *time_);
+    archive.Array("qpos", qpos_, {model_.nq}, archive.kReadable);
+    archive.Array("qvel", qvel_, {model_.nv}, archive.kReadable);
+    archive.Array("act", act_, {model_.na}, archive.kReadable);
+    archive.Array("qacc_warmstart", warmstart_, {model_.nv});
+  }
+
+ private:
+  const mjModel& model_;
+  double *time_, *qpos_, *qvel_, *act_, *warmstart_;
+};
+
+}  // namespace ep2::physics
+
+#endif  // ENVPOOL2_SIM_MUJOCO_STATE_H_
