@@ -58,6 +58,8 @@ class Acrobot : public StartRange {
     Reals cos1, sin1, cos2, sin2;
     Joints speed, angle;
   };
+  static constexpr const char* kMemberNames[] = {
+      "cos1", "sin1", "cos2", "sin2", "speed1", "speed2", "angle1", "angle2"};
   using Params = Links;
   static constexpr int kObserved = 6;
   using Action = int32_t;
@@ -83,7 +85,7 @@ class Acrobot : public StartRange {
   }
 
   // One step of fourth-order Runge-Kutta.
-  Outcomes Advance(State& s, const Params& p, Reals action) const {
+  LaneOutcome Advance(State& s, const Params& p, Reals action) const {
     const Reals torque = action - 1;
     const auto accelerate = [&](const State& at) {
       return Acceleration(p, {at.sin1, at.cos1}, {at.sin2, at.cos2}, at.speed,
@@ -115,7 +117,10 @@ class Acrobot : public StartRange {
   }
 };
 
-const Register<Columns<Acrobot>> v1({"Acrobot-v1", 500, -100, 15});
+const Register<Columns<Acrobot>> v1({.id = "Acrobot-v1",
+                                     .max_episode_steps = 500,
+                                     .reward_threshold = -100,
+                                     .render_fps = 15});
 
 }  // namespace
 }  // namespace ep2

@@ -15,6 +15,8 @@ class CartPole : public StartRange {
   struct State {
     Reals x, x_dot, theta, theta_dot;
   };
+  static constexpr const char* kMemberNames[] = {"x", "x_dot", "theta",
+                                                 "theta_dot"};
   struct Params {
     Reals gravity, cart_mass, pole_mass, half_length, force, dt;
   };
@@ -43,7 +45,7 @@ class CartPole : public StartRange {
 
   // The order of operations is Gymnasium's: a balanced pole amplifies any
   // other rounding past 1e-5 within an episode.
-  Outcomes Advance(State& s, const Params& p, Reals action) const {
+  LaneOutcome Advance(State& s, const Params& p, Reals action) const {
     const Reals total_mass = p.pole_mass + p.cart_mass;
     const Reals pole_moment = p.pole_mass * p.half_length;
     const Reals force = (2 * action - 1) * p.force;
@@ -66,8 +68,14 @@ class CartPole : public StartRange {
   double upright_reward_, fallen_reward_;
 };
 
-const Register<Columns<CartPole>> v0({"CartPole-v0", 200, 195, 50});
-const Register<Columns<CartPole>> v1({"CartPole-v1", 500, 475, 50});
+const Register<Columns<CartPole>> v0({.id = "CartPole-v0",
+                                      .max_episode_steps = 200,
+                                      .reward_threshold = 195,
+                                      .render_fps = 50});
+const Register<Columns<CartPole>> v1({.id = "CartPole-v1",
+                                      .max_episode_steps = 500,
+                                      .reward_threshold = 475,
+                                      .render_fps = 50});
 
 }  // namespace
 }  // namespace ep2

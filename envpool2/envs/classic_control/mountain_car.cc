@@ -42,6 +42,7 @@ class MountainCar : public Valley {
   struct State {
     Reals position, velocity;
   };
+  static constexpr const char* kMemberNames[] = {"position", "velocity"};
   struct Params {
     Reals max_speed, goal_position, goal_velocity, force, gravity;
   };
@@ -57,7 +58,7 @@ class MountainCar : public Valley {
     return {Draw(generator, options), Reals{}};
   }
 
-  Outcomes Advance(State& s, const Params& p, Reals action) const {
+  LaneOutcome Advance(State& s, const Params& p, Reals action) const {
     const Reals slope = SinCosOf(3 * s.position).cos;
     s.velocity += (action - 1) * p.force - slope * p.gravity;
     Move(s.position, s.velocity, p.max_speed, [](Reals x) { return x; });
@@ -73,6 +74,8 @@ class MountainCarContinuous : public Valley {
   struct State {
     Reals position, velocity, has_moved;
   };
+  static constexpr const char* kMemberNames[] = {"position", "velocity",
+                                                 "has_moved"};
   struct Params {
     Reals max_speed, goal_position, goal_velocity, power;
   };
@@ -87,7 +90,7 @@ class MountainCarContinuous : public Valley {
     return {Draw(generator, options), Reals{}, Reals{}};
   }
 
-  Outcomes Advance(State& s, const Params& p, Reals action) const {
+  LaneOutcome Advance(State& s, const Params& p, Reals action) const {
     const Bools is_float32 = s.has_moved > 0;
     const auto round = [is_float32](Reals x) {
       return Where(is_float32, AsFloat32(x), x);
@@ -106,9 +109,13 @@ class MountainCarContinuous : public Valley {
   }
 };
 
-const Register<Columns<MountainCar>> discrete({"MountainCar-v0", 200, -110});
+const Register<Columns<MountainCar>> discrete({.id = "MountainCar-v0",
+                                               .max_episode_steps = 200,
+                                               .reward_threshold = -110});
 const Register<Columns<MountainCarContinuous>> continuous(
-    {"MountainCarContinuous-v0", 999, 90});
+    {.id = "MountainCarContinuous-v0",
+     .max_episode_steps = 999,
+     .reward_threshold = 90});
 
 }  // namespace
 }  // namespace ep2

@@ -17,6 +17,8 @@ class Pendulum {
   struct State {
     Reals cos, sin, theta_dot, theta;
   };
+  static constexpr const char* kMemberNames[] = {"cos", "sin", "theta_dot",
+                                                 "theta"};
   struct Params {
     Reals gravity, mass, length, dt, max_speed, max_torque;
   };
@@ -53,7 +55,7 @@ class Pendulum {
   }
 
   // NumPy keeps the terms in the torque in float32, the action's type.
-  Outcomes Advance(State& s, const Params& p, Reals action) const {
+  LaneOutcome Advance(State& s, const Params& p, Reals action) const {
     const Reals torque = AsFloat32(Clip(action, -p.max_torque, p.max_torque));
     const Reals tilt = WrapAngle(s.theta);
     const Reals effort = AsFloat32(double{0.001f} * AsFloat32(torque * torque));
@@ -71,7 +73,8 @@ class Pendulum {
   }
 };
 
-const Register<Columns<Pendulum>> v1({"Pendulum-v1", 200});
+const Register<Columns<Pendulum>> v1({.id = "Pendulum-v1",
+                                      .max_episode_steps = 200});
 
 }  // namespace
 }  // namespace ep2

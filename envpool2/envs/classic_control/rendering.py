@@ -7,9 +7,14 @@ import numpy as np
 
 from envpool2._spec.extras import import_pygame
 
-_GENERATOR_BYTES = 32
-# Where Gymnasium's `state` is among the members of each task's State.
-_STATE_MEMBERS = {"CartPole": [0, 1, 2, 3], "Pendulum": [3, 2], "Acrobot": [6, 7, 4, 5]}
+# The fields that make up Gymnasium's `state`.
+_STATE = {
+    "Acrobot": ["angle1", "angle2", "speed1", "speed2"],
+    "CartPole": ["x", "x_dot", "theta", "theta_dot"],
+    "MountainCar": ["position", "velocity"],
+    "MountainCarContinuous": ["position", "velocity"],
+    "Pendulum": ["theta", "theta_dot"],
+}
 
 
 class Renderer:
@@ -19,12 +24,11 @@ class Renderer:
         make = gymnasium.envs.registration.load_env_creator(entry_point)
         self._env: Any = make(render_mode="rgb_array", **options)
         self._env.reset(seed=0)
-        self._members = _STATE_MEMBERS.get(task_id.split("-")[0], [0, 1])
+        self._names = _STATE[task_id.split("-")[0]]
 
-    def draw(self, named: dict[str, Any], params: dict[str, Any]) -> np.ndarray:
-        snapshot: np.ndarray = named["_bytes"]
+    def draw(self, snapshot: dict[str, Any], params: dict[str, Any]) -> np.ndarray:
         vars(self._env).update(params)
-        self._env.state = snapshot[_GENERATOR_BYTES:].view(np.float64)[self._members]
+        self._env.state = np.array([snapshot[name] for name in self._names])
         return self._env.render()
 
     def close(self) -> None:
