@@ -44,7 +44,6 @@ class Blackjack {
     uint8_t shown, hidden;  // the dealer's first two cards
     uint8_t suit, face;     // of the shown card, only for drawing
   };
-  static constexpr size_t kStateBytes = 7;
 
   explicit Blackjack(Spec& spec)
       : natural_pays_more_(spec.BoolOption("natural", false)),
@@ -90,25 +89,22 @@ class Blackjack {
     static_cast<int64_t*>(fields[2])[row] = state.player.HasUsableAce();
   }
 
-  void Save(const State& state, ByteWriter& out) const {
-    static_assert(sizeof(State) == kStateBytes);
-    out.Put(state);
-  }
-
-  State Load(ByteReader& in) const {
-    return {{in.TakeBelow<uint8_t>(32, "hand"), in.TakeFlag(), in.TakeFlag()},
-            in.TakeBelow<uint8_t>(kTen + 1, "card"),
-            in.TakeBelow<uint8_t>(kTen + 1, "card"),
-            in.TakeBelow<uint8_t>(4, "suit"),
-            in.TakeBelow<uint8_t>(3, "face")};
+  void Snapshot(State& state, Archive& archive) const {
+    archive.Bounded("points", state.player.points, 0, kBest + kTen);
+    archive.Field("has_ace", state.player.has_ace);
+    archive.Field("is_natural", state.player.is_natural);
+    archive.Bounded("shown_card", state.shown, 0, kTen);
+    archive.Bounded("hidden_card", state.hidden, 0, kTen);
+    archive.Bounded("suit", state.suit, 0, 3);
+    archive.Bounded("face", state.face, 0, 2);
   }
 
  private:
   bool natural_pays_more_, sutton_barto_;
 };
 
-const Register<Games<Blackjack>> blackjack({"Blackjack-v1", 0, kNoThreshold,
-                                            kFramesPerSecond});
+const Register<Games<Blackjack>> blackjack({.id = "Blackjack-v1",
+                                            .render_fps = kFramesPerSecond});
 
 }  // namespace
 }  // namespace ep2::toy_text

@@ -35,12 +35,12 @@ class CliffWalking : public Table {
   }
 };
 
-const Register<Games<CliffWalking>> dry({"CliffWalking-v1", 0, kNoThreshold,
-                                         kFramesPerSecond},
-                                        false);
-const Register<Games<CliffWalking>> slippery({"CliffWalkingSlippery-v1", 0,
-                                              kNoThreshold, kFramesPerSecond},
-                                             true);
+const Register<Games<CliffWalking>> dry({.id = "CliffWalking-v1",
+                                         .render_fps = kFramesPerSecond},
+                                        /*slippery=*/false);
+const Register<Games<CliffWalking>> slippery({.id = "CliffWalkingSlippery-v1",
+                                              .render_fps = kFramesPerSecond},
+                                             /*slippery=*/true);
 
 }  // namespace
 }  // namespace ep2::toy_text

@@ -1,7 +1,9 @@
 // A walk over ice from a start (S) to the goal (G), past holes (H).
 #include <algorithm>
+#include <cmath>
 #include <stdexcept>
 #include <string>
+#include <vector>
 
 #include "envpool2/envs/toy_text/table.h"
 #include "envpool2/family.h"
@@ -11,21 +13,19 @@ namespace {
 
 constexpr size_t kMaxCells = 512 * 512;
 
+using Rows = std::vector<std::string>;
+
 struct Lake {
-  // `desc` has a newline after each row.
-  explicit Lake(const std::string& desc) {
-    for (size_t from = 0; from < desc.size(); ++height) {
-      const size_t end = std::min(desc.find('\n', from), desc.size());
-      const int length = static_cast<int>(end - from);
-      if (height == 0) width = length;
-      if (length != width) {
+  explicit Lake(const Rows& rows) : width(rows[0].size()) {
+    for (const std::string& row : rows) {
+      if (row.size() != rows[0].size()) {
         throw std::invalid_argument(
             "desc is ragged: row " + std::to_string(height) + " has " +
-            std::to_string(length) + " cells, and row 0 has " +
+            std::to_string(row.size()) + " cells, and row 0 has " +
             std::to_string(width));
       }
-      cells.append(desc, from, length);
-      from = end + 1;
+      cells += row;
+      ++height;
     }
     if (cells.size() > kMaxCells) {
       throw std::invalid_argument("desc has " + std::to_string(cells.size()) +
@@ -45,30 +45,90 @@ struct Lake {
   }
 
   std::string cells;
-  int width = 0, height = 0;
+  int width, height = 0;
 };
 
-const char* NamedMap(const std::string& name) {
-  if (name == "4x4") return "SFFF\nFHFH\nFFFH\nHFFG\n";
+Rows NamedMap(const std::string& name) {
+  if (name == "4x4") return {"SFFF", "FHFH", "FFFH", "HFFG"};
   if (name == "8x8") {
-    return "SFFFFFFF\nFFFFFFFF\nFFFHFFFF\nFFFFFHFF\n"
-           "FFFHFFFF\nFHHFFFHF\nFHFFHFHF\nFFFHFFFG\n";
+    return {"SFFFFFFF", "FFFFFFFF", "FFFHFFFF", "FFFFFHFF",
+            "FFFHFFFF", "FHHFFFHF", "FHFFHFHF", "FFFHFFFG"};
   }
   throw std::invalid_argument("map_name must be '4x4' or '8x8', got '" + name +
                               "'");
 }
 
+// A row is a string, bytes, or a list of those.
+std::string LettersOf(const OptionValue& cells) {
+  if (cells.is_text()) return cells.AsText();
+  if (cells.is_bytes()) return cells.AsBytes();
+  if (!cells.is_list()) {
+    throw WrongType("desc must hold letters, got " + cells.Show());
+  }
+  std::string letters;
+  for (const OptionValue& cell : cells.AsList()) letters += LettersOf(cell);
+  return letters;
+}
+
+// None, or a string for each row.
+OptionValue ParseDesc(const OptionValue& desc) {
+  if (desc.is_none()) return desc;
+  desc.Expect(desc.is_list(), "a list of rows, such as ['SF', 'HG']");
+  Rows rows;
+  for (const OptionValue& row : desc.AsList()) {
+    const std::string letters = LettersOf(row);
+    if (std::any_of(letters.begin(), letters.end(), [](uint8_t letter) {
+          return letter < ' ' || letter > '~';
+        })) {
+      throw std::invalid_argument("row " + std::to_string(rows.size()) +
+                                  " of desc must hold printable ASCII letters");
+    }
+    rows.push_back(letters);
+  }
+  if (rows.empty()) throw std::invalid_argument("desc has no rows");
+  return rows;
+}
+
+// The options desc and map_name. With a desc, the name is not looked at.
+Rows MapOptions(Spec& spec, const char* default_name) {
+  const OptionValue desc = spec.Option("desc", {}, ParseDesc);
+  const std::string name = spec.Option(
+      "map_name", default_name, [&](const OptionValue& given) -> std::string {
+        return given.is_none() && !desc.is_none() ? default_name
+                                                  : given.AsText();
+      });
+  if (desc.is_none()) return NamedMap(name);
+  Rows rows;
+  for (const OptionValue& row : desc.AsList()) rows.push_back(row.AsText());
+  return rows;
+}
+
+std::vector<double> ParseRewards(const OptionValue& schedule) {
+  constexpr char kKind[] = "three numbers (goal, hole, ice)";
+  schedule.Expect(schedule.is_list() && schedule.AsList().size() == 3, kKind);
+  std::vector<double> rewards;
+  for (const OptionValue& reward : schedule.AsList()) {
+    schedule.Expect(reward.is_number(), kKind);
+    if (!std::isfinite(reward.AsReal())) {
+      throw std::invalid_argument("reward_schedule[" +
+                                  std::to_string(rewards.size()) +
+                                  "] must be finite, got " + reward.Show());
+    }
+    rewards.push_back(reward.AsReal());
+  }
+  return rewards;
+}
+
 class FrozenLake : public Table {
  public:
   FrozenLake(Spec& spec, const char* default_map) {
-    const std::string desc = spec.TextOption("desc", "");
-    const std::string name = spec.TextOption("map_name", default_map);
-    const Lake lake(desc.empty() ? NamedMap(name) : desc);
+    const Lake lake(MapOptions(spec, default_map));
     const bool slippery = spec.BoolOption("is_slippery", true);
     const double success = ProbabilityOption(spec, "success_rate", 1.0 / 3.0);
-    const double goal_reward = spec.RealOption("reward_schedule[0]", 1);
-    const double hole_reward = spec.RealOption("reward_schedule[1]", 0);
-    const double ice_reward = spec.RealOption("reward_schedule[2]", 0);
+    const std::vector<double> rewards = spec.Option(
+        "reward_schedule", std::vector<double>{1, 0, 0}, ParseRewards);
+    const double goal_reward = rewards[0], hole_reward = rewards[1],
+                 ice_reward = rewards[2];
 
     const int num_cells = lake.width * lake.height;
     const double slip = (1 - success) / 2;
@@ -90,11 +150,15 @@ class FrozenLake : public Table {
   }
 };
 
-const Register<Games<FrozenLake>> small({"FrozenLake-v1", 100, 0.70,
-                                         kFramesPerSecond},
+const Register<Games<FrozenLake>> small({.id = "FrozenLake-v1",
+                                         .max_episode_steps = 100,
+                                         .reward_threshold = 0.70,
+                                         .render_fps = kFramesPerSecond},
                                         "4x4");
-const Register<Games<FrozenLake>> large({"FrozenLake8x8-v1", 200, 0.85,
-                                         kFramesPerSecond},
+const Register<Games<FrozenLake>> large({.id = "FrozenLake8x8-v1",
+                                         .max_episode_steps = 200,
+                                         .reward_threshold = 0.85,
+                                         .render_fps = kFramesPerSecond},
                                         "8x8");
 
 }  // namespace

@@ -1,21 +1,20 @@
 // The adapter for games whose state is a few integers: all slots in one array.
 //
 // `Rules` has:
-//   struct State, and kStateBytes
+//   struct State
 //   Rules(Spec&, ...)
 //   State Reset(Generator&) const
 //   Outcome Advance(State&, Generator&, int action) const
 //   void Observe(const State&, void* const* fields, int row) const
-//   void Save(const State&, ByteWriter&) const
-//   State Load(ByteReader&) const      the only one that may throw
+//   void Snapshot(State&, Archive&) const      the only one that may throw
 #ifndef ENVPOOL2_ENVS_TOY_TEXT_GAMES_H_
 #define ENVPOOL2_ENVS_TOY_TEXT_GAMES_H_
 
 #include <algorithm>
-#include <exception>
 #include <vector>
 
-#include "envpool2/bytes.h"
+#include "envpool2/archive.h"
+#include "envpool2/contain.h"
 #include "envpool2/generator.h"
 #include "envpool2/objects.h"
 #include "envpool2/spec.h"
@@ -31,18 +30,28 @@ class Games {
 
   static void Declare(Spec& spec) {
     spec.AddBytesPerEnv(sizeof(Slot));
-    spec.StateBytes(kStateBytes);
     spec.SteadyCost();
   }
 
-  Games(const Rules& rules, const ep2_spec&, int32_t num_envs)
-      : rules_(rules), slots_(num_envs) {}
+  static void DeclareState(Spec& spec, const Rules& rules) {
+    spec.DeclareSnapshot(
+        [&](Archive& archive) { Saved{rules}.Snapshot(archive); });
+  }
+
+  Games(const Rules& rules, const ep2_spec& spec, int32_t num_envs)
+      : rules_(rules), state_bytes_(spec.state_bytes), slots_(num_envs) {}
 
   void Reset(const ep2_tile& tile, const ep2_reset_args& args) {
     for (int i = 0; i < args.num_rows; ++i) {
       Slot& slot = slots_[tile.first + args.rows[i]];
       if (args.seeds && args.seeds[i]) slot.generator.Seed(*args.seeds[i]);
       slot.state = rules_.Reset(slot.generator);
+    }
+  }
+
+  void Reseed(const ep2_tile& tile, const ep2_seed* const* seeds) {
+    for (int row = 0; row < tile.count; ++row) {
+      if (seeds[row]) slots_[tile.first + row].generator.Seed(*seeds[row]);
     }
   }
 
@@ -76,40 +85,46 @@ class Games {
     }
   }
 
-  void Save(const ep2_tile& tile, uint8_t* rows, int64_t stride) const {
+  __attribute__((flatten)) void Save(const ep2_tile& tile, uint8_t* rows,
+                                     int64_t stride) const {
     for (int row = 0; row < tile.count; ++row) {
-      ByteWriter out(rows + row * stride, kStateBytes);
-      slots_[tile.first + row].generator.Save(out);
-      rules_.Save(slots_[tile.first + row].state, out);
+      Saved saved{rules_, slots_[tile.first + row]};
+      Archive::Save(saved, rows + row * stride, state_bytes_);
     }
   }
 
-  void Load(const ep2_tile& tile, const uint8_t* rows, int64_t stride) {
+  __attribute__((flatten)) void Load(const ep2_tile& tile, const uint8_t* rows,
+                                     int64_t stride) {
     for (int row = 0; row < tile.count; ++row) {
-      try {
-        ByteReader in(rows + row * stride, kStateBytes);
-        Slot slot;
-        slot.generator.Load(in);
-        slot.state = rules_.Load(in);
-        slots_[tile.first + row] = slot;
-      } catch (const std::exception& thrown) {
-        tile.fail(&tile, tile.first + row, thrown.what());
-      }
+      Contain(tile, row, [&] {
+        Saved saved{rules_};
+        Archive::Load(saved, rows + row * stride, state_bytes_);
+        slots_[tile.first + row].generator = saved.slot.generator;
+        slots_[tile.first + row].state = saved.slot.state;
+      });
     }
   }
 
   void SetParams(const ep2_tile&, int, const double*) {}  // There are none.
 
  private:
-  static constexpr size_t kStateBytes =
-      Generator::kStateBytes + Rules::kStateBytes;
-
   struct alignas(64) Slot {
     Generator generator;
     typename Rules::State state{};
   };
 
+  // A copy of a slot, so that a row that is refused leaves the slot as it was.
+  struct Saved {
+    void Snapshot(Archive& archive) {
+      archive.Field("generator", slot.generator);
+      rules.Snapshot(slot.state, archive);
+    }
+    const Rules& rules;
+    Slot slot{};
+  };
+
   const Rules& rules_;
+  const size_t state_bytes_;
   std::vector<Slot> slots_;
 };
 

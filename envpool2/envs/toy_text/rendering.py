@@ -1,14 +1,11 @@
 """Hands a saved state to Gymnasium's own renderer."""
 
-import struct
 from typing import Any
 
 import gymnasium
 import numpy as np
 
 from envpool2._spec.extras import import_pygame
-
-_GENERATOR_BYTES = 37
 
 
 class Renderer:
@@ -17,23 +14,22 @@ class Renderer:
         self._task_id = task_id
         self._env: Any = gymnasium.make(task_id, render_mode="rgb_array", **options).unwrapped
 
-    def draw(self, named: dict[str, Any], params: dict[str, Any]) -> np.ndarray:
-        snapshot: np.ndarray = named["_bytes"]
-        state = snapshot[_GENERATOR_BYTES:].tobytes()
+    def draw(self, snapshot: dict[str, Any], params: dict[str, Any]) -> np.ndarray:
         if self._task_id == "Blackjack-v1":
-            self._deal(*state)
+            self._deal(snapshot)
         else:
-            (self._env.s,) = struct.unpack_from("<I", state)
+            self._env.s = int(snapshot["position"])
         if self._task_id == "Taxi-v4":
-            self._env.lastaction = state[-1]
+            self._env.lastaction = int(snapshot["heading"])
         return self._env.render()
 
     def close(self) -> None:
         self._env.close()
 
-    def _deal(self, points: int, has_ace: int, _: int, *dealer: int) -> None:
-        shown, hidden, suit, face = dealer
-        self._env.player = [1, points - 1] if has_ace else [points]
-        self._env.dealer = [shown, hidden]
-        self._env.dealer_top_card_suit = "CDHS"[suit]
-        self._env.dealer_top_card_value_str = {1: "A", 10: "JQK"[face]}.get(shown, str(shown))
+    def _deal(self, snapshot: dict[str, Any]) -> None:
+        points, shown = int(snapshot["points"]), int(snapshot["shown_card"])
+        pictures = {1: "A", 10: "JQK"[snapshot["face"]]}
+        self._env.player = [1, points - 1] if snapshot["has_ace"] else [points]
+        self._env.dealer = [shown, int(snapshot["hidden_card"])]
+        self._env.dealer_top_card_suit = "CDHS"[snapshot["suit"]]
+        self._env.dealer_top_card_value_str = pictures.get(shown, str(shown))

@@ -26,7 +26,6 @@ class Table {
     uint32_t index;
     uint8_t branch;  // that led here: 0 to 2, or kCertain
   };
-  static constexpr size_t kStateBytes = 5;
 
   // Like Gymnasium, it draws even where there is one start, or one outcome,
   // and takes the first entry if rounding leaves the draw above the total.
@@ -52,14 +51,9 @@ class Table {
     static_cast<double*>(fields[1])[row] = chances_[state.branch];
   }
 
-  void Save(const State& state, ByteWriter& out) const {
-    out.Put(state.index);
-    out.Put(state.branch);
-  }
-
-  State Load(ByteReader& in) const {
-    return {in.TakeBelow<uint32_t>(moves_.size() / num_actions_, "position"),
-            in.TakeBelow<uint8_t>(kCertain + 1, "outcome")};
+  void Snapshot(State& state, Archive& archive) const {
+    archive.Bounded("position", state.index, 0, num_states_ - 1);
+    archive.Bounded("outcome", state.branch, 0, kCertain);
   }
 
  protected:
@@ -74,6 +68,7 @@ class Table {
     spec.Observation(Discrete(num_states));
     spec.Action(Discrete(num_actions));
     spec.Info("prob", EP2_FLOAT64);
+    num_states_ = num_states;
     num_actions_ = num_actions;
     moves_.resize(static_cast<size_t>(num_states) * num_actions);
     double total = 0;
@@ -133,6 +128,7 @@ class Table {
     uint8_t branch;
   };
 
+  int num_states_ = 0;
   size_t num_actions_ = 0;
   double chances_[4] = {0, 0, 0, 1};
   double totals_[3] = {};

@@ -49,7 +49,6 @@ class Taxi : Table {
     bool will_change_mind;
     uint8_t heading;  // only for drawing
   };
-  static constexpr size_t kStateBytes = Table::kStateBytes + 2;
 
   explicit Taxi(Spec& spec) {
     const bool rainy = spec.BoolOption("is_rainy", false);
@@ -111,15 +110,10 @@ class Taxi : Table {
                 masks_[state.place.index], kNumActions);
   }
 
-  void Save(const State& state, ByteWriter& out) const {
-    Table::Save(state.place, out);
-    out.Put(state.will_change_mind);
-    out.Put(state.heading);
-  }
-
-  State Load(ByteReader& in) const {
-    return {Table::Load(in), in.TakeFlag(),
-            in.TakeBelow<uint8_t>(kPickUp, "heading")};
+  void Snapshot(State& state, Archive& archive) const {
+    Table::Snapshot(state.place, archive);
+    archive.Field("will_change_mind", state.will_change_mind);
+    archive.Bounded("heading", state.heading, kSouth, kWest);
   }
 
  private:
@@ -145,7 +139,10 @@ class Taxi : Table {
   int8_t masks_[kNumStates][kNumActions];
 };
 
-const Register<Games<Taxi>> taxi({"Taxi-v4", 200, 8, kFramesPerSecond});
+const Register<Games<Taxi>> taxi({.id = "Taxi-v4",
+                                  .max_episode_steps = 200,
+                                  .reward_threshold = 8,
+                                  .render_fps = kFramesPerSecond});
 
 }  // namespace
 }  // namespace ep2::toy_text

@@ -1,9 +1,13 @@
+import pickle
+from fractions import Fraction
+
 import gymnasium
 import numpy as np
 import pytest
 from gymnasium.envs.toy_text.frozen_lake import is_valid
 
 import envpool2
+from families import snapshots
 from families.registration import assert_registered_as_in_gymnasium
 
 TASKS = [
@@ -75,3 +79,40 @@ def test_frames_are_the_references(task_id, options):
         action = pool.action_space.sample()
         pool.step(action)
         reference.step(action)
+
+
+@pytest.mark.parametrize("task_id", TASKS)
+def test_options_at_their_defaults_count_as_not_given(task_id):
+    snapshots.assert_defaults_count_as_not_given(task_id)
+
+
+@pytest.mark.parametrize(
+    ("task_id", "options"),
+    [("FrozenLake8x8-v1", {}), ("Blackjack-v1", {}), ("Taxi-v4", {"max_episode_steps": 10})],
+)
+def test_a_seed_gives_clones_other_luck(task_id, options):
+    snapshots.assert_a_seed_replaces_the_stream_alone(task_id, **options)
+
+
+@pytest.mark.parametrize("started", [False, True])
+def test_the_pickle_of_a_pool_on_a_random_map_keeps_that_map(started):
+    env = envpool2.make("FrozenLake-v1", num_envs=8, map_name=None, seed=0)
+    if started:
+        env.reset()
+    twin = pickle.loads(pickle.dumps(env))
+    assert twin.spec.kwargs["desc"] == env.spec.kwargs["desc"]
+    if not started:
+        np.testing.assert_equal(twin.reset(), env.reset())
+    for action in np.random.default_rng(0).integers(4, size=(40, 8)):
+        np.testing.assert_equal(twin.step(action), env.step(action))
+
+
+def test_a_lakes_options_may_be_any_iterables():
+    options = envpool2.make_spec(
+        "FrozenLake-v1",
+        desc=(iter(row) for row in ["SF", "HG"]),
+        map_name=None,
+        reward_schedule=iter([True, Fraction(-1, 2), np.float32(2)]),
+    ).options
+    assert (options["desc"], options["map_name"]) == (["SF", "HG"], "4x4")
+    assert options["reward_schedule"] == (1, -0.5, 2)
