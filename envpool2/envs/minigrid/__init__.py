@@ -1,5 +1,6 @@
 """MiniGrid's grid worlds."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -7,14 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from envpool2 import _core
-from envpool2._spec.arguments import is_integer
 from envpool2._spec.family import Family
 
 __all__ = ["decode_mission"]
-
-# The library takes these as the text "x,y", or "" for None.
-_POINTS = {"agent_start_pos", "agent_pos", "goal_pos", "agent_room"}
-_NO_EFFECT_ON_STATE = {"highlight", "tile_size", "agent_pov", "position_info"}
 
 
 def decode_mission(mission: ArrayLike) -> Any:
@@ -29,30 +25,15 @@ def decode_mission(mission: ArrayLike) -> Any:
 
 class _MiniGrid(Family):
     def configure(self, task_id: str, options: dict[str, Any]) -> tuple[_core.Task, dict[str, Any]]:
-        native = {
-            name: _to_native(name, value)
-            for name, value in options.items()
-            if not (name == "max_steps" and value is None)
-        }
-        task, values = super().configure(task_id, native)
-        for name in _POINTS & values.keys():
-            values[name] = tuple(map(int, values[name].split(","))) if values[name] else None
-        return task, values
-
-    def identity(self, options: dict[str, Any]) -> dict[str, Any]:
-        return {name: value for name, value in options.items() if name not in _NO_EFFECT_ON_STATE}
+        return super().configure(task_id, {name: _plain(name, options[name]) for name in options})
 
 
-def _to_native(name: str, value: Any) -> Any:
+def _plain(name: str, value: Any) -> Any:
+    """MiniGrid takes a class as `obstacle_type`, and any sequence as a point."""
     if name == "obstacle_type" and isinstance(value, type | str):
         return (value.__name__ if isinstance(value, type) else value).lower()
-    if name not in _POINTS:
-        return value
-    if value is None:
-        return ""
-    if np.shape(value) != (2,) or not all(map(is_integer, value)):
-        raise TypeError(f"{name} must be a pair of integers, got {value!r}")
-    return f"{value[0]},{value[1]}"
+    is_sequence = isinstance(value, Sequence) and not isinstance(value, str | bytes)
+    return list(value) if is_sequence and len(value) == 2 else value
 
 
 FAMILY: Family = _MiniGrid(Path(__file__).parent)

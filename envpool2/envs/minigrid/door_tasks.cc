@@ -1,14 +1,18 @@
 // Tasks with doors in a floor plan of their own.
-#include "envpool2/envs/minigrid/task.h"
+#include "envpool2/envs/minigrid/rules.h"
 
 namespace ep2::minigrid {
 namespace {
 
-class DoorKey : public Task {
+class DoorKey : public Rules {
  public:
-  DoorKey(Spec& spec, int size) {
-    size = SizeOption(spec, "size", size, 5);
-    shape = {size, size, 10 * size * size};
+  struct Defaults {
+    int size;
+  };
+
+  DoorKey(Spec& spec, Defaults defaults) {
+    const int size = SizeOption(spec, "size", defaults.size, 5);
+    shape = {.width = size, .height = size, .max_steps = 10 * size * size};
   }
 
   void Generate(Builder& level) const override {
@@ -26,11 +30,18 @@ class DoorKey : public Task {
 };
 
 // The marks are the red door and the blue one.
-class RedBlueDoors : public Task {
+class RedBlueDoors : public Rules {
  public:
-  RedBlueDoors(Spec& spec, int size) {
-    size = spec.IntOption("size", size, 3, kMaxSide / 2);
-    shape = {2 * size, size, 20 * size * size, false, 2};
+  struct Defaults {
+    int size;
+  };
+
+  RedBlueDoors(Spec& spec, Defaults defaults) {
+    const int size = spec.IntOption("size", defaults.size, 3, kMaxSide / 2);
+    shape = {.width = 2 * size,
+             .height = size,
+             .max_steps = 20 * size * size,
+             .num_marks = 2};
   }
 
   void Generate(Builder& level) const override {
@@ -55,11 +66,11 @@ class RedBlueDoors : public Task {
 };
 
 // Three rooms on each side of a hallway.
-class LockedRoom : public Task {
+class LockedRoom : public Rules {
  public:
   explicit LockedRoom(Spec& spec) {
     const int size = SizeOption(spec, "size", 19, 10);
-    shape = {size, size, 10 * size};
+    shape = {.width = size, .height = size, .max_steps = 10 * size};
   }
 
   void Generate(Builder& level) const override {
@@ -97,9 +108,11 @@ class LockedRoom : public Task {
 };
 
 // Nine rooms, twelve objects and no goal.
-class Playground : public Task {
+class Playground : public Rules {
  public:
-  explicit Playground(Spec&) { shape = {3 * kRoom + 1, 3 * kRoom + 1, 100}; }
+  explicit Playground(Spec&) {
+    shape = {.width = 3 * kRoom + 1, .height = 3 * kRoom + 1, .max_steps = 100};
+  }
 
   void Generate(Builder& level) const override {
     level.grid.Enclose(level.grid.whole());
@@ -124,17 +137,17 @@ class Playground : public Task {
   }
 };
 
-}  // namespace
-
-void AddDoorTasks() {
-  Add<DoorKey>("DoorKey-5x5-v0", 5);
-  Add<DoorKey>("DoorKey-6x6-v0", 6);
-  Add<DoorKey>("DoorKey-8x8-v0", 8);
-  Add<DoorKey>("DoorKey-16x16-v0", 16);
-  Add<RedBlueDoors>("RedBlueDoors-6x6-v0", 6);
-  Add<RedBlueDoors>("RedBlueDoors-8x8-v0", 8);
+[[maybe_unused]] const bool kRegistered = [] {
+  Add<DoorKey>("DoorKey-5x5-v0", {.size = 5});
+  Add<DoorKey>("DoorKey-6x6-v0", {.size = 6});
+  Add<DoorKey>("DoorKey-8x8-v0", {.size = 8});
+  Add<DoorKey>("DoorKey-16x16-v0", {.size = 16});
+  Add<RedBlueDoors>("RedBlueDoors-6x6-v0", {.size = 6});
+  Add<RedBlueDoors>("RedBlueDoors-8x8-v0", {.size = 8});
   Add<LockedRoom>("LockedRoom-v0");
   Add<Playground>("Playground-v0");
-}
+  return true;
+}();
 
+}  // namespace
 }  // namespace ep2::minigrid

@@ -2,7 +2,7 @@
 #include <cstring>
 #include <deque>
 
-#include "envpool2/envs/minigrid/task.h"
+#include "envpool2/envs/minigrid/rules.h"
 #include "envpool2/envs/minigrid/view.h"
 #include "envpool2/family.h"
 #include "envpool2/objects.h"
@@ -12,13 +12,21 @@ namespace {
 
 constexpr int kFramesPerSecond = 10;
 
+// None asks for the task's own limit.
+int MaxStepsOption(Spec& spec, int usual) {
+  const auto given = spec.Given("max_steps");
+  if (!given || !given->is_none())
+    return spec.IntOption("max_steps", usual, 1, INT32_MAX);
+  return spec.Option("max_steps", usual,
+                     [=](const OptionValue&) { return usual; });
+}
+
 class Env {
  public:
   struct Config {
-    Config(Spec& spec, const TaskMaker& make)
-        : task(make(spec)), shape(task->shape) {
-      shape.max_steps = static_cast<int>(
-          spec.IntOption("max_steps", shape.max_steps, 1, INT32_MAX));
+    Config(Spec& spec, const RulesMaker& make)
+        : rules(make(spec)), shape(rules->shape) {
+      shape.max_steps = MaxStepsOption(spec, shape.max_steps);
       shape.see_through_walls =
           spec.BoolOption("see_through_walls", shape.see_through_walls);
       view_size = OddSizeOption(spec, "agent_view_size", kUsualViewSize, 3,
@@ -35,9 +43,10 @@ class Env {
       spec.Action(Discrete(shape.num_actions));
       reports_position = spec.BoolOption("position_info", false);
       if (reports_position) spec.Info("agent_pos", EP2_INT32, {2});
-      state_bytes =
-          World::StateBytes(shape.width, shape.height, shape.num_marks);
-      spec.StateBytes(state_bytes);
+      for (const char* name :
+           {"highlight", "tile_size", "agent_pov", "position_info"}) {
+        spec.NotInState(name);
+      }
       spec.AddBytesPerEnv(Grid::NumStored(shape.width, shape.height, margin()) *
                               sizeof(Cell) +
                           shape.num_marks * sizeof(Point));
@@ -46,11 +55,10 @@ class Env {
 
     int margin() const { return view_size - 1; }
 
-    std::unique_ptr<const Task> task;
+    std::unique_ptr<const Rules> rules;
     Shape shape;
     int view_size;
     bool reports_position;
-    size_t state_bytes;
   };
 
   explicit Env(const Config& config)
@@ -59,13 +67,13 @@ class Env {
                config.shape.num_marks) {}
 
   void Reset(const Start& start) {
-    if (start.seed) world_.generator.Seed(*start.seed);
+    if (start.seed) Reseed(*start.seed);
     world_.grid.Clear();
     world_.agent = kNowhere;
     world_.carried = {};
     world_.steps = 0;
     Builder level(world_);
-    config_.task->Generate(level);
+    config_.rules->Generate(level);
     if (!world_.grid[world_.agent].is_walkable()) {
       throw std::invalid_argument("these options put the agent on an object");
     }
@@ -75,7 +83,7 @@ class Env {
     const double max_steps = config_.shape.max_steps;
     const double steps = ++world_.steps;
     const Verdict verdict =
-        config_.task->Step(world_, *action.Field<int32_t>(0));
+        config_.rules->Step(world_, *action.Field<int32_t>(0));
     Outcome outcome;
     if (steps >= max_steps) outcome.ending = EP2_TRUNCATED;
     if (verdict == kGoesOn) return outcome;
@@ -103,38 +111,21 @@ class Env {
     }
   }
 
-  void Save(uint8_t* bytes) const {
-    ByteWriter out(bytes, config_.state_bytes);
-    world_.Save(out);
-  }
-
-  void Load(const uint8_t* bytes) {
-    ByteReader in(bytes, config_.state_bytes);
-    world_.Load(in);
-  }
+  void Snapshot(Archive& archive) { world_.Snapshot(archive); }
+  void Reseed(const ep2_seed& seed) { world_.generator.Seed(seed); }
 
  private:
   const Config& config_;
   World world_;
 };
 
-std::deque<Register<Objects<Env>>> registered;
-
-const struct AllTasks {
-  AllTasks() {
-    AddNavigationTasks();
-    AddObjectTasks();
-    AddDoorTasks();
-    AddMultiRoomTasks();
-    AddRoomGridTasks();
-  }
-} all_tasks;
-
 }  // namespace
 
-void AddTask(const std::string& name, TaskMaker make) {
-  registered.emplace_back(
-      TaskFacts{"MiniGrid-" + name, 0, kNoThreshold, kFramesPerSecond}, make);
+void AddTask(const std::string& name, RulesMaker make) {
+  static std::deque<Register<Objects<Env>>> tasks;
+  tasks.emplace_back(
+      TaskFacts{.id = "MiniGrid-" + name, .render_fps = kFramesPerSecond},
+      make);
 }
 
 }  // namespace ep2::minigrid

@@ -129,6 +129,8 @@ class Grid {
     return cells_[origin_ + Offset(at)];
   }
 
+  Cell* row(int y) { return &cells_[origin_ + y * stride_]; }
+
   void Set(Point at, Cell cell) {
     if (!Contains(at)) {
       throw std::invalid_argument("these options put a cell outside the grid");
@@ -138,7 +140,7 @@ class Grid {
 
   void Clear() {
     for (int y = 0; y < height_; ++y) {
-      std::fill_n(&cells_[origin_ + y * stride_], width_, Cell());
+      std::fill_n(row(y), width_, Cell());
     }
   }
 

@@ -1,7 +1,7 @@
 // A chain of rooms of random sizes, with the goal in the last.
 #include <vector>
 
-#include "envpool2/envs/minigrid/task.h"
+#include "envpool2/envs/minigrid/rules.h"
 
 namespace ep2::minigrid {
 namespace {
@@ -30,14 +30,20 @@ Point WallStart(Area room, int side) {
           side == kSouth ? room.height - 1 : 0};
 }
 
-class MultiRoom : public Task {
+class MultiRoom : public Rules {
  public:
-  MultiRoom(Spec& spec, int count, int largest) {
-    fewest_ = spec.IntOption("minNumRooms", count, 1, kMostRooms);
-    most_ = spec.IntOption("maxNumRooms", count, fewest_, kMostRooms);
-    largest_ = SizeOption(spec, "maxRoomSize", largest, kSmallestRoom);
-    shape = {SizeOption(spec, "width", 25, kSmallestRoom),
-             SizeOption(spec, "height", 25, kSmallestRoom + 1), 20 * most_};
+  struct Defaults {
+    int count;
+    int largest;
+  };
+
+  MultiRoom(Spec& spec, Defaults defaults) {
+    fewest_ = spec.IntOption("minNumRooms", defaults.count, 1, kMostRooms);
+    most_ = spec.IntOption("maxNumRooms", defaults.count, fewest_, kMostRooms);
+    largest_ = SizeOption(spec, "maxRoomSize", defaults.largest, kSmallestRoom);
+    shape = {.width = SizeOption(spec, "width", 25, kSmallestRoom),
+             .height = SizeOption(spec, "height", 25, kSmallestRoom + 1),
+             .max_steps = 20 * most_};
   }
 
   void Generate(Builder& level) const override {
@@ -103,13 +109,14 @@ class MultiRoom : public Task {
   int fewest_, most_, largest_;
 };
 
+[[maybe_unused]] const bool kRegistered = [] {
+  Add<MultiRoom>("MultiRoom-N2-S4-v0", {.count = 2, .largest = 4});
+  Add<MultiRoom>("MultiRoom-N4-S5-v0",
+                 {.count = 6, .largest = 5});  // Six, as in MiniGrid.
+  Add<MultiRoom>("MultiRoom-N4-S5-v1", {.count = 4, .largest = 5});
+  Add<MultiRoom>("MultiRoom-N6-v0", {.count = 6, .largest = 10});
+  return true;
+}();
+
 }  // namespace
-
-void AddMultiRoomTasks() {
-  Add<MultiRoom>("MultiRoom-N2-S4-v0", 2, 4);
-  Add<MultiRoom>("MultiRoom-N4-S5-v0", 6, 5);  // Six, as in MiniGrid.
-  Add<MultiRoom>("MultiRoom-N4-S5-v1", 4, 5);
-  Add<MultiRoom>("MultiRoom-N6-v0", 6, 10);
-}
-
 }  // namespace ep2::minigrid

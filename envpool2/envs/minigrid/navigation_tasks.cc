@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "envpool2/envs/minigrid/task.h"
+#include "envpool2/envs/minigrid/rules.h"
 
 namespace ep2::minigrid {
 namespace {
@@ -40,12 +40,20 @@ class AgentStart {
   int direction_ = kEast;
 };
 
-class Empty : public Task {
+class Empty : public Rules {
  public:
-  Empty(Spec& spec, int size, bool random_start) {
-    size = SizeOption(spec, "size", size, 3);
-    shape = {size, size, 4 * size * size, true};
-    start_ = {spec, shape, random_start};
+  struct Defaults {
+    int size;
+    bool random_start;
+  };
+
+  Empty(Spec& spec, Defaults defaults) {
+    const int size = SizeOption(spec, "size", defaults.size, 3);
+    shape = {.width = size,
+             .height = size,
+             .max_steps = 4 * size * size,
+             .see_through_walls = true};
+    start_ = {spec, shape, defaults.random_start};
   }
 
   void Generate(Builder& level) const override {
@@ -61,9 +69,17 @@ class Empty : public Task {
 // The marks are the obstacles.
 class DynamicObstacles : public Empty {
  public:
-  DynamicObstacles(Spec& spec, int size, int count, bool random_start)
-      : Empty(spec, size, random_start) {
-    count = spec.IntOption("n_obstacles", count, 0, INT32_MAX);
+  struct Defaults {
+    int size;
+    int count;
+    bool random_start;
+  };
+
+  DynamicObstacles(Spec& spec, Defaults defaults)
+      : Empty(spec,
+              {.size = defaults.size, .random_start = defaults.random_start}) {
+    const int count =
+        spec.IntOption("n_obstacles", defaults.count, 0, INT32_MAX);
     const int half = shape.width / 2;
     shape.num_marks = count <= half + 1 ? count : half;
     shape.num_actions = kForward + 1;
@@ -94,14 +110,22 @@ class DynamicObstacles : public Empty {
   static constexpr Cell kObstacle{kBall, kBlue};
 };
 
-class DistShift : public Task {
+class DistShift : public Rules {
  public:
-  DistShift(Spec& spec, int second_row) {
+  struct Defaults {
+    int second_row;
+  };
+
+  DistShift(Spec& spec, Defaults defaults) {
     const int width = SizeOption(spec, "width", 9, 3);
     const int height = SizeOption(spec, "height", 7, 3);
-    shape = {width, height, 4 * width * height, true};
+    shape = {.width = width,
+             .height = height,
+             .max_steps = 4 * width * height,
+             .see_through_walls = true};
     start_ = {spec, shape, false};
-    second_row_ = spec.IntOption("strip2_row", second_row, 0, height - 1);
+    second_row_ =
+        spec.IntOption("strip2_row", defaults.second_row, 0, height - 1);
   }
 
   void Generate(Builder& level) const override {
@@ -120,10 +144,10 @@ class DistShift : public Task {
 };
 
 // From corner to corner, through gaps in lines of lava or wall.
-class Barriers : public Task {
+class Barriers : public Rules {
  protected:
   Barriers(Spec& spec, int size, Type obstacle) {
-    shape = {size, size, 4 * size * size};
+    shape = {.width = size, .height = size, .max_steps = 4 * size * size};
     obstacle = TypeOption(spec, "obstacle_type", obstacle, {kLava, kWall});
     obstacle_ = obstacle == kLava ? kLavaCell : kWallCell;
   }
@@ -147,8 +171,12 @@ class Barriers : public Task {
 
 class LavaGap : public Barriers {
  public:
-  LavaGap(Spec& spec, int size)
-      : Barriers(spec, SizeOption(spec, "size", size, 5), kLava) {}
+  struct Defaults {
+    int size;
+  };
+
+  LavaGap(Spec& spec, Defaults defaults)
+      : Barriers(spec, SizeOption(spec, "size", defaults.size, 5), kLava) {}
 
   void Generate(Builder& level) const override {
     Begin(level);
@@ -161,9 +189,16 @@ class LavaGap : public Barriers {
 
 class Crossing : public Barriers {
  public:
-  Crossing(Spec& spec, int size, int count, Type obstacle)
-      : Barriers(spec, OddSizeOption(spec, "size", size, 3), obstacle),
-        count_(spec.IntOption("num_crossings", count, 0, INT32_MAX)) {}
+  struct Defaults {
+    int size;
+    int count;
+    Type obstacle;
+  };
+
+  Crossing(Spec& spec, Defaults defaults)
+      : Barriers(spec, OddSizeOption(spec, "size", defaults.size, 3),
+                 defaults.obstacle),
+        count_(spec.IntOption("num_crossings", defaults.count, 0, INT32_MAX)) {}
 
   void Generate(Builder& level) const override {
     Begin(level);
@@ -200,10 +235,10 @@ class Crossing : public Barriers {
   size_t count_;
 };
 
-class FourRooms : public Task {
+class FourRooms : public Rules {
  public:
   explicit FourRooms(Spec& spec) {
-    shape = {2 * kRoom + 1, 2 * kRoom + 1, 100};
+    shape = {.width = 2 * kRoom + 1, .height = 2 * kRoom + 1, .max_steps = 100};
     agent_ = PointOption(spec, "agent_pos", std::nullopt, Interior(shape));
     goal_ = PointOption(spec, "goal_pos", std::nullopt, Interior(shape));
   }
@@ -234,12 +269,20 @@ class FourRooms : public Task {
 };
 
 // The marks are the cells before the matching object, and before the other.
-class Memory : public Task {
+class Memory : public Rules {
  public:
-  Memory(Spec& spec, int size, bool random_length) {
-    size = OddSizeOption(spec, "size", size, 7);
-    random_length_ = spec.BoolOption("random_length", random_length);
-    shape = {size, size, 5 * size * size, false, 2};
+  struct Defaults {
+    int size;
+    bool random_length;
+  };
+
+  Memory(Spec& spec, Defaults defaults) {
+    const int size = OddSizeOption(spec, "size", defaults.size, 7);
+    random_length_ = spec.BoolOption("random_length", defaults.random_length);
+    shape = {.width = size,
+             .height = size,
+             .max_steps = 5 * size * size,
+             .num_marks = 2};
   }
 
   void Generate(Builder& level) const override {
@@ -278,41 +321,55 @@ class Memory : public Task {
   bool random_length_;
 };
 
-}  // namespace
-
-void AddNavigationTasks() {
-  Add<Empty>("Empty-5x5-v0", 5, false);
-  Add<Empty>("Empty-6x6-v0", 6, false);
-  Add<Empty>("Empty-8x8-v0", 8, false);
-  Add<Empty>("Empty-16x16-v0", 16, false);
-  Add<Empty>("Empty-Random-5x5-v0", 5, true);
-  Add<Empty>("Empty-Random-6x6-v0", 6, true);
-  Add<DynamicObstacles>("Dynamic-Obstacles-5x5-v0", 5, 2, false);
-  Add<DynamicObstacles>("Dynamic-Obstacles-6x6-v0", 6, 3, false);
-  Add<DynamicObstacles>("Dynamic-Obstacles-8x8-v0", 8, 4, false);
-  Add<DynamicObstacles>("Dynamic-Obstacles-16x16-v0", 16, 8, false);
-  Add<DynamicObstacles>("Dynamic-Obstacles-Random-5x5-v0", 5, 2, true);
-  Add<DynamicObstacles>("Dynamic-Obstacles-Random-6x6-v0", 6, 3, true);
-  Add<DistShift>("DistShift1-v0", 2);
-  Add<DistShift>("DistShift2-v0", 5);
-  Add<LavaGap>("LavaGapS5-v0", 5);
-  Add<LavaGap>("LavaGapS6-v0", 6);
-  Add<LavaGap>("LavaGapS7-v0", 7);
-  Add<Crossing>("LavaCrossingS9N1-v0", 9, 1, kLava);
-  Add<Crossing>("LavaCrossingS9N2-v0", 9, 2, kLava);
-  Add<Crossing>("LavaCrossingS9N3-v0", 9, 3, kLava);
-  Add<Crossing>("LavaCrossingS11N5-v0", 11, 5, kLava);
-  Add<Crossing>("SimpleCrossingS9N1-v0", 9, 1, kWall);
-  Add<Crossing>("SimpleCrossingS9N2-v0", 9, 2, kWall);
-  Add<Crossing>("SimpleCrossingS9N3-v0", 9, 3, kWall);
-  Add<Crossing>("SimpleCrossingS11N5-v0", 11, 5, kWall);
+[[maybe_unused]] const bool kRegistered = [] {
+  Add<Empty>("Empty-5x5-v0", {.size = 5, .random_start = false});
+  Add<Empty>("Empty-6x6-v0", {.size = 6, .random_start = false});
+  Add<Empty>("Empty-8x8-v0", {.size = 8, .random_start = false});
+  Add<Empty>("Empty-16x16-v0", {.size = 16, .random_start = false});
+  Add<Empty>("Empty-Random-5x5-v0", {.size = 5, .random_start = true});
+  Add<Empty>("Empty-Random-6x6-v0", {.size = 6, .random_start = true});
+  Add<DynamicObstacles>("Dynamic-Obstacles-5x5-v0",
+                        {.size = 5, .count = 2, .random_start = false});
+  Add<DynamicObstacles>("Dynamic-Obstacles-6x6-v0",
+                        {.size = 6, .count = 3, .random_start = false});
+  Add<DynamicObstacles>("Dynamic-Obstacles-8x8-v0",
+                        {.size = 8, .count = 4, .random_start = false});
+  Add<DynamicObstacles>("Dynamic-Obstacles-16x16-v0",
+                        {.size = 16, .count = 8, .random_start = false});
+  Add<DynamicObstacles>("Dynamic-Obstacles-Random-5x5-v0",
+                        {.size = 5, .count = 2, .random_start = true});
+  Add<DynamicObstacles>("Dynamic-Obstacles-Random-6x6-v0",
+                        {.size = 6, .count = 3, .random_start = true});
+  Add<DistShift>("DistShift1-v0", {.second_row = 2});
+  Add<DistShift>("DistShift2-v0", {.second_row = 5});
+  Add<LavaGap>("LavaGapS5-v0", {.size = 5});
+  Add<LavaGap>("LavaGapS6-v0", {.size = 6});
+  Add<LavaGap>("LavaGapS7-v0", {.size = 7});
+  Add<Crossing>("LavaCrossingS9N1-v0",
+                {.size = 9, .count = 1, .obstacle = kLava});
+  Add<Crossing>("LavaCrossingS9N2-v0",
+                {.size = 9, .count = 2, .obstacle = kLava});
+  Add<Crossing>("LavaCrossingS9N3-v0",
+                {.size = 9, .count = 3, .obstacle = kLava});
+  Add<Crossing>("LavaCrossingS11N5-v0",
+                {.size = 11, .count = 5, .obstacle = kLava});
+  Add<Crossing>("SimpleCrossingS9N1-v0",
+                {.size = 9, .count = 1, .obstacle = kWall});
+  Add<Crossing>("SimpleCrossingS9N2-v0",
+                {.size = 9, .count = 2, .obstacle = kWall});
+  Add<Crossing>("SimpleCrossingS9N3-v0",
+                {.size = 9, .count = 3, .obstacle = kWall});
+  Add<Crossing>("SimpleCrossingS11N5-v0",
+                {.size = 11, .count = 5, .obstacle = kWall});
   Add<FourRooms>("FourRooms-v0");
-  Add<Memory>("MemoryS7-v0", 7, false);
-  Add<Memory>("MemoryS9-v0", 9, false);
-  Add<Memory>("MemoryS11-v0", 11, false);
-  Add<Memory>("MemoryS13-v0", 13, false);
-  Add<Memory>("MemoryS13Random-v0", 13, true);
-  Add<Memory>("MemoryS17Random-v0", 17, true);
-}
+  Add<Memory>("MemoryS7-v0", {.size = 7, .random_length = false});
+  Add<Memory>("MemoryS9-v0", {.size = 9, .random_length = false});
+  Add<Memory>("MemoryS11-v0", {.size = 11, .random_length = false});
+  Add<Memory>("MemoryS13-v0", {.size = 13, .random_length = false});
+  Add<Memory>("MemoryS13Random-v0", {.size = 13, .random_length = true});
+  Add<Memory>("MemoryS17Random-v0", {.size = 17, .random_length = true});
+  return true;
+}();
 
+}  // namespace
 }  // namespace ep2::minigrid

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "envpool2/envs/minigrid/task.h"
+#include "envpool2/envs/minigrid/rules.h"
 
 namespace ep2::minigrid {
 namespace {
@@ -12,7 +12,11 @@ constexpr int kNumDistinctObjects = 3 * kNumColors;
 // Declares the size of a square room in which everything can be seen.
 int OpenRoom(Spec& spec, Shape& shape, int size, int least, int num_marks) {
   size = SizeOption(spec, "size", size, least);
-  shape = {size, size, 5 * size * size, true, num_marks};
+  shape = {.width = size,
+           .height = size,
+           .max_steps = 5 * size * size,
+           .see_through_walls = true,
+           .num_marks = num_marks};
   return size;
 }
 
@@ -41,11 +45,16 @@ std::vector<Point> FurnishRoom(Builder& level, size_t count, bool spaced) {
   return places;
 }
 
-class Fetch : public Task {
+class Fetch : public Rules {
  public:
-  Fetch(Spec& spec, int size, int count) {
-    size = OpenRoom(spec, shape, size, 4, 0);
-    count_ = CountOption(spec, count, size, 1, INT32_MAX);
+  struct Defaults {
+    int size;
+    int count;
+  };
+
+  Fetch(Spec& spec, Defaults defaults) {
+    const int size = OpenRoom(spec, shape, defaults.size, 4, 0);
+    count_ = CountOption(spec, defaults.count, size, 1, INT32_MAX);
   }
 
   void Generate(Builder& level) const override {
@@ -75,7 +84,7 @@ class Fetch : public Task {
 };
 
 // The agent must stand beside the mark, and say that it is done.
-class GoTo : public Task {
+class GoTo : public Rules {
  public:
   Verdict Step(World& world, int action) const override {
     const Verdict verdict = world.Act(action);
@@ -94,8 +103,12 @@ class GoTo : public Task {
 
 class GoToObject : public GoTo {
  public:
-  GoToObject(Spec& spec, int size) {
-    size = OpenRoom(spec, shape, size, 4, 1);
+  struct Defaults {
+    int size;
+  };
+
+  GoToObject(Spec& spec, Defaults defaults) {
+    const int size = OpenRoom(spec, shape, defaults.size, 4, 1);
     count_ = CountOption(spec, 2, size, 1, kNumDistinctObjects);
   }
 
@@ -109,8 +122,12 @@ class GoToObject : public GoTo {
 
 class GoToDoor : public GoTo {
  public:
-  GoToDoor(Spec& spec, int size) {
-    size = OpenRoom(spec, shape, size, 5, 1);
+  struct Defaults {
+    int size;
+  };
+
+  GoToDoor(Spec& spec, Defaults defaults) {
+    const int size = OpenRoom(spec, shape, defaults.size, 5, 1);
     shape.max_steps = 4 * size * size;
   }
 
@@ -136,12 +153,17 @@ class GoToDoor : public GoTo {
 };
 
 // The target must be dropped near the mark.
-class PutNear : public Task {
+class PutNear : public Rules {
  public:
-  PutNear(Spec& spec, int size, int count) {
-    size = OpenRoom(spec, shape, size, 5, 1);
+  struct Defaults {
+    int size;
+    int count;
+  };
+
+  PutNear(Spec& spec, Defaults defaults) {
+    const int size = OpenRoom(spec, shape, defaults.size, 5, 1);
     shape.max_steps = 5 * size;
-    count_ = CountOption(spec, count, size, 2, kNumDistinctObjects);
+    count_ = CountOption(spec, defaults.count, size, 2, kNumDistinctObjects);
   }
 
   void Generate(Builder& level) const override {
@@ -172,19 +194,19 @@ class PutNear : public Task {
   int count_;
 };
 
+[[maybe_unused]] const bool kRegistered = [] {
+  Add<Fetch>("Fetch-5x5-N2-v0", {.size = 5, .count = 2});
+  Add<Fetch>("Fetch-6x6-N2-v0", {.size = 6, .count = 2});
+  Add<Fetch>("Fetch-8x8-N3-v0", {.size = 8, .count = 3});
+  Add<GoToObject>("GoToObject-6x6-N2-v0", {.size = 6});
+  Add<GoToObject>("GoToObject-8x8-N2-v0", {.size = 8});
+  Add<GoToDoor>("GoToDoor-5x5-v0", {.size = 5});
+  Add<GoToDoor>("GoToDoor-6x6-v0", {.size = 6});
+  Add<GoToDoor>("GoToDoor-8x8-v0", {.size = 8});
+  Add<PutNear>("PutNear-6x6-N2-v0", {.size = 6, .count = 2});
+  Add<PutNear>("PutNear-8x8-N3-v0", {.size = 8, .count = 3});
+  return true;
+}();
+
 }  // namespace
-
-void AddObjectTasks() {
-  Add<Fetch>("Fetch-5x5-N2-v0", 5, 2);
-  Add<Fetch>("Fetch-6x6-N2-v0", 6, 2);
-  Add<Fetch>("Fetch-8x8-N3-v0", 8, 3);
-  Add<GoToObject>("GoToObject-6x6-N2-v0", 6);
-  Add<GoToObject>("GoToObject-8x8-N2-v0", 8);
-  Add<GoToDoor>("GoToDoor-5x5-v0", 5);
-  Add<GoToDoor>("GoToDoor-6x6-v0", 6);
-  Add<GoToDoor>("GoToDoor-8x8-v0", 8);
-  Add<PutNear>("PutNear-6x6-N2-v0", 6, 2);
-  Add<PutNear>("PutNear-8x8-N3-v0", 8, 3);
-}
-
 }  // namespace ep2::minigrid

@@ -1,14 +1,28 @@
 // The kinds of option that several tasks have.
-#include <sstream>
 #include <stdexcept>
+#include <vector>
 
-#include "envpool2/envs/minigrid/task.h"
+#include "envpool2/envs/minigrid/rules.h"
 
 namespace ep2::minigrid {
 namespace {
 
-std::string TextOf(Point point) {
-  return std::to_string(point.x) + "," + std::to_string(point.y);
+std::string TextOf(int64_t x, int64_t y) {
+  return "(" + std::to_string(x) + "," + std::to_string(y) + ")";
+}
+
+OptionValue ParsePoint(const OptionValue& given, Area allowed) {
+  if (given.is_none()) return given;
+  given.Expect(given.is_list() && given.AsList().size() == 2 &&
+                   given.AsList()[0].is_int() && given.AsList()[1].is_int(),
+               "a pair of integers");
+  const int64_t x = given.AsList()[0].AsInt(), y = given.AsList()[1].AsInt();
+  const Point first = allowed.corner;
+  const Point last = first + Point{allowed.width - 1, allowed.height - 1};
+  if (x >= first.x && y >= first.y && x <= last.x && y <= last.y) return given;
+  throw std::invalid_argument(given.name() + " must be from " +
+                              TextOf(first.x, first.y) + " to " +
+                              TextOf(last.x, last.y) + ", got " + TextOf(x, y));
 }
 
 }  // namespace
@@ -23,20 +37,13 @@ int OddSizeOption(Spec& spec, const char* name, int value, int least,
 
 std::optional<Point> PointOption(Spec& spec, const char* name,
                                  std::optional<Point> value, Area allowed) {
-  const std::string text =
-      spec.TextOption(name, value ? TextOf(*value).c_str() : "");
-  if (text.empty()) return std::nullopt;
-  const Point first = allowed.corner;
-  const Point last = first + Point{allowed.width - 1, allowed.height - 1};
-  Point at{};
-  char comma;
-  if (std::istringstream(text) >> at.x >> comma >> at.y && at.x >= first.x &&
-      at.y >= first.y && at.x <= last.x && at.y <= last.y) {
-    return at;
-  }
-  throw std::invalid_argument(std::string(name) + " must be from (" +
-                              TextOf(first) + ") to (" + TextOf(last) +
-                              "), got (" + text + ")");
+  const OptionValue point = spec.Option(
+      name,
+      value ? OptionValue(std::vector{value->x, value->y}) : OptionValue(),
+      [&](const OptionValue& given) { return ParsePoint(given, allowed); });
+  if (point.is_none()) return std::nullopt;
+  return Point{static_cast<int>(point.AsList()[0].AsInt()),
+               static_cast<int>(point.AsList()[1].AsInt())};
 }
 
 Type TypeOption(Spec& spec, const char* name, Type value,

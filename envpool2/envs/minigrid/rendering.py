@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-_SIZE_AT, _CELLS_AT = 37, 144
 _SETTINGS = ["agent_view_size", "see_through_walls", "highlight", "tile_size", "agent_pov"]
 
 
@@ -19,13 +18,15 @@ class Renderer:
         self._env: Any = minigrid.envs.EmptyEnv(render_mode="rgb_array")
         vars(self._env).update({name: options[name] for name in _SETTINGS})
 
-    def draw(self, named: dict[str, Any], params: dict[str, Any]) -> np.ndarray:
-        snapshot: np.ndarray = named["_bytes"]
+    def draw(self, snapshot: dict[str, Any], params: dict[str, Any]) -> np.ndarray:
         env = self._env
-        env.width, env.height, x, y, env.agent_dir, *carried = snapshot[_SIZE_AT:][:7].tolist()
-        env.agent_pos = x, y
-        env.carrying = self._core.world_object.WorldObj.decode(*_codes(np.array(carried)))
-        cells = snapshot[_CELLS_AT:][: 2 * env.width * env.height].reshape(env.height, -1, 2)
+        env.width, env.height = int(snapshot["width"]), int(snapshot["height"])
+        env.agent_pos = int(snapshot["x"]), int(snapshot["y"])
+        env.agent_dir = int(snapshot["direction"])
+        env.carrying = self._core.world_object.WorldObj.decode(
+            *_codes(snapshot["carried"]).tolist()
+        )
+        cells = np.stack([row["cells"] for row in snapshot["rows"]])
         env.grid, _ = self._core.grid.Grid.decode(_codes(cells).swapaxes(0, 1))
         return env.render()
 

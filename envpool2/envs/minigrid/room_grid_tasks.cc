@@ -2,7 +2,7 @@
 #include <stdexcept>
 
 #include "envpool2/envs/minigrid/room_grid.h"
-#include "envpool2/envs/minigrid/task.h"
+#include "envpool2/envs/minigrid/rules.h"
 
 namespace ep2::minigrid {
 namespace {
@@ -12,12 +12,13 @@ constexpr Point kFirstRoom = {0, 0}, kSecondRoom = {1, 0};
 
 // The step limit is so many times a room's area.
 Shape ShapeOfRooms(int columns, int rows, int room_size, int steps_per_cell) {
-  return {columns * (room_size - 1) + 1, rows * (room_size - 1) + 1,
-          steps_per_cell * room_size * room_size};
+  return {.width = columns * (room_size - 1) + 1,
+          .height = rows * (room_size - 1) + 1,
+          .max_steps = steps_per_cell * room_size * room_size};
 }
 
 // The mark is the door.
-class Unlock : public Task {
+class Unlock : public Rules {
  public:
   explicit Unlock(Spec&) {
     shape = ShapeOfRooms(2, 1, kRoomSize, 8);
@@ -39,7 +40,7 @@ class Unlock : public Task {
   }
 };
 
-class PickUp : public Task {
+class PickUp : public Rules {
  public:
   Verdict Step(World& world, int action) const override {
     const Verdict verdict = world.Act(action);
@@ -57,8 +58,12 @@ class PickUp : public Task {
 
 class UnlockPickup : public PickUp {
  public:
-  UnlockPickup(Spec&, bool blocked) : blocked_(blocked) {
-    shape = ShapeOfRooms(2, 1, kRoomSize, blocked ? 16 : 8);
+  struct Defaults {
+    bool blocked;
+  };
+
+  UnlockPickup(Spec&, Defaults defaults) : blocked_(defaults.blocked) {
+    shape = ShapeOfRooms(2, 1, kRoomSize, defaults.blocked ? 16 : 8);
   }
 
   void Generate(Builder& level) const override {
@@ -79,9 +84,15 @@ class UnlockPickup : public PickUp {
 
 class KeyCorridor : public PickUp {
  public:
-  KeyCorridor(Spec& spec, int room_size, int rows)
-      : room_size_(spec.IntOption("room_size", room_size, 3, kMaxSide / 3)),
-        rows_(spec.IntOption("num_rows", rows, 1,
+  struct Defaults {
+    int room_size;
+    int rows;
+  };
+
+  KeyCorridor(Spec& spec, Defaults defaults)
+      : room_size_(
+            spec.IntOption("room_size", defaults.room_size, 3, kMaxSide / 3)),
+        rows_(spec.IntOption("num_rows", defaults.rows, 1,
                              (kMaxSide - 1) / (room_size_ - 1))),
         type_(TypeOption(spec, "obj_type", kBall, {kKey, kBall, kBox})) {
     shape = ShapeOfRooms(3, rows_, room_size_, 30);
@@ -110,9 +121,9 @@ class ObstructedMaze : public PickUp {
  protected:
   static constexpr Cell kPrize{kBall, kBlue};
 
-  ObstructedMaze(Spec& spec, Hindrances level)
-      : key_in_box_(spec.BoolOption("key_in_box", level >= kKeysInBoxes)),
-        blocked_(spec.BoolOption("blocked", level >= kBoxesAndBalls)) {}
+  ObstructedMaze(Spec& spec, Hindrances hindrances)
+      : key_in_box_(spec.BoolOption("key_in_box", hindrances >= kKeysInBoxes)),
+        blocked_(spec.BoolOption("blocked", hindrances >= kBoxesAndBalls)) {}
 
   void AddLockedDoor(Builder& level, RoomGrid& rooms, Point room, int side,
                      Color color) const {
@@ -130,7 +141,12 @@ class ObstructedMaze : public PickUp {
 
 class TwoRoomMaze : public ObstructedMaze {
  public:
-  TwoRoomMaze(Spec& spec, Hindrances level) : ObstructedMaze(spec, level) {
+  struct Defaults {
+    Hindrances hindrances;
+  };
+
+  TwoRoomMaze(Spec& spec, Defaults defaults)
+      : ObstructedMaze(spec, defaults.hindrances) {
     shape = ShapeOfRooms(2, 1, kRoomSize, 8);
   }
 
@@ -148,15 +164,24 @@ constexpr Point kMiddleRoom = {1, 1}, kEastRoom = {2, 1};
 
 class NineRoomMaze : public ObstructedMaze {
  public:
-  NineRoomMaze(Spec& spec, int version, Hindrances level, Point start,
-               int quarters, int visited)
-      : ObstructedMaze(spec, level),
-        keys_last_(version == 1),
-        quarters_(spec.IntOption("num_quarters", quarters, 1, 4)) {
-    const auto room = PointOption(spec, "agent_room", start, {{0, 0}, 3, 3});
+  struct Defaults {
+    int version;
+    Hindrances hindrances;
+    Point start;
+    int quarters;
+    int visited;
+  };
+
+  NineRoomMaze(Spec& spec, Defaults defaults)
+      : ObstructedMaze(spec, defaults.hindrances),
+        keys_last_(defaults.version == 1),
+        quarters_(spec.IntOption("num_quarters", defaults.quarters, 1, 4)) {
+    const auto room =
+        PointOption(spec, "agent_room", defaults.start, {{0, 0}, 3, 3});
     if (!room) throw WrongType("agent_room must be a pair of integers");
     start_ = *room;
-    visited = spec.IntOption("num_rooms_visited", visited, 1, 1'000'000);
+    const int visited =
+        spec.IntOption("num_rooms_visited", defaults.visited, 1, 1'000'000);
     shape = ShapeOfRooms(3, 3, kRoomSize, 4 * visited);
   }
 
@@ -187,34 +212,46 @@ class NineRoomMaze : public ObstructedMaze {
   Point start_;
 };
 
-}  // namespace
-
-void AddRoomGridTasks() {
+[[maybe_unused]] const bool kRegistered = [] {
   Add<Unlock>("Unlock-v0");
-  Add<UnlockPickup>("UnlockPickup-v0", false);
-  Add<UnlockPickup>("BlockedUnlockPickup-v0", true);
-  Add<KeyCorridor>("KeyCorridorS3R1-v0", 3, 1);
-  Add<KeyCorridor>("KeyCorridorS3R2-v0", 3, 2);
-  Add<KeyCorridor>("KeyCorridorS3R3-v0", 3, 3);
-  Add<KeyCorridor>("KeyCorridorS4R3-v0", 4, 3);
-  Add<KeyCorridor>("KeyCorridorS5R3-v0", 5, 3);
-  Add<KeyCorridor>("KeyCorridorS6R3-v0", 6, 3);
-  Add<TwoRoomMaze>("ObstructedMaze-1Dl-v0", kOnlyLocks);
-  Add<TwoRoomMaze>("ObstructedMaze-1Dlh-v0", kKeysInBoxes);
-  Add<TwoRoomMaze>("ObstructedMaze-1Dlhb-v0", kBoxesAndBalls);
-  Add<NineRoomMaze>("ObstructedMaze-2Dl-v0", 0, kOnlyLocks, kEastRoom, 1, 4);
-  Add<NineRoomMaze>("ObstructedMaze-2Dlh-v0", 0, kKeysInBoxes, kEastRoom, 1, 4);
+  Add<UnlockPickup>("UnlockPickup-v0", {.blocked = false});
+  Add<UnlockPickup>("BlockedUnlockPickup-v0", {.blocked = true});
+  Add<KeyCorridor>("KeyCorridorS3R1-v0", {.room_size = 3, .rows = 1});
+  Add<KeyCorridor>("KeyCorridorS3R2-v0", {.room_size = 3, .rows = 2});
+  Add<KeyCorridor>("KeyCorridorS3R3-v0", {.room_size = 3, .rows = 3});
+  Add<KeyCorridor>("KeyCorridorS4R3-v0", {.room_size = 4, .rows = 3});
+  Add<KeyCorridor>("KeyCorridorS5R3-v0", {.room_size = 5, .rows = 3});
+  Add<KeyCorridor>("KeyCorridorS6R3-v0", {.room_size = 6, .rows = 3});
+  Add<TwoRoomMaze>("ObstructedMaze-1Dl-v0", {.hindrances = kOnlyLocks});
+  Add<TwoRoomMaze>("ObstructedMaze-1Dlh-v0", {.hindrances = kKeysInBoxes});
+  Add<TwoRoomMaze>("ObstructedMaze-1Dlhb-v0", {.hindrances = kBoxesAndBalls});
+  Add<NineRoomMaze>("ObstructedMaze-2Dl-v0", {.version = 0,
+                                              .hindrances = kOnlyLocks,
+                                              .start = kEastRoom,
+                                              .quarters = 1,
+                                              .visited = 4});
+  Add<NineRoomMaze>("ObstructedMaze-2Dlh-v0", {.version = 0,
+                                               .hindrances = kKeysInBoxes,
+                                               .start = kEastRoom,
+                                               .quarters = 1,
+                                               .visited = 4});
   for (int version : {0, 1}) {
     const auto add = [&](const char* name, Point start, int quarters,
                          int visited) {
-      Add<NineRoomMaze>(name + ("-v" + std::to_string(version)), version,
-                        kBoxesAndBalls, start, quarters, visited);
+      Add<NineRoomMaze>(name + ("-v" + std::to_string(version)),
+                        {.version = version,
+                         .hindrances = kBoxesAndBalls,
+                         .start = start,
+                         .quarters = quarters,
+                         .visited = visited});
     };
     add("ObstructedMaze-2Dlhb", kEastRoom, 1, 4);
     add("ObstructedMaze-1Q", kMiddleRoom, 1, 5);
     add("ObstructedMaze-2Q", kEastRoom, 2, 11);
     add("ObstructedMaze-Full", kMiddleRoom, 4, 25);
   }
-}
+  return true;
+}();
 
+}  // namespace
 }  // namespace ep2::minigrid

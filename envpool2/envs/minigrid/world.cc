@@ -1,5 +1,6 @@
 #include "envpool2/envs/minigrid/world.h"
 
+#include <optional>
 #include <utility>
 
 namespace ep2::minigrid {
@@ -13,36 +14,72 @@ Cell Toggled(Cell cell, Cell carried) {
   return {kDoor, cell.color(), cell.state() == kOpen ? kClosed : kOpen};
 }
 
-void PutCell(ByteWriter& out, Cell cell) {
+constexpr int kCellBytes = 2;
+
+void Pack(Cell cell, uint8_t* bytes) {
   const Cell contents = cell.contents();
   const int held = contents.is_empty() ? 0 : contents.color() + 1;
-  out.Put<uint8_t>(cell.type() | cell.color() << 4);
-  out.Put<uint8_t>(cell.state() | cell.is_target() << 2 | held << 4);
+  bytes[0] = cell.type() | cell.color() << 4;
+  bytes[1] = cell.state() | cell.is_target() << 2 | held << 4;
 }
 
-Cell TakeCell(ByteReader& in) {
-  const int looks = in.Take<uint8_t>(), details = in.Take<uint8_t>();
+constexpr bool IsValid(int looks, int details) {
   const int type = looks & 15, color = looks >> 4;
   const int state = details & 3, held = details >> 4;
   const bool is_known =
       type == kEmpty || type == kWall || (type >= kDoor && type <= kLava);
-  RequireValid(is_known && color < kNumColors && held <= kNumColors &&
-                   state <= (type == kDoor ? kLocked : kOpen),
-               "cell");
-  Cell cell(static_cast<Type>(type), static_cast<Color>(color),
-            static_cast<DoorState>(state));
-  if (held) cell = cell.Holding(static_cast<Color>(held - 1));
+  return is_known && color < kNumColors && held <= kNumColors &&
+         state <= (type == kDoor ? kLocked : kOpen);
+}
+
+constexpr Cell CellOf(int looks, int state) {
+  return {static_cast<Type>(looks & 15), static_cast<Color>(looks >> 4),
+          static_cast<DoorState>(state)};
+}
+
+// Nearly all cells have no details. These are those, by their first byte.
+constexpr auto kPlainCells = [] {
+  std::array<std::optional<Cell>, 256> cells{};
+  for (int looks = 0; looks < 256; ++looks) {
+    if (IsValid(looks, 0)) cells[looks] = std::optional(CellOf(looks, kOpen));
+  }
+  return cells;
+}();
+
+Cell Unpack(const uint8_t* bytes) {
+  const int looks = bytes[0], details = bytes[1];
+  if (details == 0 && kPlainCells[looks]) return *kPlainCells[looks];
+  RequireValid(IsValid(looks, details), "cell");
+  Cell cell = CellOf(looks, details & 3);
+  if (const int held = details >> 4) {
+    cell = cell.Holding(static_cast<Color>(held - 1));
+  }
   return details & 4 ? cell.AsTarget() : cell;
 }
 
-void PutPoint(ByteWriter& out, Point point) {
-  out.Put<uint8_t>(point.x);
-  out.Put<uint8_t>(point.y);
+void SnapshotCell(Archive& archive, const char* name, Cell& cell) {
+  uint8_t bytes[kCellBytes];
+  Pack(cell, bytes);
+  archive.Field(name, bytes);
+  if (archive.loading()) cell = Unpack(bytes);
 }
 
-Point TakePoint(ByteReader& in, const Grid& grid) {
-  return {in.TakeBelow<uint8_t>(grid.width(), "position"),
-          in.TakeBelow<uint8_t>(grid.height(), "position")};
+void SnapshotRow(Archive& archive, Grid& grid, int y) {
+  const int width = grid.width();
+  Cell* const cells = grid.row(y);
+  uint8_t bytes[kMaxSide * kCellBytes];
+  if (archive.saving()) {
+    for (int x = 0; x < width; ++x) Pack(cells[x], bytes + x * kCellBytes);
+  }
+  archive.Array("cells", bytes, {width, kCellBytes});
+  if (archive.loading()) {
+    for (int x = 0; x < width; ++x) cells[x] = Unpack(bytes + x * kCellBytes);
+  }
+}
+
+void SnapshotPoint(Archive& archive, Point& point, const Grid& grid) {
+  archive.Bounded<uint8_t>("x", point.x, 0, grid.width() - 1);
+  archive.Bounded<uint8_t>("y", point.y, 0, grid.height() - 1);
 }
 
 }  // namespace
@@ -81,39 +118,21 @@ Verdict World::Act(int action) {
   return kGoesOn;
 }
 
-size_t World::StateBytes(int width, int height, int num_marks) {
-  constexpr size_t kSizeBytes = 2, kAgentBytes = 2 + 1 + 2 + sizeof(steps);
-  return Generator::kStateBytes + kSizeBytes + kAgentBytes + kMissionBytes +
-         2 * (width * height + num_marks);
-}
-
-void World::Save(ByteWriter& out) const {
-  generator.Save(out);
-  PutPoint(out, {grid.width(), grid.height()});
-  PutPoint(out, agent);
-  out.Put<uint8_t>(direction);
-  PutCell(out, carried);
-  out.Put(steps);
-  out.Put(mission);
-  for (int y = 0; y < grid.height(); ++y) {
-    for (int x = 0; x < grid.width(); ++x) PutCell(out, grid[{x, y}]);
-  }
-  for (Point mark : marks) PutPoint(out, mark);
-}
-
-void World::Load(ByteReader& in) {
-  generator.Load(in);
-  const Point size{in.Take<uint8_t>(), in.Take<uint8_t>()};
-  RequireValid(size == Point{grid.width(), grid.height()}, "size");
-  agent = TakePoint(in, grid);
-  direction = in.TakeBelow<uint8_t>(4, "direction");
-  carried = TakeCell(in);
-  steps = in.Take<uint32_t>();
-  mission = in.Take<Mission>();
-  for (int y = 0; y < grid.height(); ++y) {
-    for (int x = 0; x < grid.width(); ++x) grid.Set({x, y}, TakeCell(in));
-  }
-  for (Point& mark : marks) mark = TakePoint(in, grid);
+__attribute__((flatten)) void World::Snapshot(Archive& archive) {
+  archive.Field("generator", generator);
+  int width = grid.width(), height = grid.height();
+  archive.Bounded<uint8_t>("width", width, width, width);
+  archive.Bounded<uint8_t>("height", height, height, height);
+  SnapshotPoint(archive, agent, grid);
+  archive.Bounded<uint8_t>("direction", direction, kEast, kNorth);
+  SnapshotCell(archive, "carried", carried);
+  archive.Field("steps", steps);
+  archive.Array("mission", reinterpret_cast<uint8_t*>(mission.data()),
+                {kMissionBytes});
+  archive.Each("rows", height, [&](int y) { SnapshotRow(archive, grid, y); });
+  archive.Group(nullptr, [&] {
+    for (Point& mark : marks) SnapshotPoint(archive, mark, grid);
+  });
 }
 
 }  // namespace ep2::minigrid

@@ -5,7 +5,7 @@
 #include <array>
 #include <vector>
 
-#include "envpool2/bytes.h"
+#include "envpool2/archive.h"
 #include "envpool2/envs/minigrid/grid.h"
 #include "envpool2/generator.h"
 
@@ -16,20 +16,18 @@ enum Action { kLeft, kRight, kForward, kPickUp, kDrop, kToggle, kDone };
 // kSuccess pays less the later it comes, kFailure pays 0 and kCrash -1.
 enum Verdict { kGoesOn, kSuccess, kFailure, kCrash };
 
+inline constexpr int kMaxSide = 255;  // a snapshot has one byte a coordinate
 inline constexpr int kMissionBytes = 96;
 using Mission = std::array<char, kMissionBytes>;
 
 struct World {
-  static size_t StateBytes(int width, int height, int num_marks);
-
   World(int width, int height, int margin, int num_marks)
       : grid(width, height, margin), marks(num_marks) {}
 
   Point front() const { return agent + kAhead[direction]; }
 
   Verdict Act(int action);
-  void Save(ByteWriter& out) const;
-  void Load(ByteReader& in);
+  void Snapshot(Archive& archive);
 
   Grid grid;
   Point agent{};

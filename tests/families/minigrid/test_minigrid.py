@@ -11,6 +11,7 @@ from gymnasium.vector import AutoresetMode
 import envpool2
 from envpool2._registry.families import resolve
 from envpool2.envs.minigrid import decode_mission
+from families import snapshots
 from families.minigrid.cases import make_reference, parity_cases, reference
 from families.minigrid.solver import Solver
 
@@ -86,6 +87,8 @@ def test_options_take_the_references_forms():
     assert (options["obstacle_type"], options["max_steps"]) == ("wall", 100)
     spec = envpool2.make_spec("MiniGrid-FourRooms-v0", agent_pos=np.array([2, 3]))
     assert (spec.options["agent_pos"], spec.options["goal_pos"]) == ((2, 3), None)
+    spec = envpool2.make_spec("MiniGrid-FourRooms-v0", goal_pos=range(2, 4))
+    assert spec.options["goal_pos"] == (2, 3)
 
 
 @pytest.mark.parametrize(
@@ -150,3 +153,12 @@ def test_position_info_gives_the_agents_cell():
     for seed, position in enumerate(info["agent_pos"]):
         theirs.reset(seed=seed)
         assert tuple(position) == theirs.agent_pos
+
+
+def test_options_at_their_defaults_count_as_not_given():
+    for task_id in TASKS:
+        snapshots.assert_defaults_count_as_not_given(task_id)
+
+
+def test_a_seed_gives_clones_other_moves_of_the_obstacles():
+    snapshots.assert_a_seed_replaces_the_stream_alone("MiniGrid-Dynamic-Obstacles-8x8-v0")

@@ -1,6 +1,6 @@
 // What sets one task apart: its options, its generator and when it ends.
-#ifndef ENVPOOL2_ENVS_MINIGRID_TASK_H_
-#define ENVPOOL2_ENVS_MINIGRID_TASK_H_
+#ifndef ENVPOOL2_ENVS_MINIGRID_RULES_H_
+#define ENVPOOL2_ENVS_MINIGRID_RULES_H_
 
 #include <functional>
 #include <memory>
@@ -12,8 +12,6 @@
 
 namespace ep2::minigrid {
 
-inline constexpr int kMaxSide = 255;  // a snapshot has one byte a coordinate
-
 struct Shape {
   int width, height;
   int max_steps;  // the option's default
@@ -22,9 +20,9 @@ struct Shape {
   int num_actions = kDone + 1;
 };
 
-class Task {
+class Rules {
  public:
-  virtual ~Task() = default;
+  virtual ~Rules() = default;
 
   // Starts from an empty grid, with the agent nowhere.
   virtual void Generate(Builder& level) const = 0;
@@ -35,23 +33,25 @@ class Task {
   Shape shape{};
 };
 
-using TaskMaker = std::function<std::unique_ptr<Task>(Spec&)>;
-void AddTask(const std::string& name, TaskMaker make);
+using RulesMaker = std::function<std::unique_ptr<Rules>(Spec&)>;
+void AddTask(const std::string& name, RulesMaker make);
 
-// Registers "MiniGrid-<name>". The task is built from a Spec and `defaults`.
-template <typename SomeTask, typename... Defaults>
-void Add(const std::string& name, Defaults... defaults) {
-  AddTask(name, [=](Spec& spec) -> std::unique_ptr<Task> {
-    return std::make_unique<SomeTask>(spec, defaults...);
+// Registers "MiniGrid-<name>", whose rules are built from a Spec and
+// `defaults`. Each file of tasks calls this from the initialiser of a constant.
+template <typename SomeRules>
+void Add(const std::string& name, typename SomeRules::Defaults defaults) {
+  AddTask(name, [=](Spec& spec) -> std::unique_ptr<Rules> {
+    return std::make_unique<SomeRules>(spec, defaults);
   });
 }
 
-// Each file of tasks has one of these.
-void AddNavigationTasks();
-void AddObjectTasks();
-void AddDoorTasks();
-void AddMultiRoomTasks();
-void AddRoomGridTasks();
+// For rules that only one id has.
+template <typename SomeRules>
+void Add(const std::string& name) {
+  AddTask(name, [](Spec& spec) -> std::unique_ptr<Rules> {
+    return std::make_unique<SomeRules>(spec);
+  });
+}
 
 inline int SizeOption(Spec& spec, const char* name, int value, int least) {
   return static_cast<int>(spec.IntOption(name, value, least, kMaxSide));
@@ -59,7 +59,7 @@ inline int SizeOption(Spec& spec, const char* name, int value, int least) {
 int OddSizeOption(Spec& spec, const char* name, int value, int least,
                   int most = kMaxSide);
 
-// The text "x,y" of a point in `allowed`, or "" for none.
+// A pair (x, y) in `allowed`, or None.
 std::optional<Point> PointOption(Spec& spec, const char* name,
                                  std::optional<Point> value, Area allowed);
 
@@ -69,4 +69,4 @@ Type TypeOption(Spec& spec, const char* name, Type value,
 
 }  // namespace ep2::minigrid
 
-#endif  // ENVPOOL2_ENVS_MINIGRID_TASK_H_
+#endif  // ENVPOOL2_ENVS_MINIGRID_RULES_H_
