@@ -17,7 +17,11 @@ constexpr double kHipHeight = -8 / kPixelsPerMetre;
 constexpr int kRays = 10;
 constexpr double kFinish = (kTerrainPoints - 10) * kTerrainStep;
 // There is at most one block for every five points of terrain.
-constexpr SceneLimits kLimits = {256, 5, 5, 160, 96};
+constexpr SceneLimits kLimits = {.fixtures = 256,
+                                 .moving_fixtures = 5,
+                                 .moving_bodies = 5,
+                                 .contacts = 160,
+                                 .contact_points = 96};
 
 const std::array<Point, kRays> kRayReach = [] {
   constexpr double kRange = 160 / kPixelsPerMetre;
@@ -42,8 +46,8 @@ class BipedalWalker : public Legged<4 + 2 * 5 + kRays> {
  public:
   struct Config {
     Config(Spec& spec, bool hardcore_by_default)
-        : hardcore(spec.BoolOption("hardcore", hardcore_by_default)),
-          state_bytes(Declare(spec, kOwnBytes, kLimits)) {
+        : hardcore(spec.BoolOption("hardcore", hardcore_by_default)) {
+      Declare(spec, kLimits);
       std::vector<double> high = {kPi, 5, 5,   5, kPi, 5, kPi,
                                   5,   5, kPi, 5, kPi, 5, 5};
       high.insert(high.end(), kRays, 1);
@@ -54,15 +58,14 @@ class BipedalWalker : public Legged<4 + 2 * 5 + kRays> {
     }
 
     bool hardcore;
-    size_t state_bytes;
   };
 
   explicit BipedalWalker(const Config& config)
-      : Legged(config.state_bytes, -10), config_(config) {}
+      : Legged(/*gravity=*/-10, kLimits), config_(config) {}
 
   void Reset(const Start& start) {
     if (start.seed) {
-      generator_.Seed(*start.seed);
+      Reseed(*start.seed);
       scene_.Renew();
     }
     scene_.Empty(/*newest_ground_first=*/true);
@@ -92,9 +95,15 @@ class BipedalWalker : public Legged<4 + 2 * 5 + kRays> {
       feet_[i] = add_limb(kLegLength * 3 / 2, 0.8 * kLegWidth);
       // Each step sets the motors.
       joints_[2 * i] = scene_.AddHinge(hull_, thigh,
-                                       {{0, kHipHeight}, top, -0.8, 1.1, 0, 0});
-      joints_[2 * i + 1] =
-          scene_.AddHinge(thigh, feet_[i], {bottom, top, -1.6, -0.1, 0, 0});
+                                       {.on_parent = {0, kHipHeight},
+                                        .on_child = top,
+                                        .low_angle = -0.8,
+                                        .high_angle = 1.1});
+      joints_[2 * i + 1] = scene_.AddHinge(thigh, feet_[i],
+                                           {.on_parent = bottom,
+                                            .on_child = top,
+                                            .low_angle = -1.6,
+                                            .high_angle = -0.1});
     }
   }
 
@@ -145,12 +154,17 @@ class BipedalWalker : public Legged<4 + 2 * 5 + kRays> {
   b2RevoluteJoint* joints_[kJoints] = {};
 };
 
-const Register<Objects<BipedalWalker>> normal({"BipedalWalker-v3", 1600, 300,
-                                               kFramesPerSecond},
-                                              false);
-const Register<Objects<BipedalWalker>> hardcore({"BipedalWalkerHardcore-v3",
-                                                 2000, 300, kFramesPerSecond},
-                                                true);
+const Register<Objects<BipedalWalker>> normal({.id = "BipedalWalker-v3",
+                                               .max_episode_steps = 1600,
+                                               .reward_threshold = 300,
+                                               .render_fps = kFramesPerSecond},
+                                              /*hardcore=*/false);
+const Register<Objects<BipedalWalker>> hardcore(
+    {.id = "BipedalWalkerHardcore-v3",
+     .max_episode_steps = 2000,
+     .reward_threshold = 300,
+     .render_fps = kFramesPerSecond},
+    /*hardcore=*/true);
 
 }  // namespace
 }  // namespace ep2::box2d

@@ -58,10 +58,9 @@ void Grip(Wheel& wheel) {
                                  true);
 }
 
-double TakeBounded(ByteReader& in) {
-  const double number = in.Take<double>();
-  RequireValid(std::abs(number) < 1e15, "wheel");
-  return number;
+void SnapshotNumber(Archive& archive, const char* name, double& number) {
+  archive.Field(name, number);
+  archive.Require(std::abs(number) < 1e15, name);
 }
 
 }  // namespace
@@ -81,7 +80,7 @@ Car::Car(Scene& scene, Point place, double angle)
                  {-25, 20}}),
            Part({{-50, -120}, {50, -120}, {50, -90}, {-50, -90}}),
        }) {
-    scene.AddFixture(hull, part, {1, 0.2, true});
+    scene.AddFixture(hull, part, {.density = 1, .is_vehicle = true});
   }
   for (int i = 0; i < 4; ++i) {
     const Point hub = {(i % 2 ? 55 : -55) * kCarUnit,
@@ -90,9 +89,14 @@ Car::Car(Scene& scene, Point place, double angle)
     wheels[i].body = scene.AddMoving({place.x + hub.x, place.y + hub.y}, angle);
     scene.AddFixture(wheels[i].body,
                      Part({{-14, 27}, {14, 27}, {14, -27}, {-14, -27}}),
-                     {0.1, 0.2, true});
-    wheels[i].joint = scene.AddHinge(
-        hull, wheels[i].body, {hub, {0, 0}, -0.4, 0.4, 0, kSteeringTorque});
+                     {.density = 0.1, .is_vehicle = true});
+    wheels[i].joint = scene.AddHinge(hull, wheels[i].body,
+                                     {.on_parent = hub,
+                                      .on_child = {0, 0},
+                                      .low_angle = -0.4,
+                                      .high_angle = 0.4,
+                                      .motor_speed = 0,
+                                      .motor_torque = kSteeringTorque});
   }
 }
 
@@ -106,22 +110,13 @@ void Car::Drive(const Controls& controls) {
   }
 }
 
-void Car::Save(ByteWriter& out) const {
-  out.Put(throttle);
-  for (const Wheel& wheel : wheels) {
-    out.Put(wheel.spin);
-    out.Put(wheel.phase);
-    out.Put(wheel.tiles_touched);
-  }
-}
-
-void Car::Load(ByteReader& in) {
-  throttle = TakeBounded(in);
-  for (Wheel& wheel : wheels) {
-    wheel.spin = TakeBounded(in);
-    wheel.phase = TakeBounded(in);
-    wheel.tiles_touched = in.Take<uint16_t>();
-  }
+void Car::Snapshot(Archive& archive) {
+  SnapshotNumber(archive, "throttle", throttle);
+  archive.Each("wheels", wheels.size(), [&](int i) {
+    SnapshotNumber(archive, "spin", wheels[i].spin);
+    SnapshotNumber(archive, "phase", wheels[i].phase);
+    archive.Field("tiles_touched", wheels[i].tiles_touched);
+  });
 }
 
 }  // namespace ep2::box2d

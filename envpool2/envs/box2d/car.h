@@ -26,15 +26,12 @@ struct Wheel {
 };
 
 struct Car {
-  static constexpr size_t kStateBytes = 8 + 4 * 18;
-
   Car() = default;
   Car(Scene& scene, Point place, double angle);
 
   // Applies the forces for the scene's next step.
   void Drive(const Controls& controls);
-  void Save(ByteWriter& out) const;
-  void Load(ByteReader& in);
+  void Snapshot(Archive& archive);
 
   b2Body* hull = nullptr;
   std::array<Wheel, 4> wheels;  // the front ones first

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 #include <utility>
+#include <vector>
 
 #include "envpool2/envs/box2d/race.h"
 #include "envpool2/envs/box2d/simulation.h"
@@ -11,9 +12,33 @@ namespace ep2::box2d {
 namespace {
 
 constexpr int kMostTiles = 1016;  // A track has about 300.
-constexpr SceneLimits kLimits = {kMostTiles + 8, 8, 5, 320, 0};
-constexpr size_t kOwnBytes =
-    sizeof(Colors) + 4 * 8 + 2 + Car::kStateBytes + kMostTiles;
+constexpr SceneLimits kLimits = {.fixtures = kMostTiles + 8,
+                                 .moving_fixtures = 8,
+                                 .moving_bodies = 5,
+                                 .contacts = 320,
+                                 .contact_points = 0};
+
+// Returns the size of the object's snapshot.
+template <typename T>
+size_t Describe(T& object, Archive::Layout& layout) {
+  Archive archive = Archive::Describing(layout);
+  object.Snapshot(archive);
+  return archive.size();
+}
+
+// The name, dtype and shape of each field of a body. A race's bodies have no
+// fixed place in its snapshot, so the renderer is told their form instead.
+std::vector<OptionValue> BodyFields() {
+  BodyState body;
+  Archive::Layout layout;
+  Describe(body, layout);
+  std::vector<OptionValue> fields;
+  for (const Archive::Layout::Entry& entry : layout.entries) {
+    fields.push_back(std::vector<OptionValue>{
+        entry.path, DtypeName(entry.dtype), entry.shape});
+  }
+  return fields;
+}
 
 Colors DrawColors(Generator& generator) {
   Colors colors;
@@ -35,8 +60,8 @@ class CarRacing : public Simulation {
     explicit Config(Spec& spec)
         : lap_share(spec.RealOption("lap_complete_percent", 0.95)),
           random_colors(spec.BoolOption("domain_randomize", false)),
-          continuous(spec.BoolOption("continuous", true)),
-          state_bytes(Declare(spec, kOwnBytes, kLimits)) {
+          continuous(spec.BoolOption("continuous", true)) {
+      Declare(spec, kLimits);
       spec.BoolOption("verbose", false);  // Nothing is printed either way.
       spec.ResetOption("randomize", 1);
       spec.Observation(Box(EP2_UINT8, {kImageSide, kImageSide, 3}, {0}, {255}));
@@ -47,15 +72,14 @@ class CarRacing : public Simulation {
 
     double lap_share;
     bool random_colors, continuous;
-    size_t state_bytes;
   };
 
   explicit CarRacing(const Config& config)
-      : Simulation(config.state_bytes, 0), config_(config) {}
+      : Simulation(/*gravity=*/0, kLimits), config_(config) {}
 
   void Reset(const Start& start) {
     if (start.seed) {
-      generator_.Seed(*start.seed);
+      Reseed(*start.seed);
       scene_.Renew();
     }
     if (config_.random_colors && start.options[0] != 0) {
@@ -97,7 +121,7 @@ class CarRacing : public Simulation {
     for (const Tile& tile : race_.track.tiles) {
       scene_.AddFixture(scene_.AddGround(),
                         Polygon({tile.road.begin(), tile.road.end()}),
-                        {0, 0.2, false, /*is_sensor=*/true});
+                        {.is_sensor = true});
     }
     race_.car = Car(scene_, race_.track.start, race_.track.start_angle);
     race_.seconds = score_ = paid_ = 0;
@@ -133,32 +157,46 @@ class CarRacing : public Simulation {
     }
   }
 
-  void SaveOwn(ByteWriter& out) const override {
-    out.Put(race_.colors);
-    out.Put(race_.seconds);
-    out.Put(race_.shown_score);
-    out.Put(score_);
-    out.Put(paid_);
-    out.Put(has_lapped_);
-    out.Put(has_finished_);
-    race_.car.Save(out);
-    for (TileState state : race_.tile_states) out.Put(state);
+  void SnapshotOwn(Archive& archive) override {
+    archive.Each("road_colors", Colors::kShades, [&](int shade) {
+      archive.Field("rgb", race_.colors.road[shade]);
+    });
+    archive.Field("field_color", race_.colors.field);
+    archive.Field("grass_color", race_.colors.grass);
+    archive.Field("seconds", race_.seconds);
+    archive.Field("shown_score", race_.shown_score);
+    archive.Field("score", score_);
+    archive(paid_, has_lapped_, has_finished_);
+    archive.Field("car", race_.car);
   }
 
-  void LoadOwn(ByteReader& in) override {
-    race_.colors = in.Take<Colors>();
-    race_.seconds = in.Take<double>();
-    race_.shown_score = in.Take<double>();
-    score_ = in.Take<double>();
-    paid_ = in.Take<double>();
-    has_lapped_ = in.TakeFlag();
-    has_finished_ = in.TakeFlag();
-    race_.car.Load(in);
-    num_visited_ = 0;
-    for (TileState& state : race_.tile_states) {
-      state = TileState{in.TakeBelow<uint8_t>(kVisited + 1, "tile")};
-      num_visited_ += state == kVisited;
+  // The scene follows a byte for each tile, so its place varies with the track.
+  void SnapshotScene(Archive& archive) override {
+    static const size_t scene_bytes = [&] {
+      Archive::Layout unused;
+      return Describe(scene_, unused);
+    }();
+    const int64_t room = kMostTiles + scene_bytes;
+    if (!archive.saving() && !archive.loading()) {
+      std::vector<uint8_t> unused(room);
+      return archive.Field("tiles_and_scene", unused);
     }
+    archive.Variable(
+        room,
+        [&](ByteWriter& out) {
+          out.PutBytes(race_.tile_states.data(), race_.tile_states.size());
+          std::vector<uint8_t> scene(scene_bytes);
+          Archive::Save(scene_, scene.data(), scene_bytes);
+          out.PutBytes(scene.data(), scene_bytes);
+        },
+        [&](ByteReader& in) {
+          num_visited_ = 0;
+          for (TileState& state : race_.tile_states) {
+            state = TileState{in.TakeBelow<uint8_t>(kVisited + 1, "tile")};
+            num_visited_ += state == kVisited;
+          }
+          Archive::Load(scene_, in.TakeBytes(scene_bytes), scene_bytes);
+        });
   }
 
   const Config& config_;
@@ -169,8 +207,12 @@ class CarRacing : public Simulation {
   bool has_lapped_ = false, has_finished_ = false;
 };
 
-const Register<Objects<CarRacing>> car_racing({"CarRacing-v3", 1000, 900,
-                                               kFramesPerSecond});
+const Register<Objects<CarRacing>> car_racing({.id = "CarRacing-v3",
+                                               .max_episode_steps = 1000,
+                                               .reward_threshold = 900,
+                                               .render_fps = kFramesPerSecond,
+                                               .attributes = {{"body_fields",
+                                                               BodyFields()}}});
 
 }  // namespace
 }  // namespace ep2::box2d

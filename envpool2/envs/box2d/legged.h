@@ -24,8 +24,7 @@ class Legged : public Simulation {
   }
 
  protected:
-  static constexpr size_t kOwnBytes = 4 * Observed + 8 + 3;
-  static constexpr Material kLeg = {1, 0.2, true};
+  static constexpr Material kLeg = {.density = 1, .is_vehicle = true};
 
   using Simulation::Simulation;
 
@@ -34,7 +33,8 @@ class Legged : public Simulation {
       corner = {corner.x / kPixelsPerMetre, corner.y / kPixelsPerMetre};
     }
     hull_ = scene_.AddMoving(position, 0);
-    scene_.AddFixture(hull_, Polygon(outline_in_pixels), {5, 0.1, true});
+    scene_.AddFixture(hull_, Polygon(outline_in_pixels),
+                      {.density = 5, .friction = 0.1, .is_vehicle = true});
     has_crashed_ = is_grounded_[0] = is_grounded_[1] = false;
   }
 
@@ -43,18 +43,9 @@ class Legged : public Simulation {
     return potential - std::exchange(potential_, potential);
   }
 
-  void SaveOwn(ByteWriter& out) const override {
-    out.Put(observation_);
-    out.Put(potential_);
-    out.Put(has_crashed_);
-    out.Put(is_grounded_);
-  }
-
-  void LoadOwn(ByteReader& in) override {
-    observation_ = in.Take<std::array<float, Observed>>();
-    potential_ = in.Take<double>();
-    has_crashed_ = in.TakeFlag();
-    for (bool& each : is_grounded_) each = in.TakeFlag();
+  void SnapshotOwn(Archive& archive) override {
+    archive(observation_, potential_, has_crashed_, is_grounded_[0],
+            is_grounded_[1]);
   }
 
   b2Body* hull_ = nullptr;

@@ -15,7 +15,11 @@ constexpr double kLegsAway = 20 / kPixelsPerMetre;
 constexpr double kLegsDown = 18 / kPixelsPerMetre;
 constexpr double kMainThrust = 13, kSideThrust = 0.6;
 // Every part against every piece of ground.
-constexpr SceneLimits kLimits = {kPeaks + 3, 3, 3, 3 * kPeaks, 6 * kPeaks};
+constexpr SceneLimits kLimits = {.fixtures = kPeaks + 3,
+                                 .moving_fixtures = 3,
+                                 .moving_bodies = 3,
+                                 .contacts = 3 * kPeaks,
+                                 .contact_points = 6 * kPeaks};
 
 double BoundedOption(Spec& spec, const char* name, double value, int above,
                      int below) {
@@ -45,8 +49,8 @@ class LunarLander : public Legged<8> {
           windy(spec.BoolOption("enable_wind", false)),
           wind(BoundedOption(spec, "wind_power", 15, -kGale, kGale)),
           turbulence(
-              BoundedOption(spec, "turbulence_power", 1.5, -kGale, kGale)),
-          state_bytes(Declare(spec, kOwnBytes + sizeof(wind_times_), kLimits)) {
+              BoundedOption(spec, "turbulence_power", 1.5, -kGale, kGale)) {
+      Declare(spec, kLimits);
       spec.Observation(Box(EP2_FLOAT32, {8},
                            {-2.5, -2.5, -10, -10, -2 * kPi, -10, 0, 0},
                            {2.5, 2.5, 10, 10, 2 * kPi, 10, 1, 1}));
@@ -58,14 +62,13 @@ class LunarLander : public Legged<8> {
     double gravity;
     bool windy;
     double wind, turbulence;
-    size_t state_bytes;
   };
 
   explicit LunarLander(const Config& config)
-      : Legged(config.state_bytes, config.gravity), config_(config) {}
+      : Legged(config.gravity, kLimits), config_(config) {}
 
   void Reset(const Start& start) {
-    if (start.seed) generator_.Seed(*start.seed);
+    if (start.seed) Reseed(*start.seed);
     scene_.Renew();
     BuildLevel();
     Step({});
@@ -102,12 +105,12 @@ class LunarLander : public Legged<8> {
           feet_[i], Rectangle(2 / kPixelsPerMetre, 8 / kPixelsPerMetre), kLeg);
       const double low = side < 0 ? 0.4 : -0.9;
       scene_.AddHinge(hull_, feet_[i],
-                      {{0, 0},
-                       {side * kLegsAway, kLegsDown},
-                       low,
-                       low + 0.5,
-                       0.3 * side,
-                       40});
+                      {.on_parent = {0, 0},
+                       .on_child = {side * kLegsAway, kLegsDown},
+                       .low_angle = low,
+                       .high_angle = low + 0.5,
+                       .motor_speed = 0.3 * side,
+                       .motor_torque = 40});
     }
   }
 
@@ -123,7 +126,7 @@ class LunarLander : public Legged<8> {
     b2Body* moon = scene_.AddGround();
     scene_.AddFixture(moon, Edge({0, 0}, {kViewWidth, 0}), {});
     for (int i = 0; i + 1 < kPeaks; ++i) {
-      scene_.AddFixture(moon, Edge(peak(i), peak(i + 1)), {0, 0.1});
+      scene_.AddFixture(moon, Edge(peak(i), peak(i + 1)), {.friction = 0.1});
     }
   }
 
@@ -186,16 +189,10 @@ class LunarLander : public Legged<8> {
     return {gain - throttles.main * 0.3 - std::abs(throttles.side) * 0.03};
   }
 
-  void SaveOwn(ByteWriter& out) const override {
-    Legged::SaveOwn(out);
-    out.Put(wind_times_);
-  }
-
-  void LoadOwn(ByteReader& in) override {
-    Legged::LoadOwn(in);
+  void SnapshotOwn(Archive& archive) override {
+    Legged::SnapshotOwn(archive);
     for (int64_t& time : wind_times_) {
-      time = in.Take<int64_t>();
-      RequireValid(time < INT64_MAX / 2, "wind");
+      archive.Bounded(time, INT64_MIN, INT64_MAX / 2 - 1);
     }
   }
 
@@ -203,12 +200,17 @@ class LunarLander : public Legged<8> {
   int64_t wind_times_[2] = {};  // of the force, and of the torque
 };
 
-const Register<Objects<LunarLander>> discrete({"LunarLander-v3", 1000, 200,
-                                               kFramesPerSecond},
-                                              false);
-const Register<Objects<LunarLander>> continuous({"LunarLanderContinuous-v3",
-                                                 1000, 200, kFramesPerSecond},
-                                                true);
+const Register<Objects<LunarLander>> discrete({.id = "LunarLander-v3",
+                                               .max_episode_steps = 1000,
+                                               .reward_threshold = 200,
+                                               .render_fps = kFramesPerSecond},
+                                              /*continuous=*/false);
+const Register<Objects<LunarLander>> continuous(
+    {.id = "LunarLanderContinuous-v3",
+     .max_episode_steps = 1000,
+     .reward_threshold = 200,
+     .render_fps = kFramesPerSecond},
+    /*continuous=*/true);
 
 }  // namespace
 }  // namespace ep2::box2d

@@ -30,8 +30,9 @@ b2EdgeShape Edge(Point from, Point to) {
   return shape;
 }
 
-Scene::Scene(double gravity, b2ContactListener& listener)
-    : gravity_(0, gravity), listener_(listener) {
+Scene::Scene(double gravity, const SceneLimits& limits,
+             b2ContactListener& listener)
+    : gravity_(0, gravity), limits_(limits), listener_(listener) {
   Renew();
 }
 

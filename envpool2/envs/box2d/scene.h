@@ -11,7 +11,7 @@
 #include <memory>
 #include <vector>
 
-#include "envpool2/bytes.h"
+#include "envpool2/archive.h"
 
 namespace ep2::box2d {
 
@@ -43,20 +43,29 @@ struct Material {
 struct Hinge {
   Point on_parent, on_child;
   double low_angle, high_angle;
-  double motor_speed, motor_torque;
+  double motor_speed = 0, motor_torque = 0;
 };
 
 // What a task's scene never exceeds. It sets the size of a snapshot.
 struct SceneLimits {
+  static constexpr int kMostMovingBodies = 5;
+
   int fixtures, moving_fixtures, moving_bodies;
   int contacts, contact_points;
 };
 
+// What a snapshot holds of a body that moves.
+struct BodyState {
+  void Snapshot(Archive& archive);
+
+  b2Vec2 centre{0, 0}, velocity{0, 0};
+  float angle = 0, spin = 0, sleep_time = 0;
+  bool is_awake = false;
+};
+
 class Scene {
  public:
-  static size_t StateBytes(const SceneLimits& limits);
-
-  Scene(double gravity, b2ContactListener& listener);
+  Scene(double gravity, const SceneLimits& limits, b2ContactListener& listener);
 
   // Starts again with a new world.
   void Renew();
@@ -79,14 +88,14 @@ class Scene {
   void Step();
 
   // All that a step reads and that building the scene does not determine.
-  void Save(ByteWriter& out) const;
-  // Into a scene of the same parts. If it throws, the scene is safe to use.
-  void Load(ByteReader& in);
+  // Loading needs a scene of the same parts, which is safe to use if it throws.
+  void Snapshot(Archive& archive);
 
  private:
   friend struct ::b2StateAccess;
 
   b2Vec2 gravity_;
+  SceneLimits limits_;
   b2ContactListener& listener_;
   std::unique_ptr<b2World> world_;
   std::vector<b2Body*> ground_, moving_;

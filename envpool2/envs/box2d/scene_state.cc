@@ -3,6 +3,7 @@
 // What the next step computes anew is left out. That includes the geometry of
 // contacts, since no task steps a sleeping body.
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstring>
 
@@ -10,17 +11,33 @@
 
 namespace {
 
+using ep2::Archive;
 using ep2::ByteReader;
 using ep2::ByteWriter;
 using ep2::RequireValid;
+using ep2::box2d::BodyState;
 using ep2::box2d::Scene;
 
 constexpr uint16_t kLeafBit = 0x8000;
 
 // Far beyond any scene, and small enough that no step overflows.
+bool IsModest(float number) { return std::abs(number) < 1e9f; }
+
+void SnapshotNumber(Archive& archive, const char* name, float& number) {
+  archive.Field(name, number);
+  archive.Require(IsModest(number), name);
+}
+
+void SnapshotVector(Archive& archive, const char* name, b2Vec2& vector) {
+  float xy[] = {vector.x, vector.y};
+  archive.Field(name, xy);
+  archive.Require(IsModest(xy[0]) && IsModest(xy[1]), name);
+  vector = {xy[0], xy[1]};
+}
+
 float TakeNumber(ByteReader& in) {
   const float number = in.Take<float>();
-  RequireValid(std::abs(number) < 1e9f, "number");
+  RequireValid(IsModest(number), "number");
   return number;
 }
 
@@ -34,37 +51,42 @@ bool Moves(const b2Fixture* fixture) {
 
 // The patched engine's classes name this as a friend.
 struct b2StateAccess {
-  static void SaveBody(const b2Body& body, ByteWriter& out) {
-    out.Put(body.m_sweep.c);
-    out.Put(body.m_sweep.a);
-    out.Put(body.m_linearVelocity);
-    out.Put(body.m_angularVelocity);
-    out.Put(body.m_sleepTime);
-    out.Put(body.IsAwake());
+  static BodyState StateOf(const b2Body& body) {
+    return {.centre = body.m_sweep.c,
+            .velocity = body.m_linearVelocity,
+            .angle = body.m_sweep.a,
+            .spin = body.m_angularVelocity,
+            .sleep_time = body.m_sleepTime,
+            .is_awake = body.IsAwake()};
   }
 
-  static void LoadBody(b2Body& body, ByteReader& in) {
+  static void SetState(b2Body& body, const BodyState& state) {
     body.SetAwake(false);  // Clears its forces.
-    body.m_sweep.c0 = body.m_sweep.c = TakeVector(in);
-    body.m_sweep.a0 = body.m_sweep.a = TakeNumber(in);
+    body.m_sweep.c0 = body.m_sweep.c = state.centre;
+    body.m_sweep.a0 = body.m_sweep.a = state.angle;
     body.SynchronizeTransform();
-    body.m_linearVelocity = TakeVector(in);
-    body.m_angularVelocity = TakeNumber(in);
-    body.m_sleepTime = TakeNumber(in);
-    if (in.TakeFlag()) body.m_flags |= b2Body::e_awakeFlag;
+    body.m_linearVelocity = state.velocity;
+    body.m_angularVelocity = state.spin;
+    body.m_sleepTime = state.sleep_time;
+    if (state.is_awake) body.m_flags |= b2Body::e_awakeFlag;
   }
 
-  static void SaveHinge(const b2RevoluteJoint& hinge, ByteWriter& out) {
-    out.Put(hinge.m_impulse);
-    out.Put(hinge.m_motorImpulse);
-    out.Put<uint8_t>(hinge.m_limitState);
-  }
-
-  static void LoadHinge(b2RevoluteJoint& hinge, ByteReader& in) {
-    hinge.m_impulse = {TakeNumber(in), TakeNumber(in), TakeNumber(in)};
-    hinge.m_motorImpulse = TakeNumber(in);
-    hinge.m_limitState = static_cast<b2LimitState>(
-        in.TakeBelow<uint8_t>(e_equalLimits, "joint"));
+  // `hinge` is null where the archive only takes the layout.
+  __attribute__((flatten)) static void SnapshotHinge(Archive& archive,
+                                                     b2RevoluteJoint* hinge) {
+    std::array<float, 4> impulses{};
+    b2LimitState limit = e_inactiveLimit;
+    if (archive.saving()) {
+      impulses = {hinge->m_impulse.x, hinge->m_impulse.y, hinge->m_impulse.z,
+                  hinge->m_motorImpulse};
+      limit = hinge->m_limitState;
+    }
+    for (float& impulse : impulses) SnapshotNumber(archive, "impulse", impulse);
+    archive.Bounded<uint8_t>("joint", limit, e_inactiveLimit, e_atUpperLimit);
+    if (!archive.loading()) return;
+    hinge->m_impulse = {impulses[0], impulses[1], impulses[2]};
+    hinge->m_motorImpulse = impulses[3];
+    hinge->m_limitState = limit;
   }
 
   // Oldest first: the solver's order follows from the order of creation.
@@ -241,30 +263,53 @@ struct b2StateAccess {
 
 namespace ep2::box2d {
 
-size_t Scene::StateBytes(const SceneLimits& limits) {
+namespace {
+
+// The most that SaveTree and SaveContacts write.
+size_t RoomForTreeAndContacts(const SceneLimits& limits) {
   int nodes = 16;
   while (nodes < 2 * limits.fixtures) nodes *= 2;
-  const int hinges = limits.moving_bodies - 1;
-  return 29 * limits.moving_bodies + 17 * hinges +
-         (2 + 2 * nodes + 2 * limits.fixtures + 16 * limits.moving_fixtures) +
+  return (2 + 2 * nodes + 2 * limits.fixtures + 16 * limits.moving_fixtures) +
          (2 + 5 * limits.contacts + 12 * limits.contact_points);
 }
 
-void Scene::Save(ByteWriter& out) const {
-  for (const b2Body* body : moving_) b2StateAccess::SaveBody(*body, out);
-  for (const auto* hinge : hinges_) b2StateAccess::SaveHinge(*hinge, out);
-  b2StateAccess::SaveTree(*world_, out);
-  b2StateAccess::SaveContacts(*world_, out);
+}  // namespace
+
+__attribute__((flatten)) void BodyState::Snapshot(Archive& archive) {
+  SnapshotVector(archive, "centre", centre);
+  SnapshotNumber(archive, "angle", angle);
+  SnapshotVector(archive, "velocity", velocity);
+  SnapshotNumber(archive, "spin", spin);
+  SnapshotNumber(archive, "sleep_time", sleep_time);
+  archive.Field("is_awake", is_awake);
 }
 
-void Scene::Load(ByteReader& in) {
-  ByteReader bodies_again = in;
-  for (b2Body* body : moving_) b2StateAccess::LoadBody(*body, in);
-  for (b2RevoluteJoint* hinge : hinges_) b2StateAccess::LoadHinge(*hinge, in);
-  b2StateAccess::TreeLoader(*this, in).Load();
-  b2StateAccess::LoadContacts(*this, in);
-  // Making a contact wakes its bodies.
-  for (b2Body* body : moving_) b2StateAccess::LoadBody(*body, bodies_again);
+// The layout is taken from an empty scene, so the counts are the limits'.
+void Scene::Snapshot(Archive& archive) {
+  const int count = limits_.moving_bodies;
+  std::array<BodyState, SceneLimits::kMostMovingBodies> bodies;
+  archive.Each("bodies", count, [&](int i) {
+    if (archive.saving()) bodies.at(i) = b2StateAccess::StateOf(*moving_.at(i));
+    bodies.at(i).Snapshot(archive);
+  });
+  archive.Each(nullptr, count - 1, [&](int i) {
+    b2StateAccess::SnapshotHinge(archive,
+                                 hinges_.empty() ? nullptr : hinges_[i]);
+  });
+  archive.Variable(
+      RoomForTreeAndContacts(limits_),
+      [&](ByteWriter& out) {
+        b2StateAccess::SaveTree(*world_, out);
+        b2StateAccess::SaveContacts(*world_, out);
+      },
+      [&](ByteReader& in) {
+        b2StateAccess::TreeLoader(*this, in).Load();
+        b2StateAccess::LoadContacts(*this, in);
+      });
+  if (!archive.loading()) return;
+  // Last, since making a contact wakes its bodies.
+  for (int i = 0; i < count; ++i)
+    b2StateAccess::SetState(*moving_[i], bodies[i]);
 }
 
 }  // namespace ep2::box2d

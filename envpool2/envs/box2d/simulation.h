@@ -5,6 +5,7 @@
 #include <array>
 #include <optional>
 
+#include "envpool2/archive.h"
 #include "envpool2/bytes.h"
 #include "envpool2/envs/box2d/scene.h"
 #include "envpool2/generator.h"
@@ -17,52 +18,38 @@ namespace ep2::box2d {
 // drawn. Loading builds that level, unless the slot has it already.
 class Simulation : protected b2ContactListener {
  public:
-  // Returns the size of a snapshot, of which SaveOwn writes `own_bytes`.
-  static size_t Declare(Spec& spec, size_t own_bytes,
-                        const SceneLimits& limits) {
-    const size_t bytes =
-        2 * Generator::kStateBytes + own_bytes + Scene::StateBytes(limits);
-    spec.StateBytes(bytes);
+  static void Declare(Spec& spec, const SceneLimits& limits) {
     spec.AddBytesPerEnv(sizeof(b2World) + 8 * b2_chunkSize +
                         kBytesPerFixture * limits.fixtures);
-    return bytes;
   }
 
-  void Save(uint8_t* bytes) const {
-    ByteWriter out(bytes, state_bytes_);
-    out.Put(level_.value());
-    generator_.Save(out);
-    SaveOwn(out);
-    scene_.Save(out);
-  }
-
-  void Load(const uint8_t* bytes) {
-    ByteReader in(bytes, state_bytes_);
-    const auto level = ByteReader(in).Take<LevelName>();
-    generator_.Load(in);
-    if (level != level_) {
+  void Snapshot(Archive& archive) {
+    Generator level = archive.saving() ? level_.value() : Generator();
+    archive.Field("level", level);
+    if (archive.loading() && !(level_ && BytesOf(*level_) == BytesOf(level))) {
+      generator_ = level;
       scene_.Renew();
       BuildLevel();
     }
-    generator_.Load(in);
-    LoadOwn(in);
-    scene_.Load(in);
+    archive.Field("generator", generator_);
+    SnapshotOwn(archive);
+    SnapshotScene(archive);
   }
 
+  void Reseed(const ep2_seed& seed) { generator_.Seed(seed); }
+
  protected:
-  Simulation(size_t state_bytes, double gravity)
-      : scene_(gravity, *this), state_bytes_(state_bytes) {}
+  Simulation(double gravity, const SceneLimits& limits)
+      : scene_(gravity, limits, *this) {}
 
   // Adds a level and the vehicle to the empty scene.
   virtual void Build() = 0;
-  virtual void SaveOwn(ByteWriter& out) const = 0;
-  virtual void LoadOwn(ByteReader& in) = 0;
+  virtual void SnapshotOwn(Archive& archive) = 0;
+  virtual void SnapshotScene(Archive& archive) { scene_.Snapshot(archive); }
 
   void BuildLevel() {
     level_.reset();
-    LevelName level;
-    ByteWriter out(level.data(), level.size());
-    generator_.Save(out);
+    const Generator level = generator_;
     Build();
     level_ = level;
   }
@@ -71,11 +58,18 @@ class Simulation : protected b2ContactListener {
   Generator generator_;
 
  private:
-  using LevelName = std::array<uint8_t, Generator::kStateBytes>;
   static constexpr size_t kBytesPerFixture = 1024;
 
-  size_t state_bytes_;
-  std::optional<LevelName> level_;
+  // For comparing generators, whose padding may differ.
+  static std::array<uint8_t, sizeof(Generator)> BytesOf(
+      const Generator& generator) {
+    std::array<uint8_t, sizeof(Generator)> bytes;
+    ByteWriter out(bytes.data(), bytes.size());
+    generator.Save(out);
+    return bytes;
+  }
+
+  std::optional<Generator> level_;
 };
 
 }  // namespace ep2::box2d

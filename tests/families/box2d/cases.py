@@ -6,7 +6,8 @@ from gymnasium.envs.box2d import bipedal_walker, lunar_lander
 from gymnasium.vector import AutoresetMode
 from parity import Case
 
-from envpool2.envs.box2d._snapshots import read_race
+from envpool2._host.vector_env import host_pool
+from envpool2.envs.box2d.rendering import tiles_and_bodies
 
 ONE_MODE = (AutoresetMode.NEXT_STEP,)
 TOLERANCE = 1e-5
@@ -81,13 +82,14 @@ class BlindRaces(gymnasium.vector.SyncVectorEnv):
 def compare_cars(pool, reference):
     for row, wrapped in zip(pool.get_state(), reference.envs, strict=True):
         env = wrapped.unwrapped
-        ours = read_race(row[48:], len(env.track))
-        bodies, wheels = ours["bodies"], env.car.wheels
+        ours = host_pool(pool).spec.state.snapshot(row)
+        (tiles, bodies), wheels = tiles_and_bodies(ours, env), env.car.wheels
         theirs = [[*b.worldCenter, b.angle, *b.linearVelocity] for b in [env.car.hull, *wheels]]
         motion = np.column_stack([bodies["centre"], bodies["angle"], bodies["velocity"]])
         assert np.abs(motion - theirs).max() <= TOLERANCE
-        assert np.abs(ours["race"]["wheels"]["spin"] - [w.omega for w in wheels]).max() <= TOLERANCE
-        assert (ours["tiles"] == 2).tolist() == [tile.road_visited for tile in env.road]
+        spins = np.array([wheel["spin"] for wheel in ours["car"]["wheels"]])
+        assert np.abs(spins - [w.omega for w in wheels]).max() <= TOLERANCE
+        assert (tiles == 2).tolist() == [tile.road_visited for tile in env.road]
 
 
 def race(steps, name, options, **others):

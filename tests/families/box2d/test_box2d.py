@@ -7,6 +7,7 @@ import pytest
 from gymnasium.vector import AutoresetMode
 
 import envpool2
+from families import snapshots
 from families.box2d import cases as box2d
 from families.registration import assert_registered_as_in_gymnasium
 
@@ -145,3 +146,17 @@ def test_frames_are_the_references(task_id):
             reference.car.particles.clear()
         assert np.array_equal(pool.render()[0], reference.render())
         reference.render_mode = None
+
+
+@pytest.mark.parametrize("task_id", TASKS)
+def test_options_at_their_defaults_count_as_not_given(task_id):
+    snapshots.assert_defaults_count_as_not_given(task_id)
+
+
+def test_a_seed_gives_clones_other_noise_in_the_engines():
+    snapshots.assert_a_seed_replaces_the_stream_alone("LunarLander-v3")
+
+
+@pytest.mark.parametrize("task_id", ["BipedalWalker-v3", "CarRacing-v3"])
+def test_a_seed_gives_clones_other_later_levels(task_id):
+    snapshots.assert_a_seed_replaces_the_stream_alone(task_id, max_episode_steps=40)
