@@ -7,10 +7,6 @@ from typing import Any
 
 from envpool2 import _core
 from envpool2._spec.family import Family
-from envpool2.envs.atari.games import GAME_OF
-
-# ale-py's way to ask for the game's own default is None; EnvPool's is -1.
-_CHOICES = ("mode", "difficulty")
 
 
 def rom_path(game: str) -> Path:
@@ -25,13 +21,8 @@ def rom_path(game: str) -> Path:
 
 class _Atari(Family):
     def configure(self, task_id: str, options: dict[str, Any]) -> tuple[_core.Task, dict[str, Any]]:
-        native = options | {name: -1 for name in _CHOICES if options.get(name) is None}
-        native["rom_path"] = str(rom_path(GAME_OF[task_id]))
-        task, in_force = super().configure(task_id, native)
-        del in_force["rom_path"]
-        if task_id.startswith("ALE/"):
-            in_force |= {name: None for name in _CHOICES if in_force[name] == -1}
-        return task, in_force
+        path = rom_path(self.attributes(task_id)["game"])
+        return super().configure(task_id, options | {"rom_path": str(path)})
 
 
 FAMILY = _Atari(Path(__file__).parent)

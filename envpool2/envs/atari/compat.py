@@ -6,7 +6,6 @@ import numpy as np
 
 from envpool2._spec.fields import Field
 from envpool2._spec.translation import Translation, bounded, unbounded
-from envpool2.envs.atari.games import GAME_OF
 
 _OPTIONS = (
     "stack_num frame_skip noop_max episodic_life reward_clip use_fire_reset img_height img_width "
@@ -23,7 +22,8 @@ class AtariTranslation(Translation):
         return super().honoured() | self._native_defaults(*_OPTIONS.split())
 
     def fixed(self) -> dict[str, Any]:
-        return {"task": GAME_OF[self.native_id], "zero_discount_on_life_loss": False}
+        game = self._family.attributes(self.native_id)["game"]
+        return {"task": game, "zero_discount_on_life_loss": False}
 
     def native_options(self) -> dict[str, Any]:
         # With episodic_life EnvPool counts and limits the steps of a game, not those of a life.

@@ -27,12 +27,11 @@ class Env {
       if (shows_ram) spec.Info("ram", EP2_UINT8, {128});
       if (counts_steps) spec.Info("game_step", EP2_INT32);
       spec.ShapesReward();
-      Archive archive = Archive::Measuring();
-      Env(*this).Visit(archive);
-      spec.StateBytes(archive.size());
-      // A snapshot holds all large buffers but, at times, the pooled screen.
-      spec.AddBytesPerEnv(archive.size() + (1 + format.palettes.size()) *
-                                               title.rows() * kScreenWidth);
+      spec.Frame(title.rows(), kScreenWidth);
+      // The stack, the console's three screens, and the pooled one's channels.
+      spec.AddBytesPerEnv(format.depth * format.FrameBytes() +
+                          (3 + format.palettes.size()) * title.rows() *
+                              kScreenWidth);
     }
   };
 
@@ -98,26 +97,31 @@ class Env {
       *fields.Field<int32_t>(6 + config_.shows_ram) = played_frames_;
   }
 
-  void Save(uint8_t* bytes) const {
-    Archive archive = Archive::Saving(bytes);
-    // This may draw a screen that was put off, which changes nothing to see.
-    const_cast<Env*>(this)->Visit(archive);
-  }
-
-  void Load(const uint8_t* bytes) {
-    Archive archive = Archive::Loading(bytes);
-    Visit(archive);
-  }
-
- private:
-  void Visit(Archive& archive) {
-    game_.Visit(archive);
-    frames_.Visit(archive);
-    noops_.Visit(archive);
+  void Snapshot(Archive& archive) {
+    game_.Snapshot(archive);
+    frames_.Snapshot(archive);
+    archive.Field("noops", noops_);
     archive(score_, counted_score_, raw_reward_, played_frames_, lives_,
             game_goes_on_);
   }
 
+  // The console's noise stays, since it does not come from the seed.
+  void Reseed(const ep2_seed& seed) {
+    noops_ = Twister::From(seed);
+    game_.Reseed(noops_);
+  }
+
+  void Render(uint8_t* rgb) const {
+    // This may draw a screen that was put off, which changes nothing to see.
+    const uint8_t* screen = const_cast<Game&>(game_).console().Screen();
+    const Palette& palette = config_.title.palette();
+    for (int at = 0; at < config_.title.rows() * kScreenWidth; ++at) {
+      for (const Palette::Channel& channel : palette.rgb)
+        *rgb++ = channel[screen[at]];
+    }
+  }
+
+ private:
   void Act(ale::Action action, float strength = 1, bool wanted = false) {
     const int32_t reward = game_.Act(action, strength, wanted);
     raw_reward_ += reward;
@@ -222,8 +226,10 @@ void RegisterGame(const std::string& rom_name) {
   static std::deque<Register<Objects<Env>>> tasks;
   for (const Protocol protocol : {Protocol::kAle, Protocol::kEnvPool}) {
     const int32_t max_steps = protocol == Protocol::kAle ? 0 : 27000;
-    tasks.emplace_back(TaskFacts{IdOf(rom_name, protocol), max_steps}, protocol,
-                       rom_name);
+    tasks.emplace_back(TaskFacts{.id = IdOf(rom_name, protocol),
+                                 .max_episode_steps = max_steps,
+                                 .attributes = {{"game", rom_name}}},
+                       protocol, rom_name);
   }
 }
 

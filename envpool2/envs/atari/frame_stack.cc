@@ -162,12 +162,15 @@ void FrameStack::CopyTo(uint8_t* __restrict observation) const {
   }
 }
 
-void FrameStack::Visit(Archive& archive) {
-  for (int i = 0; i < format_.depth; ++i) {
-    archive.Bytes(&frames_[OffsetOf(i)], format_.FrameBytes());
-  }
+void FrameStack::Snapshot(Archive& archive) {
+  const int64_t channels = format_.palettes.size();
+  archive.Each("stack", format_.depth, [&](int i) {
+    archive.Array("pixels", &frames_[OffsetOf(i)],
+                  {channels, format_.height, format_.width});
+  });
   if (format_.keeps_pooled) {
-    archive.Bytes(pooled_.data(), pooled_.size() - Resizer::kPadding);
+    archive.Array("pooled", pooled_.data(),
+                  {channels, format_.screen_rows, kScreenWidth});
   }
   if (archive.loading()) follows_console_ = false;
 }

@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "envpool2/envs/atari/emulator/archive.h"
+#include "envpool2/archive.h"
 #include "envpool2/envs/atari/emulator/title.h"
 #include "envpool2/envs/atari/resizer.h"
 
@@ -40,7 +40,7 @@ class FrameStack {
   void RepeatNewest();
 
   void CopyTo(uint8_t* observation) const;
-  void Visit(Archive& archive);
+  void Snapshot(Archive& archive);
 
  private:
   // 0 is the oldest.

@@ -12,10 +12,15 @@ T Either(Protocol protocol, T ale, T envpool) {
   return protocol == Protocol::kAle ? ale : envpool;
 }
 
-// -1 stands for `usual`.
-int Choice(Spec& spec, const char* name, const std::vector<unsigned>& valid,
-           int usual) {
-  const int64_t chosen = spec.IntOption(name, -1, INT32_MIN, INT32_MAX);
+// ale-py's way to ask for `usual` is None, and EnvPool's is -1. Both are taken.
+int Choice(Spec& spec, Protocol protocol, const char* name,
+           const std::vector<unsigned>& valid, int usual) {
+  const OptionValue unset = Either<OptionValue>(protocol, {}, -1);
+  const OptionValue option =
+      spec.Option(name, unset, [&](const OptionValue& given) {
+        return given.is_none() || given.AsInt() == -1 ? unset : given;
+      });
+  const int64_t chosen = option.is_none() ? -1 : option.AsInt();
   if (chosen == -1) return usual;
   if (std::count(valid.begin(), valid.end(), chosen)) return chosen;
   std::string list;
@@ -35,10 +40,12 @@ float Fraction(Spec& spec, const char* name, double usual) {
 
 Game::Setup SetupOf(Spec& spec, Protocol protocol, const Title& title) {
   const auto rules = title.NewRules();
-  return {
-      Choice(spec, "mode", rules->getAvailableModes(), rules->getDefaultMode()),
-      Choice(spec, "difficulty", rules->getAvailableDifficulties(), 0),
-      Fraction(spec, "repeat_action_probability", Either(protocol, 0.25, 0.0))};
+  return {.mode = Choice(spec, protocol, "mode", rules->getAvailableModes(),
+                         rules->getDefaultMode()),
+          .difficulty = Choice(spec, protocol, "difficulty",
+                               rules->getAvailableDifficulties(), 0),
+          .sticky_chance = Fraction(spec, "repeat_action_probability",
+                                    Either(protocol, 0.25, 0.0))};
 }
 
 FrameFormat FormatOf(Spec& spec, Protocol protocol, const Title& title,
@@ -58,10 +65,14 @@ FrameFormat FormatOf(Spec& spec, Protocol protocol, const Title& title,
   if (!gray && ale) shape.push_back(3);
   if (!gray && !ale) shape[0] *= 3;
   spec.Observation(Box(EP2_UINT8, shape, {0}, {255}));
-  return {rows,         height,
-          width,        depth,
-          ale && !gray, ale && pools_two_frames,
-          palettes,     Resizer(rows, height, width, by_area)};
+  return {.screen_rows = rows,
+          .height = height,
+          .width = width,
+          .depth = depth,
+          .channels_last = ale && !gray,
+          .keeps_pooled = ale && pools_two_frames,
+          .palettes = palettes,
+          .resizer = Resizer(rows, height, width, by_area)};
 }
 
 }  // namespace
@@ -82,6 +93,7 @@ Options::Options(Spec& spec, Protocol protocol, const std::string& rom_name)
           spec.BoolOption(Either(protocol, "reward_clipping", "reward_clip"),
                           protocol == Protocol::kAle)),
       shows_ram(spec.BoolOption("ram_info", false)) {
+  spec.Internal("rom_path");
   const char* flags_life =
       Either(protocol, "life_loss_info", "zero_discount_on_life_loss");
   if (spec.BoolOption(flags_life, false)) {

@@ -12,6 +12,7 @@ import pytest
 import envpool2
 from envpool2.envs.atari import rom_path
 from envpool2.envs.atari.games import GAMES, ale_id, envpool_id
+from families import snapshots
 
 
 def random_actions(env, steps):
@@ -165,3 +166,34 @@ def test_missing_or_wrong_roms_are_named(monkeypatch, tmp_path):
     monkeypatch.setattr(importlib.util, "find_spec", lambda name: None)
     with pytest.raises(ImportError, match=r'pip install "\.\[atari\]"'):
         envpool2.make("Pong-v5")
+
+
+@pytest.mark.parametrize("task_id", ["ALE/Pong-v5", "Pong-v5"])
+def test_options_at_their_defaults_count_as_not_given(task_id):
+    snapshots.assert_defaults_count_as_not_given(task_id)
+
+
+@pytest.mark.parametrize("given", [None, -1])
+@pytest.mark.parametrize(("task_id", "shown"), [("ALE/Pong-v5", None), ("Pong-v5", -1)])
+def test_either_protocols_way_to_ask_for_the_usual_mode_is_taken(task_id, given, shown):
+    options = envpool2.make_spec(task_id, mode=given, difficulty=given).options
+    assert (options["mode"], options["difficulty"]) == (shown, shown)
+
+
+def test_the_roms_path_is_no_option():
+    with pytest.raises(TypeError, match="rom_path"):
+        envpool2.make("Pong-v5", rom_path=rom_path("pong"))
+
+
+def twisters(seed):
+    fields = {"words": np.random.RandomState(seed).get_state()[1].tobytes(), "next": bytes(4)}
+    return {f"{use}/{name}": fields[name] for use in ("sticky_actions", "noops") for name in fields}
+
+
+@pytest.mark.parametrize(
+    ("task_id", "options"),
+    [("ALE/Seaquest-v5", {}), ("Seaquest-v5", {"max_episode_steps": 10})],
+    ids=["sticky_actions", "noops"],
+)
+def test_a_seed_gives_clones_other_luck(task_id, options):
+    snapshots.assert_a_seed_replaces_the_stream_alone(task_id, twisters, **options)

@@ -13,9 +13,9 @@ import envpool2
 from envpool2.envs.atari import rom_path
 from envpool2.envs.atari.games import GAMES, ale_id, envpool_id
 from families.atari.cases import NEXT_STEP, short_stretch
+from families.snapshots import places_of_fields
 
 SEED = 3
-HEADER_BYTES = 48
 
 
 class Stock:
@@ -67,17 +67,13 @@ def assert_same_console(env, stock, steps):
         info = env.step([action])[-1]
         stock.step(action)
         assert np.array_equal(info["ram"][0], stock.ale.getRAM()), f"RAM, step {step}"
+        assert np.array_equal(env.get_fields(["ram"])["ram"], info["ram"]), f"field, step {step}"
         assert np.array_equal(env.render()[0], stock.ale.getScreenRGB()), f"screen, step {step}"
 
 
 def resealed(state):
     state[0, 8:12] = list(zlib.crc32(state[0, 12:]).to_bytes(4, "little"))
     return state
-
-
-def machine_offset(env):
-    """The RAM comes first, after the two screens."""
-    return HEADER_BYTES + 2 * env.render()[0][..., 0].size
 
 
 # Adventure draws random numbers in its menu, and is PAL.
@@ -93,11 +89,12 @@ def test_modes_and_rendered_frames_are_ales(game, mode, difficulty):
 def scrambled_run(game, rounds):
     env = started(game, max_num_frames_per_episode=60)
     stock = Stock(game, frame_limit=60)
+    ram = places_of_fields(env)["ram"]
     generator = np.random.default_rng(SEED)
     for _ in range(rounds):
         state = env.get_state()
         for address, value in generator.integers((128, 256), size=(6, 2)).tolist():
-            state[0, machine_offset(env) + address] = value
+            state[0, ram[address]] = value
             stock.ale.setRAM(address, value)
         stock.ale.setRAM(127, stock.ale.getRAM()[127])  # Leaves the bus as a frame does.
         env.set_state(resealed(state))
@@ -113,18 +110,18 @@ def test_a_game_with_scrambled_ram_goes_wrong_as_in_ale(game):
 @pytest.mark.parametrize("game", ["pong", "pitfall2", "klax", "tutankham"])
 def test_a_state_with_any_bytes_is_refused_or_runs(game):
     env = started(game)
-    good, start = env.get_state(), machine_offset(env) + 128
+    good, named = env.get_state(), np.concatenate([*places_of_fields(env).values()])
     generator = np.random.default_rng(SEED)
-    # The chips, the end of the game's part, and the end of the row.
-    places = np.r_[start : start + 300, start + 5000 : start + 5400, -40:0]
+    # Only the RAM and the large buffers have names. The rest is registers and counters.
+    places = np.setdiff1d(np.arange(named.min(), good.shape[1]), named)
     refused = 0
     for _ in range(150):
         state = good.copy()
-        state[0, generator.choice(places, 8)] = generator.choice([0, 1, 127, 200, 255], 8)
+        state[0, generator.choice(places, 4)] = generator.choice([0, 1, 127, 200, 255], 4)
         try:
             env.set_state(resealed(state))
         except RuntimeError as error:
-            assert "state is not valid" in str(error)
+            assert "the state has an invalid" in str(error)
             refused += 1
         else:
             env.step([1])

@@ -99,11 +99,11 @@ void Cartridge::Map() {
   }
 }
 
-void Cartridge::Visit(Archive& archive) {
+void Cartridge::Snapshot(Archive& archive) {
   const int choices = rom_->scheme == Rom::kSlices ? 8 : rom_->banks;
   for (uint8_t& selected : selected_) archive.Bounded(selected, 0, choices - 1);
   if (rom_->has_ram) archive(ram_);
-  if (rom_->has_dpc) dpc_.Visit(archive);
+  if (rom_->has_dpc) dpc_.Snapshot(archive);
   Map();
 }
 

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "envpool2/envs/atari/emulator/archive.h"
+#include "envpool2/archive.h"
 #include "envpool2/envs/atari/emulator/dpc.h"
 #include "envpool2/envs/atari/emulator/twister.h"
 
@@ -53,7 +53,7 @@ class Cartridge {
   void Write(uint16_t address, uint8_t value);
 
   const uint8_t* ram() const { return ram_; }
-  void Visit(Archive& archive);
+  void Snapshot(Archive& archive);
 
  private:
   void Touch(int offset);

@@ -81,16 +81,16 @@ void Console::Run(Machine& machine, Tia::Drawing drawing, Buffer& buffer) {
   machine.tia.Pause(machine.cycles);
 }
 
-void Console::Visit(Archive& archive) {
-  for (int age : {0, 1}) {
+void Console::Snapshot(Archive& archive) {
+  archive.Each("screens", 2, [&](int age) {
     Buffer& buffer = screens_[newest_ ^ age];
     if (archive.loading()) buffer.undrawn = false;
-    archive.Bytes(Drawn(buffer), buffer.pixels.size());
-  }
+    archive.Array("pixels", Drawn(buffer), {television_.rows, kScreenWidth});
+  });
   if (archive.loading()) {
     std::fill(changed_rows_.begin(), changed_rows_.end(), true);
   }
-  machine_.Visit(archive);
+  machine_.Snapshot(archive);
 }
 
 }  // namespace ep2::atari

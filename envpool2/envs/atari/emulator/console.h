@@ -10,7 +10,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "envpool2/envs/atari/emulator/archive.h"
+#include "envpool2/archive.h"
 #include "envpool2/envs/atari/emulator/machine.h"
 #include "envpool2/envs/atari/emulator/program.h"
 
@@ -35,7 +35,7 @@ class Console {
   Machine& machine() { return machine_; }
   const Machine& machine() const { return machine_; }
   void set_television(const Television& television);
-  void Visit(Archive& archive);
+  void Snapshot(Archive& archive);
 
  private:
   struct Buffer {

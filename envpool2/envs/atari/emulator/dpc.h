@@ -5,7 +5,7 @@
 
 #include <cstdint>
 
-#include "envpool2/envs/atari/emulator/archive.h"
+#include "envpool2/archive.h"
 
 namespace ep2::atari {
 
@@ -64,7 +64,7 @@ class Dpc {
     }
   }
 
-  void Visit(Archive& archive) {
+  void Snapshot(Archive& archive) {
     for (Fetcher& fetcher : fetchers_) {
       archive.Bounded(fetcher.counter, 0, 2047);
       archive(fetcher.top, fetcher.bottom, fetcher.flag, fetcher.plays);
@@ -72,7 +72,7 @@ class Dpc {
     archive(random_, music_cycle_);
     double fraction = music_fraction_;
     archive(fraction);
-    Archive::Require(-1 < fraction && fraction < 1);
+    archive.Require(-1 < fraction && fraction < 1, "music clock");
     music_fraction_ = fraction;
   }
 

@@ -125,16 +125,16 @@ void Game::pressSelect(size_t frames) {
   CountFrame();
 }
 
-void Game::Visit(Archive& archive) {
-  console_.Visit(archive);
-  noise_.Visit(archive);
-  random_.Visit(archive);
+void Game::Snapshot(Archive& archive) {
+  console_.Snapshot(archive);
+  archive.Field("noise", noise_);
+  archive.Field("sticky_actions", random_);
   archive.Bounded(hands_.paddle, kPaddleMin, title_.paddle_limit());
   archive.Bounded(held_action_, 0, ale::PLAYER_B_NOOP - 1);
   archive(held_strength_, frames_, frames_since_restart_);
   ale::stella::Serializer saved;
   rules_->saveState(saved);
-  archive.Bytes(saved.state.data(), sizeof(saved.state));
+  archive(saved.state);
   if (archive.loading()) {
     ale::stella::Deserializer loaded{saved.state};
     rules_->loadState(loaded);

@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <memory>
 
-#include "envpool2/envs/atari/emulator/archive.h"
+#include "envpool2/archive.h"
 #include "envpool2/envs/atari/emulator/console.h"
 #include "envpool2/envs/atari/emulator/rules_host.h"
 #include "envpool2/envs/atari/emulator/title.h"
@@ -27,6 +27,8 @@ class Game final : private ale::StellaEnvironment, private ale::stella::Random {
 
   // loadROM, with the generator that decides which actions stick.
   void Load(const Twister& random);
+  // Replaces that generator alone.
+  void Reseed(const Twister& random) { random_ = random; }
   // reset_game
   void Restart() { Restart(setup_.mode, setup_.difficulty); }
   // One frame; returns its reward. `wanted` is as for Console::RunFrame.
@@ -39,7 +41,7 @@ class Game final : private ale::StellaEnvironment, private ale::stella::Random {
   const uint8_t* ram() const { return console_.machine().ram; }
   Console& console() { return console_; }
 
-  void Visit(Archive& archive);
+  void Snapshot(Archive& archive);
 
  private:
   void Restart(int mode, int difficulty);

@@ -5,7 +5,7 @@
 
 #include <cstdint>
 
-#include "envpool2/envs/atari/emulator/archive.h"
+#include "envpool2/archive.h"
 #include "envpool2/envs/atari/emulator/cartridge.h"
 #include "envpool2/envs/atari/emulator/riot.h"
 #include "envpool2/envs/atari/emulator/tia.h"
@@ -105,14 +105,14 @@ struct Machine {
   }
 
   // The inputs are set anew for each frame.
-  void Visit(Archive& archive) {
+  void Snapshot(Archive& archive) {
     uint8_t status = cpu.Status();
-    archive(ram, cpu.a, cpu.x, cpu.y, cpu.stack, status, cpu.jammed, cpu.pc,
-            cycles);
+    archive.Field("ram", ram, archive.kReadable);
+    archive(cpu.a, cpu.x, cpu.y, cpu.stack, status, cpu.jammed, cpu.pc, cycles);
     cpu.SetStatus(status);
-    riot.Visit(archive);
-    tia.Visit(archive);
-    cartridge.Visit(archive);
+    riot.Snapshot(archive);
+    tia.Snapshot(archive);
+    cartridge.Snapshot(archive);
   }
 
   Registers cpu{};

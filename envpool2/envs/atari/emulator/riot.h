@@ -5,7 +5,7 @@
 
 #include <cstdint>
 
-#include "envpool2/envs/atari/emulator/archive.h"
+#include "envpool2/archive.h"
 
 namespace ep2::atari {
 
@@ -64,7 +64,7 @@ class Riot {
     return (start_ - floor) * (int64_t{1} << shift_) - Elapsed(cycles);
   }
 
-  void Visit(Archive& archive) {
+  void Snapshot(Archive& archive) {
     archive(start_, direction_, read_late_, set_at_, first_late_read_);
     archive.Bounded(shift_, 0, 10);
   }

@@ -9,7 +9,7 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "envpool2/envs/atari/emulator/archive.h"
+#include "envpool2/archive.h"
 #include "envpool2/envs/atari/emulator/shapes.h"
 
 namespace ep2::atari {
@@ -116,7 +116,7 @@ class Tia {
     return (cycles + kCyclesPerLine - 1) / kCyclesPerLine * kCyclesPerLine;
   }
 
-  void Visit(Archive& archive);
+  void Snapshot(Archive& archive);
 
  private:
   enum Object { kP0, kP1, kM0, kM1, kBall, kField, kObjects };

@@ -158,7 +158,7 @@ void Tia::Move(uint32_t cycles, int x) {
   }
 }
 
-void Tia::Visit(Archive& archive) {
+void Tia::Snapshot(Archive& archive) {
   archive(colour_, field_, sizes_, control_, vblank_, graphics_, collisions_);
   for (int object = 0; object < kField; ++object) {
     archive.Bounded(position_[object], 0, kScreenWidth - 1);
