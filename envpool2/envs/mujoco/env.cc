@@ -161,7 +161,11 @@ void Env::Observe(const Row& fields) const {
 void Env::Snapshot(Archive& archive) {
   if (!config_.plain_state) return;
   archive.Field("generator", generator_);
-  physics::StateArrays(*config_.model, state_.data()).Snapshot(archive);
+  if (archive.saving() || archive.loading()) {
+    archive(state_);  // The same bytes, in one copy and not five.
+  } else {
+    physics::StateArrays(*config_.model, state_.data()).Snapshot(archive);
+  }
   archive.Field("remembered", remembered_);
   archive.Field("view", view_);
 }
