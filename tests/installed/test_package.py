@@ -38,12 +38,25 @@ def test_the_wheel_has_types_headers_and_licences_and_no_absolute_path():
             assert not found, f"{name} has {found[0]}"
 
 
+def test_the_wheel_has_every_module_but_the_benchmarks_and_a_manifest_for_each_library():
+    (path,) = (ROOT / "build/dist").glob("*.whl")
+    with zipfile.ZipFile(path) as wheel:
+        names = set(wheel.namelist())
+    tracked = run("git ls-files 'envpool2/*.py'", ROOT).decode().split()
+    modules = {name for name in tracked if "/benchmark" not in name}
+    assert {name for name in names if name.endswith(".py")} == modules
+    built = {Path(name).parent for name in names if re.fullmatch(r"envpool2/envs/.*\.so", name)}
+    assert built
+    assert {Path(name).parent for name in names if name.endswith("/tasks.json")} == built
+
+
 def test_the_source_distribution_has_all_that_any_family_needs():
     (path,) = (ROOT / "build/dist").glob("*.tar.gz")
     with tarfile.open(path) as archive:
         packed = {name.partition("/")[2] for name in archive.getnames()}
     tracked = run("git ls-files envpool2 third_party tools", ROOT).decode().split()
-    assert {name for name in tracked if not name.endswith(".bazel")} <= packed
+    assert set(tracked) <= packed
+    assert not [name for name in packed if name.endswith((".so", "/tasks.json"))]
 
 
 def test_the_command_and_the_main_job_run(tmp_path):

@@ -17,22 +17,20 @@ from envpool2._registry.families import family_of
 
 pytestmark = pytest.mark.sanitized
 
-# 19 envs fill two AVX-512 registers of doubles and leave a tail. Short episodes bring resets.
 THREADS_AGREE = """
-import gymnasium
 from gymnasium.utils.env_checker import data_equivalence
 
-def agree(make, num_envs=19, steps=7):
+def agree(make, *, num_envs, has_state=True):
     with make(num_envs=num_envs, num_threads=1) as alone, \\
          make(num_envs=num_envs, num_threads=3) as split, \\
          make(num_envs=num_envs, num_threads=3, batch_size=2) as queued:
         assert data_equivalence(alone.reset()[0], split.reset()[0], exact=True)
         alone.action_space.seed(0)
         queued.async_reset()
-        for _ in range(steps):
+        for _ in range(7):
             action = alone.action_space.sample()
             assert data_equivalence(alone.step(action)[:4], split.step(action)[:4], exact=True)
-            if HAS_STATE:
+            if has_state:
                 split.set_state(split.get_state())
             # The first async steps of all envs run at once, so their threads overlap.
             queued.send(action[:2], queued.recv()[-1]["env_id"])
@@ -54,13 +52,15 @@ def test_every_library_is_instrumented():
 
 @pytest.mark.parametrize("instruction_set", _core.instruction_sets())
 def test_threads_agree(instruction_set):
-    task_ids = tasks_with_library(instruction_set)
-    assert task_ids
+    # 19 envs fill two AVX-512 registers of doubles and leave a tail. Short episodes bring resets.
+    vectorised = tasks_with_library("avx512")
+    sizes = {each: 19 if each in vectorised else 5 for each in tasks_with_library(instruction_set)}
+    assert sizes
     run_script(
         f"""{THREADS_AGREE}
-HAS_STATE = True
-for task_id in {task_ids}:
-    agree(lambda **sizes: envpool2.make(task_id, seed=0, max_episode_steps=4, **sizes))
+for task_id, num_envs in {sizes}.items():
+    agree(lambda **sizes: envpool2.make(task_id, seed=0, max_episode_steps=4, **sizes),
+          num_envs=num_envs)
 assert "/lib{instruction_set}.so" in open("/proc/self/maps").read()
 """,
         timeout=280,
@@ -71,8 +71,8 @@ assert "/lib{instruction_set}.so" in open("/proc/self/maps").read()
 def test_threads_agree_on_python_envs():
     run_script(
         f"""{THREADS_AGREE}
-HAS_STATE = False
-agree(lambda **sizes: envpool2.from_gymnasium("CartPole-v1", seed=0, **sizes), num_envs=4)
+agree(lambda **sizes: envpool2.from_gymnasium("CartPole-v1", seed=0, **sizes),
+      num_envs=4, has_state=False)
 """,
         timeout=280,
     )

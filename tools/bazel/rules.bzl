@@ -5,14 +5,15 @@ load("//tools:flags.bzl", "COMMON_FLAGS", "INSTRUCTION_SET_FLAGS", "WARNING_FLAG
 
 FLAGS = COMMON_FLAGS + WARNING_FLAGS + ["-Werror"]
 
-def folder_library(name, folder = "", copts = [], **attributes):
+def folder_library(name, deps, folder = "", copts = [], **attributes):
     """`folder` counts from the BUILD file, and ends with a slash."""
     benchmarks = [folder + "benchmark*", folder + "benchmark*/**"]
     native.cc_library(
         name = name,
         srcs = native.glob([folder + "**/*.cc"], exclude = benchmarks, allow_empty = True),
         hdrs = native.glob([folder + "**/*.h"], exclude = benchmarks, allow_empty = True),
-        copts = FLAGS + copts,
+        copts = FLAGS + ["-include", "tools/bazel/tsan.h"] + copts,
+        deps = deps + ["//tools/bazel:tsan"],
         linkstatic = True,
         alwayslink = True,
         **attributes
