@@ -7,8 +7,7 @@ PYTEST := -m pytest -q -n auto --maxprocesses 8 --dist worksteal
 # With ccache, the wheel of test-installed reuses the objects of the build in place.
 CACHED_CXX := CXX="$(if $(findstring ccache,$(CXX)),,$(shell command -v ccache)) $(CXX)"
 # -S hides the venv's packages, so that pip may install them while this runs.
-BUILD := $(CACHED_CXX) PATH="build/tools/bin:$$PATH" PYTHONPATH=build/tools \
-    $(BIN)/python -S setup.py --quiet build_ext --inplace
+BUILD := $(CACHED_CXX) PYTHONPATH=build/tools $(BIN)/python -S setup.py --quiet build_ext --inplace
 # What a release shipped is kept as it was.
 CXX_FILES = $(filter-out tests/abi/v1/% tests/docs/released/%, \
     $(shell find envpool2 tests benchmarks examples third_party -name '*.cc' -o -name '*.h'))

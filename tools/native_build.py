@@ -119,8 +119,9 @@ def _words(words: Iterable[str]) -> str:
 
 
 def _ninja() -> str:
-    """An isolated build has its tools on the PATH, and a venv that is not activated does not."""
-    found = shutil.which("ninja", path=sysconfig.get_path("scripts")) or shutil.which("ninja")
+    """pip puts the program beside the package (--target), among the scripts, or on the PATH."""
+    folders = [str(Path(ninja.__file__).parents[1] / "bin"), sysconfig.get_path("scripts")]
+    found = shutil.which("ninja", path=os.pathsep.join([*folders, *os.get_exec_path()]))
     if found is None:
         raise SystemExit("the build needs ninja: use `pip install .` or `make build`")
     return found
