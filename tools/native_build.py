@@ -4,6 +4,7 @@ import hashlib
 import io
 import json
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -82,13 +83,22 @@ def _write_manifests(
 ) -> None:
     writer.rule(
         "manifest",
-        command=f"{_words([sys.executable, '-P'])} $in --output $out",
+        command=f"{_sanitizer_variables(module)}{_words([sys.executable, '-P'])} $in --output $out",
         description="listing $out",
     )
     for manifest, library in manifests.items():
         shared = [file for file in library.linked_files if file.suffix != ".a"]
         inputs = [_MANIFEST_SCRIPT, module.output, library.output, *shared]
         writer.build([str(manifest)], "manifest", list(map(str, inputs)))
+
+
+def _sanitizer_variables(module: Library) -> str:
+    """Python can load a library built with ASan or TSan only after that sanitizer's runtime."""
+    flags = " ".join([*module.objects[0].flags, *module.link_flags])
+    for name, runtime in {"address": "libasan.so", "thread": "libtsan.so"}.items():
+        if re.search(rf"-fsanitize=\S*{name}", flags):
+            return f"ASAN_OPTIONS=detect_leaks=0 LD_PRELOAD=$$($cxx -print-file-name={runtime}) "
+    return ""
 
 
 def _write_compile_commands(libraries: Sequence[Library]) -> None:

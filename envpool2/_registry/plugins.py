@@ -41,6 +41,9 @@ class Plugin(Family):
     def task_ids(self) -> Collection[str]:
         return self._entries.keys()
 
+    def attributes(self, task_id: str) -> dict[str, Any]:
+        return self.entry(task_id).attributes()
+
     def renderer(self, task_id: str, options: dict[str, Any]) -> Renderer:
         raise RuntimeError(f"{task_id} has no renderer: its plugin declares no Spec::Frame")
 

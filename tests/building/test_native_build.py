@@ -27,7 +27,8 @@ import ctypes, types
 def load_family(path):
     ids = ctypes.CDLL(path).ids
     ids.restype = ctypes.c_char_p
-    return [types.SimpleNamespace(id=each, attributes=dict) for each in ids().decode().split()]
+    facts = lambda: {"game": "pong"}
+    return [types.SimpleNamespace(id=each, attributes=facts) for each in ids().decode().split()]
 )", Py_file_input, names, names);
   return module;
 }
@@ -91,7 +92,8 @@ def test_a_new_family_is_one_folder_and_a_second_build_does_nothing(project):
     project.add_family("toy", '"Toy-v0 Toy-v1"')
     project.write("envpool2/envs/toy/benchmark/bare.cc", "#error not part of the library")
     project.build()
-    assert project.ids("toy") == ["Toy-v0", "Toy-v1"]
+    manifest = json.loads((project.root / "envpool2/envs/toy/tasks.json").read_text())
+    assert manifest == {"Toy-v0": {"game": "pong"}, "Toy-v1": {"game": "pong"}}
     assert project.build() == set()
 
     commands = json.loads((project.root / "build/compile_commands.json").read_text())
@@ -167,6 +169,12 @@ def test_flags_and_instruction_sets_follow_the_facts_and_the_environment(project
     project.build(CXXFLAGS="""'-DVERSION="-v2"'""")
     assert project.ids("toy") == ["Toy-v2"]
     assert [path.name for path in folder.glob("*.so")] == ["libbaseline.so"]
+
+
+def test_a_sanitized_library_can_be_asked_for_its_tasks(project):
+    project.add_family("toy", '"Toy-v0"')
+    project.build(CXXFLAGS="-fsanitize=undefined,address", LDFLAGS="-fsanitize=undefined,address")
+    assert project.ids("toy") == ["Toy-v0"]
 
 
 def test_a_wheel_holds_neither_benchmarks_nor_the_families_of_an_earlier_build(project):

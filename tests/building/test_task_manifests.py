@@ -9,6 +9,7 @@ from support import run_script
 
 import envpool2
 from envpool2 import _core
+from envpool2._registry.families import family_of
 
 PACKAGE = Path(envpool2.__file__).parent
 NAMES = sorted(marker.parent.name for marker in PACKAGE.glob("envs/*/__init__.py"))
@@ -37,6 +38,11 @@ def test_the_manifest_lists_what_the_library_registers(name):
     family.entry(next(iter(family.task_ids())))  # Loads what the library links to.
     entries = _core.load_family(str(family.folder / "libbaseline.so"))
     assert list(family.task_ids()) == [entry.id for entry in entries]
+    assert all(family.attributes(entry.id) == entry.attributes() for entry in entries)
+
+
+def test_a_plugin_has_attributes_without_a_manifest(probe):
+    assert family_of(probe).attributes(probe) == {}
 
 
 def test_a_task_of_a_family_that_was_left_out_says_so(tmp_path):
