@@ -43,7 +43,7 @@ class Legged : public Simulation {
     return potential - std::exchange(potential_, potential);
   }
 
-  void SnapshotOwn(Archive& archive) override {
+  __attribute__((flatten)) void SnapshotOwn(Archive& archive) override {
     archive(observation_, potential_, has_crashed_, is_grounded_[0],
             is_grounded_[1]);
   }

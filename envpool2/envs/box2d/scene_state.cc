@@ -72,8 +72,7 @@ struct b2StateAccess {
   }
 
   // `hinge` is null where the archive only takes the layout.
-  __attribute__((flatten)) static void SnapshotHinge(Archive& archive,
-                                                     b2RevoluteJoint* hinge) {
+  static void SnapshotHinge(Archive& archive, b2RevoluteJoint* hinge) {
     std::array<float, 4> impulses{};
     b2LimitState limit = e_inactiveLimit;
     if (archive.saving()) {
@@ -275,7 +274,7 @@ size_t RoomForTreeAndContacts(const SceneLimits& limits) {
 
 }  // namespace
 
-__attribute__((flatten)) void BodyState::Snapshot(Archive& archive) {
+void BodyState::Snapshot(Archive& archive) {
   SnapshotVector(archive, "centre", centre);
   SnapshotNumber(archive, "angle", angle);
   SnapshotVector(archive, "velocity", velocity);
@@ -285,7 +284,7 @@ __attribute__((flatten)) void BodyState::Snapshot(Archive& archive) {
 }
 
 // The layout is taken from an empty scene, so the counts are the limits'.
-void Scene::Snapshot(Archive& archive) {
+__attribute__((flatten)) void Scene::Snapshot(Archive& archive) {
   const int count = limits_.moving_bodies;
   std::array<BodyState, SceneLimits::kMostMovingBodies> bodies;
   archive.Each("bodies", count, [&](int i) {

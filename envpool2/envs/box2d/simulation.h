@@ -23,7 +23,7 @@ class Simulation : protected b2ContactListener {
                         kBytesPerFixture * limits.fixtures);
   }
 
-  void Snapshot(Archive& archive) {
+  __attribute__((flatten)) void Snapshot(Archive& archive) {
     Generator level = archive.saving() ? level_.value() : Generator();
     archive.Field("level", level);
     if (archive.loading() && !(level_ && BytesOf(*level_) == BytesOf(level))) {
@@ -47,7 +47,7 @@ class Simulation : protected b2ContactListener {
   virtual void SnapshotOwn(Archive& archive) = 0;
   virtual void SnapshotScene(Archive& archive) { scene_.Snapshot(archive); }
 
-  void BuildLevel() {
+  __attribute__((noinline)) void BuildLevel() {
     level_.reset();
     const Generator level = generator_;
     Build();
