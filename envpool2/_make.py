@@ -34,6 +34,8 @@ def make(task_id: str, env_type: str = "gymnasium", **options: Any) -> Any:
         max_episode_steps: the task's by default; -1 for no limit.
         render_mode: "rgb_array" or "human".
         params: values of `param_spec` by name, one for all envs or one for each.
+        on_error: "raise", or "truncate" to end the episode of an env that fails or is given an
+            invalid action, with `info["failed"]` true.
     """
     return _facade(env_type)(PoolEnv(resolve(task_id, options)))
 

@@ -90,6 +90,9 @@ class DmEnv(dm_env.Environment):
     def render(self, env_id: Any = None) -> tuple[np.ndarray, ...] | None:
         return self._env.render(env_id)
 
+    def failures(self) -> list[tuple[int, str]]:
+        return self._env.failures()
+
     def xla(self, *, strict: bool = False) -> "DmXlaFunctions":
         """As a Gymnasium pool's, with a `TimeStep` in place of each tuple of results."""
         self._is_fresh = False

@@ -50,7 +50,9 @@ class HostPool:
 
 
 def _start(spec: ResolvedSpec) -> _core.Pool:
-    require_memory(spec.task_id, spec.num_envs, spec.task.bytes_per_env(spec.autoreset))
+    require_memory(
+        spec.task_id, spec.num_envs, spec.task.bytes_per_env(spec.autoreset, spec.error_mode)
+    )
     identity = spec.identity()
     pool = _core.Pool(
         spec.task,
@@ -62,6 +64,7 @@ def _start(spec: ResolvedSpec) -> _core.Pool:
         spec.autoreset,
         identity.digest(),
         identity.format_1_digests(),
+        spec.error_mode,
         spec.first_seeds,
     )
     if spec.first_params is not None:

@@ -38,6 +38,7 @@ class PoolEnv(VectorEnv):
         self.batch_size = spec.batch_size
         self.single_observation_space = spec.single_observation_space
         self.single_action_space = spec.single_action_space
+        self.autoreset_mode = spec.autoreset_mode
         self.param_spec = spec.param_spec
         self.field_spec = spec.field_spec
         self.writable_fields = tuple(spec.state.writable)
@@ -171,6 +172,11 @@ class PoolEnv(VectorEnv):
             self._renderer = PoolRenderer(self._host.spec)
         return self._renderer.render(self._host, inputs.env_id_array(env_id))
 
+    def failures(self) -> list[tuple[int, str]]:
+        """With `on_error="truncate"`, the last 256 failures as `(env_id, cause)`, oldest first."""
+        self._host.wait_for_xla()
+        return self._host.native.failures()
+
     def xla(self, *, strict: bool = False) -> XlaFunctions:
         """The pool inside JAX: `handle, recv, send, step`, and `.reset`.
 
@@ -190,6 +196,9 @@ class PoolEnv(VectorEnv):
     def __reduce__(self) -> tuple[Any, ...]:
         self._host.begin_call()
         return restore, (pickling.take_snapshot(self._host),)
+
+    def __len__(self) -> int:
+        return self.num_envs
 
     def __enter__(self) -> Self:
         return self

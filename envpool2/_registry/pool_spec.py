@@ -25,6 +25,7 @@ class PoolSpec:
         self.thread_affinity_offset: int = resolved.thread_affinity_offset
         self.seed: Any = resolved.seed
         self.autoreset_mode: AutoresetMode = resolved.autoreset_mode
+        self.on_error: str = resolved.on_error
         self.max_episode_steps: int | None = resolved.max_episode_steps
         self.reward_threshold: float | None = resolved.reward_threshold
         self.render_mode: str | None = resolved.render_mode

@@ -24,8 +24,11 @@ class Column:
         return self.part in ("final_obs", "final_info")
 
 
-def columns_of(task: _core.Task, autoreset: _core.Autoreset) -> list[Column]:
-    return [Column(part.name, Field(*field)) for part, field in task.result_columns(autoreset)]
+def columns_of(
+    task: _core.Task, autoreset: _core.Autoreset, on_error: _core.OnError
+) -> list[Column]:
+    described = task.result_columns(autoreset, on_error)
+    return [Column(part.name, Field(*field)) for part, field in described]
 
 
 def by_part(columns: Sequence[Column], arrays: Sequence[Any]) -> dict[str, dict[str, Any]]:

@@ -11,6 +11,7 @@ from envpool2._spec.names import unknown_name
 from envpool2._spec.seeds import host_seeds
 
 RENDER_MODES = ("human", "rgb_array")
+_ON_ERROR = ("raise", "truncate")
 POOL_DEFAULTS: dict[str, Any] = {
     "num_envs": 1,
     "batch_size": None,
@@ -21,6 +22,7 @@ POOL_DEFAULTS: dict[str, Any] = {
     "max_episode_steps": None,
     "render_mode": None,
     "params": None,
+    "on_error": "raise",
 }
 _LARGEST_INT32 = 2**31 - 1
 
@@ -46,6 +48,9 @@ class PoolOptions:
         if self.render_mode not in (None, *RENDER_MODES):
             raise ValueError(unknown_name("render_mode", self.render_mode, RENDER_MODES))
         time_limit(pool["max_episode_steps"], 0)
+        self.on_error = pool["on_error"]
+        if not isinstance(self.on_error, str) or self.on_error not in _ON_ERROR:
+            raise ValueError(unknown_name("on_error", self.on_error, _ON_ERROR))
 
 
 def _or_else(value: Any, default: Any) -> Any:

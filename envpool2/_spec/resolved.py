@@ -57,10 +57,12 @@ class ResolvedSpec(PoolOptions):
             "autoreset_mode": self.autoreset_mode.value,
             "max_episode_steps": self.max_episode_steps or -1,
             "render_mode": self.render_mode,
+            "on_error": self.on_error,
         }
 
         self.autoreset = getattr(_core.Autoreset, self.autoreset_mode.name)
-        self.columns = columns_of(self.task, self.autoreset)
+        self.error_mode = getattr(_core.OnError, self.on_error.upper())
+        self.columns = columns_of(self.task, self.autoreset, self.error_mode)
         self.info_fields = fields_of(self.task.info())
         self.single_observation_space, self.single_action_space = self._shape_fields()
         self.param_fields = fields_of(self.task.params())

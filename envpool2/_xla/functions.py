@@ -29,7 +29,7 @@ class XlaFunctions:
         self._keep_alive = keep_alive
         self._strict = strict
         self._is_async = spec.batch_size < spec.num_envs
-        self._signature = spec.task.signature(spec.autoreset)
+        self._signature = spec.task.signature(spec.autoreset, spec.error_mode)
         self._by_callback = os.environ.get("ENVPOOL2_HOST_CALLBACK") == "1"
         with jax.ensure_compile_time_eval():
             self.handle = jnp.asarray(keep_alive.issuer.issue(strict))

@@ -82,6 +82,24 @@ ActionBatch HostPool::Read(const py::list& actions, const Ids& ids,
   return {ids ? &storage.selection : nullptr, rows, storage.actions.data()};
 }
 
+py::tuple HostPool::Deliver(const HostResults& results) {
+  const std::optional<std::string> warning = pool_->failure_log().TakeWarning();
+  // Level 1 is the method of PoolEnv, so this names the user's line.
+  if (warning && Warn(*warning, /*stack_level=*/2) < 0)
+    throw py::error_already_set();
+  return results.ToTuple();
+}
+
+py::list HostPool::LatestFailures() {
+  // The log outlasts close, but its mutex is of no use after a fork.
+  if (pool_->InForkedChild()) pool_->RequireOpen();
+  py::list pairs;
+  for (const Failure& failure : pool_->failure_log().Latest()) {
+    pairs.append(py::make_tuple(failure.env, DecodeMessage(failure.message)));
+  }
+  return pairs;
+}
+
 py::tuple HostPool::Reset(const Ids& ids, const Flags& mask,
                           const std::optional<SeedWords>& seeds,
                           const Flags& has_seed,
@@ -95,7 +113,7 @@ py::tuple HostPool::Reset(const Ids& ids, const Flags& mask,
   WithoutGil([&] {
     pool_->Reset(selection, request, results.results(), SignalHandlerRaised);
   });
-  return results.ToTuple();
+  return Deliver(results);
 }
 
 py::tuple HostPool::Run(const ActionBatch& batch) {
@@ -104,7 +122,7 @@ py::tuple HostPool::Run(const ActionBatch& batch) {
   WithoutGil([&] {
     pool_->Step(batch, nullptr, results.results(), SignalHandlerRaised);
   });
-  return results.ToTuple();
+  return Deliver(results);
 }
 
 py::object HostPool::TryStep(py::handle action) {
@@ -134,7 +152,7 @@ void HostPool::Send(const py::list& actions, const Ids& ids) {
 py::tuple HostPool::Recv() {
   const HostResults results(format_, pool_->batch_size());
   WithoutGil([&] { pool_->Recv(results.results(), SignalHandlerRaised); });
-  return results.ToTuple();
+  return Deliver(results);
 }
 
 void HostPool::Close() {
@@ -150,13 +168,14 @@ void BindPool(py::module_& module) {
                        int32_t batch_size, int num_threads,
                        std::vector<int> cpus, int32_t max_episode_steps,
                        Autoreset autoreset, uint64_t options_digest,
-                       std::vector<uint64_t> format_1_digests,
+                       std::vector<uint64_t> format_1_digests, OnError on_error,
                        const HostPool::SeedWords& seeds) {
         const PoolSettings settings{
             num_envs,          batch_size,
             num_threads,       std::move(cpus),
             max_episode_steps, autoreset,
-            options_digest,    std::move(format_1_digests)};
+            options_digest,    std::move(format_1_digests),
+            on_error};
         return std::make_unique<HostPool>(std::move(task), settings, seeds);
       }))
       .def("reset", &HostPool::Reset)
@@ -165,6 +184,7 @@ void BindPool(py::module_& module) {
       .def("async_reset", &HostPool::AsyncReset)
       .def("send", &HostPool::Send)
       .def("recv", &HostPool::Recv)
+      .def("failures", &HostPool::LatestFailures)
       .def("close", &HostPool::Close)
       .def("get_state", &HostPool::GetState)
       .def("set_state", &HostPool::SetState)

@@ -40,6 +40,7 @@ class HostPool {
   void AsyncReset();
   void Send(const py::list& actions, const Ids& ids);
   py::tuple Recv();
+  py::list LatestFailures();
   void Close();
 
   // These are in host_state.cc.
@@ -69,6 +70,8 @@ class HostPool {
   ActionBatch Read(const py::list& actions, const Ids& ids,
                    BatchStorage& storage) const;
   py::tuple Run(const ActionBatch& batch);
+  // The results as Python gets them, after the warning of a first failure.
+  py::tuple Deliver(const HostResults& results);
 
   const std::shared_ptr<Pool> pool_;
   ResultFormat format_;

@@ -24,11 +24,8 @@ void Translate(std::exception_ptr thrown) {
   } catch (const Error& error) {
     // The signal handler's own exception is already set.
     if (error.fault() == Fault::kInterrupt) return;
-    // A simulator's message need not be valid UTF-8.
-    const std::string text = error.what();
-    const auto message = py::reinterpret_steal<py::object>(
-        PyUnicode_DecodeUTF8(text.data(), text.size(), "replace"));
-    if (message) PyErr_SetObject(ExceptionFor(error.fault()), message.ptr());
+    PyErr_SetObject(ExceptionFor(error.fault()),
+                    DecodeMessage(error.what()).ptr());
   }
 }
 

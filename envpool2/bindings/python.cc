@@ -2,6 +2,9 @@
 
 #include <unistd.h>
 
+#include <memory>
+#include <utility>
+
 #include "envpool2/field.h"
 
 namespace ep2 {
@@ -50,6 +53,29 @@ void RetakeGil(PyThreadState* state) {
     // destructors or run them without the GIL.
     while (true) pause();
   }
+}
+
+py::str DecodeMessage(const std::string& text) {
+  PyObject* decoded = PyUnicode_DecodeUTF8(text.data(), text.size(), "replace");
+  if (!decoded) throw py::error_already_set();
+  return py::reinterpret_steal<py::str>(decoded);
+}
+
+int Warn(const std::string& text, int stack_level) {
+  // This format replaces what is not UTF-8.
+  return PyErr_WarnFormat(PyExc_RuntimeWarning, stack_level, "%s",
+                          text.c_str());
+}
+
+void WarnSoon(std::string text) {
+  const auto warn = [](void* argument) {
+    const std::unique_ptr<std::string> owned(
+        static_cast<std::string*>(argument));
+    return Warn(*owned, /*stack_level=*/1);
+  };
+  auto owned = std::make_unique<std::string>(std::move(text));
+  if (Py_IsInitialized() && Py_AddPendingCall(warn, owned.get()) == 0)
+    owned.release();
 }
 
 bool SignalHandlerRaised() {

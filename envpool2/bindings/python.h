@@ -7,6 +7,7 @@
 
 #include <exception>
 #include <optional>
+#include <string>
 
 #include "envpool2/abi.h"
 
@@ -40,6 +41,15 @@ void WithoutGil(Body body) {
 // An InterruptCheck for use inside WithoutGil. It leaves the handler's
 // exception set, for the caller to raise.
 bool SignalHandlerRaised();
+
+// A simulator's message need not be valid UTF-8.
+py::str DecodeMessage(const std::string& text);
+
+// Gives a RuntimeWarning. Returns -1, with the exception set, if it is an
+// error.
+int Warn(const std::string& text, int stack_level);
+// The same, once the main thread next runs Python. It needs no GIL.
+void WarnSoon(std::string text);
 
 void BindTasks(py::module_& module);
 void BindPool(py::module_& module);

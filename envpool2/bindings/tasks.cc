@@ -66,8 +66,9 @@ py::list StateFields(const Task& task) {
   return described;
 }
 
-py::list ResultColumns(const Task& task, Autoreset autoreset) {
-  const ResultLayout layout(task, autoreset);
+py::list ResultColumns(const Task& task, Autoreset autoreset,
+                       OnError on_error) {
+  const ResultLayout layout(task, autoreset, on_error);
   py::list described;
   for (const ResultColumn& column : layout.columns()) {
     described.append(py::make_tuple(column.part, Describe(column.field)));
@@ -85,6 +86,9 @@ void BindEnums(py::module_& module) {
       .value("NEXT_STEP", Autoreset::kNextStep)
       .value("SAME_STEP", Autoreset::kSameStep)
       .value("DISABLED", Autoreset::kDisabled);
+  py::enum_<OnError>(module, "OnError")
+      .value("RAISE", OnError::kRaise)
+      .value("TRUNCATE", OnError::kTruncate);
   py::enum_<ResultPart>(module, "ResultPart")
       .value("obs", ResultPart::kObservation)
       .value("reward", ResultPart::kReward)
@@ -141,9 +145,10 @@ void BindTasks(py::module_& module) {
            [](const Task& task) { return task.extension().state_version; })
       .def("state_bytes", &StateFormat::RowBytesOf)
       .def("bytes_per_env", &Pool::BytesPerEnv)
-      .def("signature", [](const Task& task, Autoreset autoreset) {
-        return ResultLayout(task, autoreset).signature();
-      });
+      .def("signature",
+           [](const Task& task, Autoreset autoreset, OnError on_error) {
+             return ResultLayout(task, autoreset, on_error).signature();
+           });
 
   module.def("load_family", &LoadFamily);
   module.def("instruction_sets", &InstructionSets);

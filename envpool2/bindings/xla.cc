@@ -44,6 +44,7 @@ py::array IssueHandle(HandleIssuer& issuer, bool strict) {
 }  // namespace
 
 void BindXla(py::module_& module) {
+  SetWarningHandler(WarnSoon);
   py::enum_<Operation>(module, "Operation")
       .value("reset", Operation::kReset)
       .value("step", Operation::kStep)

@@ -22,11 +22,16 @@ class Error : public std::runtime_error {
 };
 
 template <typename... Parts>
+std::string Join(const Parts&... parts) {
+  std::ostringstream text;
+  (text << ... << parts);
+  return text.str();
+}
+
+template <typename... Parts>
 [[noreturn]] __attribute__((cold, noinline)) void Throw(Fault fault,
                                                         const Parts&... parts) {
-  std::ostringstream message;
-  (message << ... << parts);
-  throw Error(fault, message.str());
+  throw Error(fault, Join(parts...));
 }
 
 }  // namespace ep2

@@ -26,22 +26,28 @@ const PoolSettings& Checked(const PoolSettings& settings) {
 Pool::Pool(std::shared_ptr<const Task> task, const PoolSettings& settings,
            const Seeds& first_seeds)
     : task_(std::move(task)),
-      layout_(*task_, settings.autoreset),
+      layout_(*task_, settings.autoreset, settings.on_error),
       all_(Selection::All(Checked(settings).num_envs)),
       batch_size_(settings.batch_size),
       last_batch_(all_),
       default_rows_(settings.num_envs),
       dispatcher_(std::make_unique<Dispatcher>(*task_, layout_, settings,
-                                               first_seeds)) {}
+                                               first_seeds, failure_log_)) {}
 
 Pool::~Pool() = default;
 
-int64_t Pool::BytesPerEnv(const Task& task, Autoreset autoreset) {
+int64_t Pool::BytesPerEnv(const Task& task, Autoreset autoreset,
+                          OnError on_error) {
   // The async queue's table, the results being written, and the ones before.
   constexpr int kResultCopies = 3;
-  int64_t bytes = task.spec().bytes_per_env + Episodes::kBytesPerEnv +
-                  kResultCopies * ResultLayout(task, autoreset).RowBytes();
+  int64_t bytes =
+      task.spec().bytes_per_env + Episodes::kBytesPerEnv +
+      kResultCopies * ResultLayout(task, autoreset, on_error).RowBytes();
   for (const ep2_field& field : task.spec().action) bytes += RowBytes(field);
+  if (on_error == OnError::kTruncate) {
+    for (const ep2_field& field : task.spec().observation)
+      bytes += RowBytes(field);
+  }
   return bytes;
 }
 
@@ -71,7 +77,7 @@ const Selection& Pool::Accept(const ActionBatch& batch, const uint8_t* mask) {
   }
   dispatcher_->queue().RequireIdle(selection);
   dispatcher_->episodes().RequireSteppable(selection, mask);
-  dispatcher_->episodes().actions().Stage(selection, batch.actions, mask);
+  dispatcher_->episodes().StageActions(selection, batch.actions, mask);
   return selection;
 }
 
@@ -221,7 +227,11 @@ void Pool::SetEnvNumbers(std::vector<uint32_t> numbers) {
 
 void Pool::Close() {
   if (InForkedChild() || !lock_.Close()) return;
-  std::call_once(stopped_, [this] { dispatcher_.reset(); });
+  std::call_once(stopped_, [this] {
+    constexpr std::chrono::seconds kPatience{3};
+    while (!lock_.AwaitIdle(kPatience)) dispatcher_->Abandon();
+    dispatcher_.reset();
+  });
 }
 
 std::shared_ptr<Pool> SharePool(std::unique_ptr<Pool> pool) {

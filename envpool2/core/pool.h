@@ -48,7 +48,8 @@ class Pool {
   ~Pool();
 
   // With its share of results in flight and in the caller's hands.
-  static int64_t BytesPerEnv(const Task& task, Autoreset autoreset);
+  static int64_t BytesPerEnv(const Task& task, Autoreset autoreset,
+                             OnError on_error);
 
   const Task& task() const { return *task_; }
   const ResultLayout& layout() const { return layout_; }
@@ -102,9 +103,13 @@ class Pool {
 
   void SetEnvNumbers(std::vector<uint32_t> numbers);
 
+  // With on_error="truncate". It outlasts Close.
+  FailureLog& failure_log() { return failure_log_; }
+
   void RequireOpen() { lock_.RequireOpen(); }
   bool InForkedChild() const { return lock_.InForkedChild(); }
-  // Waits for calls under way, joins the threads and frees the envs.
+  // Waits for calls under way, and after some seconds abandons them. Then joins
+  // the threads and frees the envs.
   void Close();
 
  private:
@@ -122,6 +127,7 @@ class Pool {
   RangeLock lock_;
   Selection last_batch_;
   std::atomic<int32_t> default_rows_;
+  FailureLog failure_log_;
   std::once_flag stopped_;
   std::unique_ptr<Dispatcher> dispatcher_;
 };

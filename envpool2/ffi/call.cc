@@ -12,6 +12,8 @@
 namespace ep2 {
 namespace {
 
+void (*warning_handler)(std::string) = nullptr;
+
 void Require(bool holds, const char* what) {
   if (!holds)
     Throw(Fault::kValue, "the call's ", what, " does not fit the pool");
@@ -207,6 +209,8 @@ class Executor {
 
 }  // namespace
 
+void SetWarningHandler(void (*warn)(std::string)) { warning_handler = warn; }
+
 void Execute(const Call& call) {
   const StandardFloats floats;  // for converting actions and results
   Require(!call.inputs.empty() && !call.outputs.empty(), "handle");
@@ -230,7 +234,8 @@ void Execute(const Call& call) {
   Pool& pool = issuer->pool();
   if (pool.layout().signature() != call.signature) {
     Throw(Fault::kValue, "the handle is of a ", pool.task().entry().id,
-          " pool whose task, shapes or autoreset mode are not those that this "
+          " pool whose task, shapes, autoreset mode or on_error are not those "
+          "that this "
           "function was made for");
   }
   const auto [selection, strict] = issuer->Decode(rows, count);
@@ -245,6 +250,8 @@ void Execute(const Call& call) {
     if (strict) issuer->Refund(next, count);
     throw;
   }
+  std::optional<std::string> warning = pool.failure_log().TakeWarning();
+  if (warning && warning_handler) warning_handler(std::move(*warning));
 }
 
 }  // namespace ep2

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <string>
 #include <vector>
 
 #include "envpool2/abi.h"
@@ -45,6 +46,10 @@ struct Call {
   // The handle, then the columns of the layout or the state.
   std::vector<Operand> outputs;
 };
+
+// Sets who is told of a pool's first failure, on the thread of that call. It
+// must come before any call.
+void SetWarningHandler(void (*warn)(std::string text));
 
 // Trusts nothing about the call, which may come from a stored program.
 void Execute(const Call& call);

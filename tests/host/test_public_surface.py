@@ -50,7 +50,7 @@ def test_the_exported_classes_are_those_of_the_results():
     assert type(envpool2.make_spec("CartPole-v1")) is envpool2.PoolSpec
 
 
-def test_a_spec_has_its_released_attributes_and_no_others():
+def test_a_spec_has_its_documented_attributes_and_no_others():
     spec = envpool2.PoolSpec("CartPole-v1", {"num_envs": 3})
     released = """
         action_space autoreset_mode batch_size max_episode_steps num_envs num_threads
@@ -58,7 +58,8 @@ def test_a_spec_has_its_released_attributes_and_no_others():
         seed single_action_space single_observation_space state_bytes task_id
         thread_affinity_offset
     """
-    assert [name for name in dir(spec) if name[0] != "_"] == released.split()
+    added = ["field_spec", "on_error", "writable_fields"]
+    assert [name for name in dir(spec) if name[0] != "_"] == sorted([*released.split(), *added])
     assert spec.observation_space.shape == (3, 4)
 
 

@@ -30,11 +30,13 @@ EP2_HOT_LOOP bool CopyInRange(const From* __restrict from, To* __restrict to,
 template <typename From, typename To>
 class Stager {
  public:
-  Stager(const ep2_field& field, const void* from, std::byte* to)
+  Stager(const ep2_field& field, const void* from, std::byte* to,
+         InvalidActions* invalid)
       : field_(field),
         width_(RowItems(field)),
         from_(static_cast<const From*>(from)),
-        to_(reinterpret_cast<To*>(to)) {}
+        to_(reinterpret_cast<To*>(to)),
+        invalid_(invalid) {}
 
   void Stage(const Selection& selection, const uint8_t* mask) const {
     const bool one_range = !field_.discrete || field_.num_bounds == 1;
@@ -74,12 +76,12 @@ class Stager {
       if (*field_.path) name += std::string(" '") + field_.path + "'";
       if (width_ > 1) name += " element " + std::to_string(item);
       const From value = from_[run.row * width_ + item];
-      if (field_.discrete) {
-        Throw(Fault::kValue, "env ", run.env, ": ", name, " is ", value,
-              ", expected an integer from ", low, " to ", high);
-      }
-      Throw(Fault::kValue, "env ", run.env, ": ", name, " is ", value,
-            ", expected a finite float", 8 * sizeof(To));
+      const std::string cause =
+          Join(name, " is ", value, ", expected ",
+               field_.discrete ? Join("an integer from ", low, " to ", high)
+                               : Join("a finite float", 8 * sizeof(To)));
+      if (invalid_) return invalid_->Add(run.env, cause);
+      Throw(Fault::kValue, "env ", run.env, ": ", cause);
     }
   }
 
@@ -87,6 +89,7 @@ class Stager {
   const size_t width_;
   const From* from_;
   To* to_;
+  InvalidActions* invalid_;
 };
 
 }  // namespace
@@ -117,12 +120,16 @@ void ActionTable::Gather(const TileRows& rows, uint64_t* storage,
 }
 
 void ActionTable::Stage(const Selection& selection, const ActionArray* arrays,
-                        const uint8_t* mask) {
+                        const uint8_t* mask, InvalidActions* invalid) {
+  // Those of an earlier call that was refused, or interrupted, before they ran.
+  if (invalid && !invalid->empty()) {
+    selection.ForEachRow([&](int32_t env, int32_t) { invalid->Take(env); });
+  }
   for (int i = 0; i < fields_.count; ++i) {
     const ep2_field& field = fields_.items[i];
     const auto stage = [&](auto from, auto to) {
       Stager<decltype(from), decltype(to)>(field, arrays[i].data,
-                                           columns_[i].data())
+                                           columns_[i].data(), invalid)
           .Stage(selection, mask);
     };
     const auto stage_real = [&](auto from) {

@@ -7,6 +7,7 @@
 
 #include "envpool2/abi.h"
 #include "envpool2/core/buffers.h"
+#include "envpool2/core/episode/recovery.h"
 #include "envpool2/core/selection.h"
 
 namespace ep2 {
@@ -22,10 +23,11 @@ class ActionTable {
  public:
   ActionTable(ep2_fields fields, int32_t num_envs);
 
-  // Throws on an invalid value in a row that `mask` (null: all) lets through.
+  // Throws on an invalid value in a row that `mask` (null: all) lets through,
+  // or lists it in `invalid` if that is not null.
   // Envs read only the checked copy, whatever happens to the caller's array.
   void Stage(const Selection& selection, const ActionArray* arrays,
-             const uint8_t* mask);
+             const uint8_t* mask, InvalidActions* invalid = nullptr);
 
   int num_fields() const { return fields_.count; }
   const void* Row(int field, int32_t env) const {

@@ -5,17 +5,10 @@
 
 #include "envpool2/core/episode/tile.h"
 #include "envpool2/core/error.h"
-#include "envpool2/core/hot_loop.h"
 #include "envpool2/core/threads/float_mode.h"
 
 namespace ep2 {
 namespace {
-
-EP2_HOT_LOOP uint8_t PhasesAmong(const uint8_t* phases, size_t count) {
-  uint8_t seen = 0;
-  for (size_t i = 0; i < count; ++i) seen |= phases[i];
-  return seen;
-}
 
 const uint8_t* MaskOf(const TileRows& rows, const uint8_t* mask) {
   return mask ? mask + rows.row : nullptr;
@@ -24,7 +17,8 @@ const uint8_t* MaskOf(const TileRows& rows, const uint8_t* mask) {
 }  // namespace
 
 Episodes::Episodes(const Task& task, const ResultLayout& layout,
-                   const PoolSettings& settings, const Seeds& first_seeds)
+                   const PoolSettings& settings, const Seeds& first_seeds,
+                   FailureLog& log)
     : task_(task),
       layout_(layout),
       max_steps_(settings.max_episode_steps > 0 ? settings.max_episode_steps
@@ -36,7 +30,12 @@ Episodes::Episodes(const Task& task, const ResultLayout& layout,
       format_(task, settings),
       phases_(settings.num_envs),
       elapsed_(settings.num_envs),
-      returns_(settings.num_envs) {
+      returns_(settings.num_envs),
+      recovery_(settings.on_error == OnError::kTruncate
+                    ? std::make_unique<Recovery>(task.spec().observation,
+                                                 settings.num_envs)
+                    : nullptr),
+      log_(log) {
   std::fill_n(phases_.data(), settings.num_envs, kNeverReset);
 }
 

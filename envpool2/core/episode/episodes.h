@@ -4,6 +4,7 @@
 #define ENVPOOL2_CORE_EPISODE_EPISODES_H_
 
 #include <cstdint>
+#include <memory>
 #include <vector>
 
 #include "envpool2/core/buffers.h"
@@ -12,6 +13,7 @@
 #include "envpool2/core/episode/fields.h"
 #include "envpool2/core/episode/params.h"
 #include "envpool2/core/episode/progress.h"
+#include "envpool2/core/episode/recovery.h"
 #include "envpool2/core/episode/seeds.h"
 #include "envpool2/core/selection.h"
 #include "envpool2/core/state/state_format.h"
@@ -32,7 +34,8 @@ class Episodes {
   static constexpr int64_t kBytesPerEnv = 16;
 
   Episodes(const Task& task, const ResultLayout& layout,
-           const PoolSettings& settings, const Seeds& first_seeds);
+           const PoolSettings& settings, const Seeds& first_seeds,
+           FailureLog& log);
 
   // Each throws if some env is in no state for the call.
   void RequireSteppable(const Selection& selection, const uint8_t* mask) const;
@@ -64,7 +67,12 @@ class Episodes {
   // The caller will not see what a call did, so its envs need a reset.
   void Abandon(const Selection& selection, const uint8_t* mask);
 
-  ActionTable& actions() { return actions_; }
+  // Checks the actions of a step, and keeps them for it.
+  void StageActions(const Selection& selection, const ActionArray* arrays,
+                    const uint8_t* mask) {
+    actions_.Stage(selection, arrays, mask,
+                   recovery_ ? &recovery_->invalid_actions : nullptr);
+  }
   const ParamTable& params() const { return params_; }
   Seeder& seeder() { return seeder_; }
 
@@ -86,6 +94,8 @@ class Episodes {
   Array<uint8_t> phases_;
   Array<int32_t> elapsed_;
   Array<double> returns_;
+  const std::unique_ptr<Recovery> recovery_;  // null if faults are raised
+  FailureLog& log_;
 };
 
 }  // namespace ep2

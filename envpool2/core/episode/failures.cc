@@ -1,6 +1,7 @@
 #include "envpool2/core/episode/failures.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "envpool2/core/error.h"
 
@@ -19,6 +20,30 @@ void ThrowFailures(Failures failures) {
     text += "so did " + std::to_string(failures.size() - kShown) + " more; ";
   }
   Throw(Fault::kRuntime, text, "a failed env needs a reset");
+}
+
+void FailureLog::Add(Failure failure) {
+  std::lock_guard lock(mutex_);
+  if (latest_.empty()) {
+    warning_ =
+        "env " + std::to_string(failure.env) +
+        " failed, so its episode was truncated: " + failure.message +
+        ". Later failures give no warning: see info['failed'] and failures()";
+    warning_due_ = true;
+  }
+  if (latest_.size() == kMostKept) latest_.pop_front();
+  latest_.push_back(std::move(failure));
+}
+
+Failures FailureLog::Latest() {
+  std::lock_guard lock(mutex_);
+  return {latest_.begin(), latest_.end()};
+}
+
+std::optional<std::string> FailureLog::TakeDueWarning() {
+  std::lock_guard lock(mutex_);
+  if (!warning_due_.exchange(false)) return std::nullopt;
+  return std::move(warning_);
 }
 
 }  // namespace ep2

@@ -2,7 +2,11 @@
 #ifndef ENVPOOL2_CORE_EPISODE_FAILURES_H_
 #define ENVPOOL2_CORE_EPISODE_FAILURES_H_
 
+#include <atomic>
 #include <cstdint>
+#include <deque>
+#include <mutex>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -16,6 +20,29 @@ using Failures = std::vector<Failure>;
 
 // Names the envs and says how to go on.
 [[noreturn]] void ThrowFailures(Failures failures);
+
+// The latest failures that ended episodes. Any thread may use it.
+class FailureLog {
+ public:
+  static constexpr size_t kMostKept = 256;
+
+  void Add(Failure failure);
+  // The oldest first.
+  Failures Latest();
+  // The text of a warning about the first failure, for one caller alone.
+  std::optional<std::string> TakeWarning() {
+    return warning_due_.load(std::memory_order_relaxed) ? TakeDueWarning()
+                                                        : std::nullopt;
+  }
+
+ private:
+  std::optional<std::string> TakeDueWarning();
+
+  std::mutex mutex_;
+  std::deque<Failure> latest_;
+  std::string warning_;
+  std::atomic<bool> warning_due_{false};  // written under the mutex
+};
 
 }  // namespace ep2
 

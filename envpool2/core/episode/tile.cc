@@ -85,7 +85,8 @@ Episodes::Tile::Tile(Episodes& episodes, const TileRows& rows, Results results)
             this,           rows.envs},
       phases_(&episodes.phases_[rows.first_env]),
       elapsed_(&episodes.elapsed_[rows.first_env]),
-      returns_(&episodes.returns_[rows.first_env]) {
+      returns_(&episodes.returns_[rows.first_env]),
+      recovery_(episodes.recovery_.get()) {
   if (!rows.envs) return;
   phases_ = gathered_phases_;
   elapsed_ = gathered_elapsed_;
@@ -114,16 +115,19 @@ Failures Episodes::Tile::Finish() {
 void Episodes::Tile::Step(const uint8_t* mask) {
   RowFlags live(rows_.count);
   FlagPhase(kRunning, phases_, mask, rows_.count, live.at);
+  if (recovery_) {
+    BeginRecovery();
+    RefuseUnfitRows(live.at, mask);
+  }
   // Before the advance, so that a remote family can send both in one message.
   if (layout_.autoreset() == Autoreset::kNextStep) RestartEnded(mask);
   Advance(live.at, mask);
-  WriteView(kFirstViewColumn);
+  WriteView();
   if (layout_.autoreset() == Autoreset::kSameStep) {
-    CopyView(kFirstViewColumn, layout_.final_view());
+    CopyToFinalView();
+    earned_ = nullptr;  // The step stands, whatever becomes of the resets.
     RestartEnded(mask);
-    if (num_listed_ > 0) {
-      WriteView(kFirstViewColumn, /*listed_only=*/optional_.observe_rows);
-    }
+    if (num_listed_ > 0) WriteView(/*only_listed=*/true);
   }
   WriteEnvIds();
 }
@@ -135,24 +139,29 @@ void Episodes::Tile::Reset(const uint8_t* mask, const ResetRequest& request) {
     if (mask && !mask[i]) continue;
     const bool seeded = owner_.seeder_.SeedFor(rows_.Env(i), rows_.row + i,
                                                request.seeds, &seeds[i]);
+    if (recovery_ && phases_[i] & (kNeverReset | kBroken))
+      unstarted_.push_back(i);
     chosen[num_listed_] = seeded ? &seeds[i] : nullptr;
     listed_[num_listed_++] = i;
   }
   const auto& options =
       request.options ? *request.options : owner_.task_.reset_defaults();
   RestartListed(chosen, options.data(), false);
+  if (recovery_) BeginRecovery();
+  WriteRest();
   for (int i = 0; i < num_listed_ && !failures_.empty(); ++i) {
     if (chosen[i] && Failed(listed_[i])) {
       owner_.seeder_.SetSeeded(rows_.Env(listed_[i]), false);
     }
   }
-  WriteRest();
 }
 
 void Episodes::Tile::RecordFailure(const ep2_tile* tile, int32_t slot,
                                    const char* message) {
   Tile& self = *static_cast<Tile*>(tile->pool);
   const auto record = [&self](int row, const std::string& cause) {
+    // What the simulator of a failed env shows is not used.
+    if (self.observing_ && self.phases_[row] & kFailed) return;
     if (!self.Failed(row))
       self.failures_.push_back({self.rows_.Env(row), cause});
   };
@@ -198,9 +207,12 @@ void Episodes::Tile::RestartListed(const ep2_seed* const* seeds,
   }
 }
 
-// Rows that did not advance earn nothing, whatever the family wrote there.
+// Rows that failed or did not advance earn nothing, whatever the family wrote
+// there.
 void Episodes::Tile::ZeroIdleRows(const uint8_t* mask, double* rewards) const {
   for (int i = 0; i < num_listed_; ++i) rewards[listed_[i]] = 0;
+  for (const Failure& failure : failures_)
+    rewards[rows_.RowOf(failure.env)] = 0;
   if (!mask) return;
   for (int i = 0; i < rows_.count; ++i) rewards[i] = mask[i] ? rewards[i] : 0;
 }
@@ -221,16 +233,16 @@ const void* const* Episodes::Tile::Actions() {
 
 void Episodes::Tile::Advance(const uint8_t* live, const uint8_t* mask) {
   const int rows = rows_.count;
-  alignas(kAlignment) double reward[EP2_MAX_TILE], raw_reward[EP2_MAX_TILE];
   alignas(kAlignment) uint8_t ending[EP2_MAX_TILE];
-  const ep2_advance_args args{live, Actions(), reward, raw_reward, ending};
+  const ep2_advance_args args{live, Actions(), reward_, raw_reward_, ending};
   entry_.advance(envs(), &tile_, &args);
 
   const bool shaped = owner_.task_.spec().shapes_reward;
-  ZeroIdleRows(mask, reward);
-  if (shaped) ZeroIdleRows(mask, raw_reward);
-  AddTo(returns_, shaped ? raw_reward : reward, rows);
-  WriteReals(kReward, reward);
+  ZeroIdleRows(mask, reward_);
+  if (shaped) ZeroIdleRows(mask, raw_reward_);
+  earned_ = shaped ? raw_reward_ : reward_;
+  AddTo(returns_, earned_, rows);
+  WriteReals(kReward, reward_);
   CountStep(live, ending, owner_.max_steps_, rows, elapsed_, phases_,
             Output<uint8_t>(kTerminated), Output<uint8_t>(kTruncated));
 }

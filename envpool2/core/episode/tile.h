@@ -1,6 +1,7 @@
 // One call's work on one tile of envs. Only Episodes uses it. Its members are
-// in three files: tile.cc moves episodes on, tile_results.cc writes what the
-// caller gets, and tile_state.cc saves and changes states.
+// in four files: tile.cc moves episodes on, tile_results.cc writes what the
+// caller gets, tile_faults.cc ends failed episodes, and tile_state.cc saves and
+// changes states.
 #ifndef ENVPOOL2_CORE_EPISODE_TILE_H_
 #define ENVPOOL2_CORE_EPISODE_TILE_H_
 
@@ -68,11 +69,21 @@ class Episodes::Tile {
   }
   void WriteReals(int column, const double* values) const;
   void WriteEnvIds() const;
-  // Of all rows or, with `listed_only`, of those whose fields have changed.
-  void WriteView(int view, bool listed_only = false);
-  void CopyView(int from, int to) const;
+  // `only_listed` says that it was written before, and that only the listed
+  // rows have changed since.
+  void WriteView(bool only_listed = false);
+  void CopyToFinalView() const;
   // Writes all results of a call that took no step.
   void WriteRest();
+
+  // From here on in this call, a failure ends its episode and is not raised.
+  void BeginRecovery();
+  // Fails the rows that cannot take this step, and takes them out of `live`.
+  void RefuseUnfitRows(uint8_t* live, const uint8_t* mask);
+  void EndFailedEpisodes();
+  // Puts the last good observation, and zeros for info, in the rows of failed
+  // envs. The others' observations are their last good ones from now on.
+  void ReplaceFailedFields(void* const* fields, bool only_listed);
 
   void GiveParams(int row, const void* values);
   void Reseed(const Seeds& seeds);
@@ -97,6 +108,16 @@ class Episodes::Tile {
   // The rows to reset.
   int32_t listed_[EP2_MAX_TILE];
   int num_listed_ = 0;
+  alignas(kAlignment) double reward_[EP2_MAX_TILE], raw_reward_[EP2_MAX_TILE];
+
+  // The rest serves on_error="truncate".
+  Recovery* const recovery_;  // null without it
+  bool ends_failed_ = false, observing_ = false;
+  uint8_t failed_[EP2_MAX_TILE];  // in this call; set only if ends_failed_
+  // What this step has added to the returns, while a failure may still undo it.
+  const double* earned_ = nullptr;
+  // Rows that have no episode to end, so a failure of their reset is raised.
+  std::vector<int> unstarted_;
 };
 
 }  // namespace ep2

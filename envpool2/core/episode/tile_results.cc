@@ -1,4 +1,5 @@
 // The part of Tile that writes the results of a call.
+#include <algorithm>
 #include <cstring>
 
 #include "envpool2/core/episode/tile.h"
@@ -29,14 +30,11 @@ void Episodes::Tile::WriteEnvIds() const {
   }
 }
 
-void Episodes::Tile::WriteView(int view, bool listed_only) {
-  std::memcpy(Output(view + kElapsedStep), elapsed_,
-              rows_.count * sizeof(int32_t));
-  WriteReals(view + kEpisodeReturn, returns_);
-
+void Episodes::Tile::WriteView(bool only_listed) {
+  const bool some_rows = only_listed && optional_.observe_rows;
   // Fields that must be narrowed pass through scratch memory.
-  const int first = view + kFirstFieldInView;
-  const int num_fields = layout_.view_size() - kFirstFieldInView;
+  const int first = kFirstViewColumn + kFirstFieldInView;
+  const int num_fields = layout_.num_fields();
   const ResultColumn* columns = &layout_.columns()[first];
   const auto wide_items = [&](int i) -> size_t {
     const bool narrowed = RowBytes(first + i) != columns[i].wide_bytes;
@@ -50,11 +48,23 @@ void Episodes::Tile::WriteView(int view, bool listed_only) {
     fields[i] = wide_items(i) ? static_cast<void*>(wide) : Output(first + i);
     wide += wide_items(i);
   }
-  if (listed_only) {
+  observing_ = true;
+  if (some_rows) {
     optional_.observe_rows(envs(), &tile_, listed_, num_listed_, fields);
   } else {
     entry_.observe(envs(), &tile_, fields);
   }
+  observing_ = false;
+  if (recovery_) {
+    if (ends_failed_ && !failures_.empty()) EndFailedEpisodes();
+    ReplaceFailedFields(fields, only_listed);
+    auto* failed = Output<uint8_t>(first + num_fields);
+    ends_failed_ ? std::copy_n(failed_, rows_.count, failed)
+                 : std::fill_n(failed, rows_.count, 0);
+  }
+  std::memcpy(Output(kFirstViewColumn + kElapsedStep), elapsed_,
+              rows_.count * sizeof(int32_t));
+  WriteReals(kFirstViewColumn + kEpisodeReturn, returns_);
 
   for (int i = 0; i < num_fields && total > 0; ++i) {
     if (wide_items(i) == 0) continue;
@@ -65,12 +75,13 @@ void Episodes::Tile::WriteView(int view, bool listed_only) {
                    Output(first + i) + row * column.narrow_bytes,
                    count * column.items);
     };
-    if (!listed_only) narrow(0, rows_.count);
-    for (int j = 0; listed_only && j < num_listed_; ++j) narrow(listed_[j], 1);
+    if (!some_rows) narrow(0, rows_.count);
+    for (int j = 0; some_rows && j < num_listed_; ++j) narrow(listed_[j], 1);
   }
 }
 
-void Episodes::Tile::CopyView(int from, int to) const {
+void Episodes::Tile::CopyToFinalView() const {
+  const int from = kFirstViewColumn, to = layout_.final_view();
   for (int i = 0; i < layout_.view_size(); ++i) {
     if (const size_t bytes = rows_.count * RowBytes(from + i)) {
       std::memcpy(Output(to + i), Output(from + i), bytes);
@@ -83,9 +94,9 @@ void Episodes::Tile::WriteRest() {
     std::memset(Output(column), 0, rows_.count * RowBytes(column));
   }
   WriteEnvIds();
-  WriteView(kFirstViewColumn);
+  WriteView();
   if (layout_.autoreset() == Autoreset::kSameStep) {
-    CopyView(kFirstViewColumn, layout_.final_view());
+    CopyToFinalView();
   }
 }
 

@@ -30,6 +30,8 @@ void Episodes::Tile::Load(const uint8_t* states, const Seeds& seeds) {
     phases_[i] = progress.phase;
     elapsed_[i] = progress.elapsed_step;
     returns_[i] = progress.episode_return;
+    // A row does not hold the last good observation of a failed env.
+    if (progress.phase & kFailed) recovery_->last_good.Forget(rows_.Env(i));
   }
   entry_.load(envs(), &tile_, states + format.snapshot_offset(), stride);
   if (seeds.values) Reseed(seeds);

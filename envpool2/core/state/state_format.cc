@@ -45,6 +45,7 @@ bool IsPossible(const Header& header) {
   if (header.elapsed_step < 0) return false;
   if (header.version == 1 && header.task_version != 0) return false;
   if (header.phase == kRunning) return header.elapsed_step < INT32_MAX;
+  if (header.phase == (kEnded | kFailed)) return header.version > 1;
   return (header.phase & ~kKeepsReturn) == kEnded;
 }
 
@@ -131,6 +132,9 @@ bool StateFormat::Check(const uint8_t* row, size_t bytes, int32_t index) const {
   require(HasOptionsOf(settings_, header),
           "is from a pool with other options of ", id);
   require(IsPossible(header), "is damaged: its episode is impossible");
+  require(!(header.phase & kFailed) || settings_.on_error == OnError::kTruncate,
+          "is of an env that has just failed, and loads only with "
+          "on_error='truncate'");
   const int32_t present = task_.extension().state_version;
   require(header.task_version <= present, "is from a later release of ", id,
           ": its state has version ", header.task_version,

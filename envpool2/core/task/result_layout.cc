@@ -3,6 +3,7 @@
 #include <cstring>
 #include <string>
 
+#include "envpool2/core/error.h"
 #include "envpool2/core/hot_loop.h"
 #include "envpool2/field.h"
 
@@ -70,12 +71,14 @@ void CopyNarrowed(ep2_dtype dtype, const void* from, void* to, size_t items) {
   }
 }
 
-ResultLayout::ResultLayout(const Task& task, Autoreset autoreset)
+ResultLayout::ResultLayout(const Task& task, Autoreset autoreset,
+                           OnError on_error)
     : columns_{Scalar(ResultPart::kReward, "reward", EP2_FLOAT64),
                Scalar(ResultPart::kTerminated, "terminated", EP2_BOOL),
                Scalar(ResultPart::kTruncated, "truncated", EP2_BOOL),
                Scalar(ResultPart::kInfo, "env_id", EP2_INT32)},
-      autoreset_(autoreset) {
+      autoreset_(autoreset),
+      num_fields_(task.spec().observation.count + task.spec().info.count) {
   const auto add_view = [&](ResultPart observation, ResultPart info) {
     columns_.push_back(Scalar(info, "elapsed_step", EP2_INT32));
     columns_.push_back(Scalar(info, "episode_return", EP2_FLOAT64));
@@ -84,7 +87,15 @@ ResultLayout::ResultLayout(const Task& task, Autoreset autoreset)
     }
     for (const ep2_field& field : task.spec().info) {
       columns_.push_back(ColumnOf(info, field));
+      if (on_error == OnError::kTruncate &&
+          std::strcmp(field.path, "failed") == 0) {
+        Throw(Fault::kValue, task.entry().id,
+              " has its own info 'failed', a key that the pool needs to report "
+              "faults");
+      }
     }
+    if (on_error == OnError::kTruncate)
+      columns_.push_back(Scalar(info, "failed", EP2_BOOL));
   };
   add_view(ResultPart::kObservation, ResultPart::kInfo);
   view_size_ = static_cast<int>(columns_.size()) - kFirstViewColumn;

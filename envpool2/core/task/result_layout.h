@@ -16,8 +16,8 @@ namespace ep2 {
 enum : int { kReward, kTerminated, kTruncated, kEnvId, kFirstViewColumn };
 
 // A view is the columns that show an env as it is: these two, then the
-// observation fields, then the info fields. Same-step mode has a second view,
-// of the episode that ended.
+// observation fields, then the info fields, then `failed` if faults end
+// episodes. Same-step mode has a second view, of the episode that ended.
 enum : int { kElapsedStep, kEpisodeReturn, kFirstFieldInView };
 
 // What JAX makes of a dtype with x64 off.
@@ -50,11 +50,14 @@ struct ResultColumn {
 
 class ResultLayout {
  public:
-  ResultLayout(const Task& task, Autoreset autoreset);
+  ResultLayout(const Task& task, Autoreset autoreset,
+               OnError on_error = OnError::kRaise);
 
   const std::vector<ResultColumn>& columns() const { return columns_; }
   Autoreset autoreset() const { return autoreset_; }
   int view_size() const { return view_size_; }
+  // The task's own: observation and info.
+  int num_fields() const { return num_fields_; }
   int final_view() const { return kFirstViewColumn + view_size_; }
   size_t RowBytes() const;
 
@@ -64,7 +67,7 @@ class ResultLayout {
  private:
   std::vector<ResultColumn> columns_;
   Autoreset autoreset_;
-  int view_size_;
+  int view_size_, num_fields_;
   uint64_t signature_;
 };
 

@@ -10,6 +10,10 @@ namespace ep2 {
 // The values are stored in saved states.
 enum class Autoreset : uint8_t { kNextStep, kSameStep, kDisabled };
 
+// What an env's failure or invalid action does: fail the call, or end its
+// episode.
+enum class OnError : uint8_t { kRaise, kTruncate };
+
 struct PoolSettings {
   int32_t num_envs = 1;
   int32_t batch_size = 1;
@@ -21,6 +25,7 @@ struct PoolSettings {
   uint64_t options_digest = 0;
   // What a row of format 1 may have in its place, for the same options.
   std::vector<uint64_t> format_1_digests;
+  OnError on_error = OnError::kRaise;
 };
 
 }  // namespace ep2

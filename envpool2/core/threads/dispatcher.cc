@@ -52,11 +52,12 @@ class TiledWork final : public Work {
 }  // namespace
 
 Dispatcher::Dispatcher(const Task& task, const ResultLayout& layout,
-                       const PoolSettings& settings, const Seeds& first_seeds)
+                       const PoolSettings& settings, const Seeds& first_seeds,
+                       FailureLog& log)
     : steady_cost_(task.spec().steady_cost),
       remote_(task.spec().remote),
       tile_multiple_(task.tile_multiple()),
-      episodes_(task, layout, settings, first_seeds),
+      episodes_(task, layout, settings, first_seeds, log),
       queue_(layout, settings.num_envs, tile_multiple_,
              [this](const TileRows& rows, bool reset, Results results) {
                return PerformQueued(rows, reset, results);

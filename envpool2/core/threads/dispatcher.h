@@ -15,10 +15,14 @@ namespace ep2 {
 class Dispatcher {
  public:
   Dispatcher(const Task& task, const ResultLayout& layout,
-             const PoolSettings& settings, const Seeds& first_seeds);
+             const PoolSettings& settings, const Seeds& first_seeds,
+             FailureLog& log);
 
   Episodes& episodes() { return episodes_; }
   AsyncQueue& queue() { return queue_; }
+  // Ends the calls under way as soon as they can be ended. Any thread may call
+  // it.
+  void Abandon() { scheduler_.Abandon(); }
 
   // Each returns when all rows are written, and throws the envs that failed.
   void Reset(const Selection& selection, const ResetRequest& request,

@@ -2,6 +2,7 @@
 #ifndef ENVPOOL2_CORE_THREADS_INTERRUPT_H_
 #define ENVPOOL2_CORE_THREADS_INTERRUPT_H_
 
+#include <atomic>
 #include <chrono>
 #include <condition_variable>
 #include <cstdint>
@@ -24,16 +25,21 @@ inline constexpr std::chrono::milliseconds kInterruptPeriod{50};
 }
 
 // While it lives, asks for an interrupt now and then, and remembers a yes.
+// `abandoned` counts as a yes once it is true.
 class InterruptWatch {
  public:
-  explicit InterruptWatch(InterruptCheck check)
-      : check_(check), outer_(std::exchange(current_, this)) {}
+  InterruptWatch(InterruptCheck check, const std::atomic<bool>& abandoned)
+      : check_(check),
+        abandoned_(abandoned),
+        outer_(std::exchange(current_, this)) {}
   ~InterruptWatch() { current_ = outer_; }
   InterruptWatch(const InterruptWatch&) = delete;
   InterruptWatch& operator=(const InterruptWatch&) = delete;
 
   bool Poll() {
-    if (!check_ || interrupted_) return interrupted_;
+    if (interrupted_ || abandoned_.load(std::memory_order_relaxed))
+      return gave_up_ = true;
+    if (!check_) return false;
     const Clock::time_point now = Clock::now();
     if (next_ == Clock::time_point{}) next_ = now + kInterruptPeriod;
     if (now < next_) return false;
@@ -41,7 +47,9 @@ class InterruptWatch {
     next_ = Clock::now() + kInterruptPeriod;
     return interrupted_;
   }
+  // Whether it was the check that said yes, or only `abandoned`.
   bool interrupted() const { return interrupted_; }
+  bool abandoned() const { return gave_up_ && !interrupted_; }
 
   // Polls this thread's watch, if it has one.
   static uint8_t PollCurrent() { return current_ && current_->Poll(); }
@@ -50,9 +58,10 @@ class InterruptWatch {
   static inline thread_local InterruptWatch* current_ = nullptr;
 
   const InterruptCheck check_;
+  const std::atomic<bool>& abandoned_;
   InterruptWatch* const outer_;
   Clock::time_point next_;
-  bool interrupted_ = false;
+  bool interrupted_ = false, gave_up_ = false;
 };
 
 // Waits until `ready()`, or throws. The check runs without the lock, since it

@@ -37,17 +37,17 @@ RangeLock::Guard::Guard(RangeLock& range_lock, int32_t begin, int32_t end,
     Throw(Fault::kRuntime,
           "a signal handler cannot use a pool whose call it has interrupted");
   }
-  const auto overlaps = [this](const Guard* other) {
-    return other->begin_ < end_ && begin_ < other->end_;
-  };
-  Await(range_lock.changed_, lock, interrupted, [&] {
-    range_lock.ListAll();
-    return range_lock.closed_ ||
-           std::none_of(range_lock.guards_.begin(), range_lock.guards_.end(),
-                        overlaps);
-  });
-  range_lock.RefuseIfClosed();
+  waiting_ = true;
   range_lock.guards_.push_back(this);
+  try {
+    Await(range_lock.changed_, lock, interrupted,
+          [&] { return range_lock.closed_ || MayEnter(); });
+    range_lock.RefuseIfClosed();
+  } catch (...) {
+    Leave();
+    throw;
+  }
+  waiting_ = false;
 }
 
 RangeLock::Guard::~Guard() {
@@ -55,6 +55,26 @@ RangeLock::Guard::~Guard() {
   if (lock_.alone_.compare_exchange_strong(self, nullptr)) return;
 
   std::lock_guard lock(lock_.mutex_);
+  Leave();
+}
+
+bool RangeLock::Guard::MayEnter() const {
+  const auto& guards = lock_.guards_;
+  const auto self = std::find(guards.begin(), guards.end(), this);
+  // A signal handler's call goes ahead of the queue, since the call that it has
+  // interrupted is in that queue and cannot move.
+  const bool queues = std::none_of(
+      guards.begin(), self,
+      [this](const Guard* other) { return other->thread_ == thread_; });
+  for (auto other = guards.begin(); other != guards.end(); ++other) {
+    const bool overlaps = (*other)->begin_ < end_ && begin_ < (*other)->end_;
+    if (overlaps && (!(*other)->waiting_ || (queues && other < self)))
+      return false;
+  }
+  return true;
+}
+
+void RangeLock::Guard::Leave() {
   auto& guards = lock_.guards_;
   guards.erase(std::find(guards.begin(), guards.end(), this));
   if (guards.empty() && !lock_.closed_) lock_.alone_ = nullptr;
@@ -78,9 +98,16 @@ bool RangeLock::Close() {
   closed_ = true;
   ListAll();
   changed_.notify_all();
-  if (HeldByThisThread()) return false;
-  changed_.wait(lock, [this] { return guards_.empty(); });
-  return true;
+  return !HeldByThisThread();
+}
+
+bool RangeLock::AwaitIdle(std::chrono::milliseconds patience) {
+  std::unique_lock lock(mutex_);
+  // A guard that still waits will be refused, and touches nothing but the lock.
+  return changed_.wait_for(lock, patience, [this] {
+    return std::all_of(guards_.begin(), guards_.end(),
+                       [](const Guard* guard) { return guard->waiting_; });
+  });
 }
 
 bool RangeLock::InForkedChild() const {
@@ -100,7 +127,7 @@ void RangeLock::RefuseIfClosed() const {
 
 bool RangeLock::HeldByThisThread() const {
   return std::any_of(guards_.begin(), guards_.end(), [](const Guard* guard) {
-    return guard->thread_ == std::this_thread::get_id();
+    return !guard->waiting_ && guard->thread_ == std::this_thread::get_id();
   });
 }
 

@@ -82,16 +82,14 @@ void Scheduler::StartWorker() {
 
 void Scheduler::Stop() {
   stopping_ = true;
+  Abandon();
   Wake(num_threads_);
   for (std::thread& worker : workers_) worker.join();
 }
 
 void Scheduler::Serve(int thread) {
   const bool async_only = thread == num_threads_;
-  // Lets a piece that waits for another process give up when the pool closes.
-  thread_local const std::atomic<bool>* stopping;
-  stopping = &stopping_;
-  InterruptWatch closing([] { return stopping->load(); });
+  InterruptWatch closing(nullptr, abandoned_);
   while (true) {
     const uint64_t epoch = epoch_.load();
     if (stopping_) return;
@@ -127,7 +125,7 @@ void Scheduler::Wake(int workers) {
 
 bool Scheduler::Run(Work& work, int32_t count, bool share,
                     InterruptCheck interrupted) {
-  InterruptWatch watch(interrupted);
+  InterruptWatch watch(interrupted, abandoned_);
   Job* job =
       share && count > 1 && num_threads_ > 1 ? Post(work, count) : nullptr;
   if (job) {
@@ -139,6 +137,9 @@ bool Scheduler::Run(Work& work, int32_t count, bool share,
       work.Do(piece);
     }
   }
+  if (watch.abandoned())
+    Throw(Fault::kRuntime,
+          "the pool is closed: it stopped waiting for this call");
   return !watch.interrupted();
 }
 

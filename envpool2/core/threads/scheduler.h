@@ -53,12 +53,16 @@ class Scheduler {
   int num_threads() const { return num_threads_; }
 
   // Does pieces 0 to count - 1, with the workers' help if `share`. After an
-  // interrupt it skips the pieces that have not begun, and returns false.
+  // interrupt it skips the pieces that have not begun, and returns false. After
+  // Abandon it does the same, but throws.
   bool Run(Work& work, int32_t count, bool share, InterruptCheck interrupted);
 
   // The caller takes no part in background work, so this starts one more
   // worker in its place, once. Calls must not overlap.
   void StartAsyncWorker();
+
+  // Makes every piece that waits for another process give up, for good.
+  void Abandon() { abandoned_ = true; }
 
   // Tells up to that many sleeping workers of new work.
   void Wake(int workers);
@@ -94,7 +98,7 @@ class Scheduler {
   std::vector<std::thread> workers_;
 
   alignas(kAlignment) std::atomic<uint64_t> epoch_{0};  // counts new work
-  std::atomic<bool> stopping_{false};
+  std::atomic<bool> stopping_{false}, abandoned_{false};
   alignas(kAlignment) std::atomic<int> sleeping_workers_{0};
   std::atomic<int> sleeping_callers_{0};
   std::mutex mutex_;

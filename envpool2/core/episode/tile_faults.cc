@@ -1,0 +1,84 @@
+// The part of Tile that turns failures into the ends of episodes, for
+// on_error="truncate".
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+#include "envpool2/core/episode/tile.h"
+#include "envpool2/core/threads/interrupt.h"
+
+namespace ep2 {
+
+void Episodes::Tile::BeginRecovery() {
+  ends_failed_ = true;
+  std::memset(failed_, 0, rows_.count);
+}
+
+void Episodes::Tile::RefuseUnfitRows(uint8_t* live, const uint8_t* mask) {
+  InvalidActions& invalid = recovery_->invalid_actions;
+  for (int i = 0; !invalid.empty() && i < rows_.count; ++i) {
+    std::optional<std::string> cause = invalid.Take(rows_.Env(i));
+    // An env that this step only resets does not read its action.
+    if (!cause || !live[i]) continue;
+    live[i] = 0;
+    ++elapsed_[i];
+    failures_.push_back({rows_.Env(i), std::move(*cause)});
+  }
+  // In same-step mode an env is left ended only by a reset that failed.
+  if (layout_.autoreset() != Autoreset::kSameStep ||
+      !(PhasesAmong(phases_, rows_.count) & kFailed)) {
+    return;
+  }
+  for (int i = 0; i < rows_.count; ++i) {
+    if (!(phases_[i] & kFailed) || (mask && !mask[i])) continue;
+    failures_.push_back(
+        {rows_.Env(i), "it has no episode, since its reset failed"});
+  }
+}
+
+void Episodes::Tile::EndFailedEpisodes() {
+  // An interrupted call gives no results, and its envs have not really failed.
+  if (InterruptWatch::PollCurrent()) return;
+  Failures raised;
+  for (Failure& failure : failures_) {
+    const int row = rows_.RowOf(failure.env);
+    if (std::count(unstarted_.begin(), unstarted_.end(), row)) {
+      raised.push_back(std::move(failure));
+      continue;
+    }
+    phases_[row] = kEnded | kFailed;
+    failed_[row] = 1;
+    if (earned_) {
+      returns_[row] -= earned_[row];  // Not zero if only the observing failed.
+      std::memset(Output(kReward) + row * RowBytes(kReward), 0,
+                  RowBytes(kReward));
+      Output<uint8_t>(kTerminated)[row] = 0;
+      Output<uint8_t>(kTruncated)[row] = 1;
+    }
+    owner_.log_.Add(std::move(failure));
+  }
+  failures_ = std::move(raised);
+}
+
+void Episodes::Tile::ReplaceFailedFields(void* const* fields,
+                                         bool only_listed) {
+  LastGoodObservations& last_good = recovery_->last_good;
+  const bool any_failed = PhasesAmong(phases_, rows_.count) & kFailed;
+  for (int row = 0; any_failed && row < rows_.count; ++row) {
+    if (!(phases_[row] & kFailed)) continue;
+    last_good.Show(rows_, row, fields);
+    const int first_info = owner_.task_.spec().observation.count;
+    for (int i = first_info; i < layout_.num_fields(); ++i) {
+      const size_t bytes =
+          layout_.columns()[kFirstViewColumn + kFirstFieldInView + i]
+              .wide_bytes;
+      std::fill_n(static_cast<std::byte*>(fields[i]) + row * bytes, bytes,
+                  std::byte{});
+    }
+  }
+  if (!only_listed) return last_good.KeepAll(rows_, fields);
+  for (int i = 0; i < num_listed_; ++i)
+    last_good.Keep(rows_, listed_[i], fields);
+}
+
+}  // namespace ep2
