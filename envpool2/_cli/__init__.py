@@ -69,6 +69,8 @@ def _options() -> dict[str, Any]:
             options[name] = ast.literal_eval({"true": "True", "false": "False"}.get(text, text))
         except (ValueError, SyntaxError):
             options[name] = text
+    if "env_type" in options:
+        raise ValueError("--option takes no env_type: the command always uses the Gymnasium one")
     return options
 
 

@@ -8,6 +8,7 @@ from typing import Any
 import envpool2
 from envpool2._cli.progress import with_progress
 from envpool2._spec import machine
+from envpool2._spec.arguments import is_integer
 
 _SIZES = (4, 16, 64, 256, 1024, 4096, 16384)
 _LONGEST_STEP_SECONDS = 0.03
@@ -17,6 +18,12 @@ _ACTION_BATCHES = 16
 
 
 def bench(task_id: str, options: dict[str, Any], seconds: float) -> None:
+    options = {
+        name: options[name] for name in options if (name, options[name]) != ("batch_size", None)
+    }
+    for name in {"num_envs", "batch_size", "num_threads"} & options.keys():
+        if not is_integer(options[name]):
+            raise TypeError(f"{name} must be an integer, got {options[name]!r}")
     settings = _settings_to_try(task_id, options)
     speeds = [_host_speed(task_id, options | each, seconds) for each in with_progress(settings)]
     print(*(f"{name:>12}" for name in (*settings[0], "steps/s")))

@@ -12,7 +12,7 @@ from envpool2._host.pool import HostPool
 from envpool2._registry.families import resolve
 from envpool2._spec import params as _params
 from envpool2._spec.arguments import check_states
-from envpool2._spec.columns import Column
+from envpool2._spec.columns import Column, stored_names
 from envpool2._spec.resolved import ResolvedSpec
 
 _VERSION = 2
@@ -24,16 +24,20 @@ def take_snapshot(pool: HostPool) -> dict[str, Any]:
         raise TypeError(f"cannot pickle or copy a pool of {spec.task_id}: it has no saved states")
     snapshot = pool.native.take_snapshot()
     rows = len(snapshot["pending"])
+    results = zip(
+        stored_names(spec.columns), spec.columns, snapshot["pending_results"], strict=True
+    )
     return snapshot | {
         "version": _VERSION,
         "task_id": spec.task_id,
+        "state_version": spec.task.state_version(),
         "options": spec.portable_options,
         "first_seeds": spec.first_seeds,
         "params": _params.by_name(snapshot["params"], spec.param_fields),
         "states": snapshot["states"].reshape(-1, spec.state_bytes),
         "pending_results": {
-            column.name: flat.view(column.field.dtype).reshape(rows, *column.field.shape)
-            for column, flat in zip(spec.columns, snapshot["pending_results"], strict=True)
+            name: flat.view(column.field.dtype).reshape(rows, *column.field.shape)
+            for name, column, flat in results
         },
     }
 
@@ -44,7 +48,13 @@ def spec_of_snapshot(snapshot: dict[str, Any]) -> ResolvedSpec:
             f"the pickled pool has the unknown format version {snapshot['version']}: "
             f"this release reads versions 1 to {_VERSION}"
         )
-    spec = resolve(snapshot["task_id"], snapshot["options"] | {"params": snapshot["params"]})
+    spec = resolve(snapshot["task_id"], snapshot["options"])
+    params = snapshot["params"]
+    if snapshot.get("state_version", 0) < spec.task.state_version():
+        # The task may have changed its parameters. Started envs get theirs from the upgraded rows.
+        shapes = {field.path: field.shape for field in spec.param_fields}
+        params = {name: each for name, each in params.items() if each.shape[1:] == shapes.get(name)}
+    spec.first_params = _params.host_arrays(params, spec.param_fields, spec.num_envs)
     spec.first_seeds = snapshot["first_seeds"]
     return spec
 
@@ -58,36 +68,42 @@ def load_snapshot(pool: HostPool, snapshot: dict[str, Any]) -> None:
     pool.native.set_state(np.ascontiguousarray(snapshot["states"]), started, None, None)
     results = snapshot["pending_results"]
     if snapshot["version"] == 1:
-        results = _named_format_1_results(results, pool.spec.columns, len(pending))
-    arrays = [_stored_column(results, column, len(pending)) for column in pool.spec.columns]
+        results = _named_format_1_results(results, pool.spec, len(pending))
+    named = zip(stored_names(pool.spec.columns), pool.spec.columns, strict=True)
+    arrays = [_stored_column(results.get(name), column, len(pending)) for name, column in named]
     pool.native.restore_queue(last_batch, pending, arrays)
 
 
-def _stored_column(results: dict[str, np.ndarray], column: Column, rows: int) -> np.ndarray:
+def _stored_column(values: np.ndarray | None, column: Column, rows: int) -> np.ndarray:
     """As bytes. Info that the task has gained since the pickle was made is zero."""
     field = column.field
     shape = (rows, *field.shape)
-    values = results.get(column.name)
     if rows == 0 or (values is None and column.part in ("info", "final_info")):
         values = np.zeros(shape, field.dtype)
     if values is None or values.shape != shape or values.dtype != field.dtype:
         raise ValueError(
-            f"the pickled pool's pending results have no {column.name} "
+            f"the pickled pool's pending results have no {column.part} {field.path!r} "
             f"of {field.dtype} and shape {shape}"
         )
     return np.ascontiguousarray(values).reshape(-1).view(np.uint8)
 
 
 def _named_format_1_results(
-    packed: np.ndarray, columns: list[Column], rows: int
+    packed: np.ndarray, spec: ResolvedSpec, rows: int
 ) -> dict[str, np.ndarray]:
     """Format 1 has no names: it is all columns of one env after another, without padding.
 
-    A column that is added to the results of a released task must be left out here.
+    The task may since have gained info, after its older keys. The size tells how much.
     """
-    formats = [(column.field.dtype, column.field.shape) for column in columns]
-    record = np.dtype([("", *each) for each in formats])
-    if packed.size != rows * record.itemsize:
-        raise ValueError("the pickled pool's pending results do not fit its task")
-    records = np.frombuffer(packed.tobytes(), record)
-    return {column.name: records[f"f{i}"] for i, column in enumerate(columns)}
+    info = [field.path for field in spec.info_fields]
+    for kept in range(len(info), -1, -1):
+        formats = {
+            name: (column.field.dtype, column.field.shape)
+            for name, column in zip(stored_names(spec.columns), spec.columns, strict=True)
+            if not (column.part in ("info", "final_info") and column.field.path in info[kept:])
+        }
+        record = np.dtype([(name, *each) for name, each in formats.items()])
+        if packed.size == rows * record.itemsize:
+            records = np.frombuffer(packed.tobytes(), record)
+            return {name: records[name] for name in formats}
+    raise ValueError("the pickled pool's pending results do not fit its task")

@@ -5,6 +5,7 @@ Either way, drawing changes no trajectory.
 
 import math
 import os
+import threading
 from collections.abc import Sequence
 from typing import Any
 
@@ -12,47 +13,54 @@ import numpy as np
 
 from envpool2._host.pool import HostPool
 from envpool2._spec.extras import import_pygame
+from envpool2._spec.family import Renderer
 from envpool2._spec.resolved import ResolvedSpec
+
+# pygame and OpenGL have state of the whole process, so all pools draw in turn.
+_drawing = threading.RLock()
 
 
 class PoolRenderer:
+    """Any thread may use it."""
+
     def __init__(self, spec: ResolvedSpec) -> None:
         self._spec = spec
-        self._renderer = (
-            None if spec.task.draws() else spec.family.renderer(spec.task_id, spec.options)
-        )
-        self._window = _Window(spec) if spec.render_mode == "human" else None
+        self._renderer: Renderer | None = None
+        self._window: _Window | None = None
 
     def render(self, pool: HostPool, ids: np.ndarray | None) -> tuple[np.ndarray, ...] | None:
         """The pool's options may differ from this spec's in those that only a renderer reads."""
         pool.begin_call()
-        frames = self._draw(pool, ids)
-        if self._window is None:
+        if self._spec.task.draws():
+            frames = tuple(pool.native.render(ids))
+        else:
+            frames = self._draw_states(pool, ids)
+        if self._spec.render_mode != "human":
             return frames
-        if frames:
-            self._window.show(tile(frames))
+        with _drawing:
+            self._window = self._window or _Window(self._spec)
+            if frames:
+                self._window.show(tile(frames))
         return None
 
     def close(self) -> None:
-        if self._renderer is not None:
-            self._renderer.close()
-        if self._window is not None:
-            self._window.close()
+        if self._renderer is None and self._window is None:
+            return
+        with _drawing:
+            for opened in (self._renderer, self._window):
+                if opened is not None:
+                    opened.close()
+            self._renderer = self._window = None
 
-    def _draw(self, pool: HostPool, ids: np.ndarray | None) -> tuple[np.ndarray, ...]:
-        if self._renderer is None:
-            return tuple(pool.native.render(ids))
-        layout = self._spec.state
-        return tuple(
-            self._renderer.draw(layout.snapshot(row) | _bytes(layout, row), layout.params(row))
-            for row in pool.native.get_state(ids)
-        )
-
-
-def _bytes(layout: Any, row: np.ndarray) -> dict[str, np.ndarray]:
-    """For the renderers that do not yet read their snapshots by name."""
-    size = 8 * sum(np.size(value) for value in layout.params(row).values())
-    return {"_bytes": row[48 + size :].copy()}
+    def _draw_states(self, pool: HostPool, ids: np.ndarray | None) -> tuple[np.ndarray, ...]:
+        spec = self._spec
+        with _drawing:
+            renderer = self._renderer or spec.family.renderer(spec.task_id, spec.options)
+            self._renderer = renderer
+            return tuple(
+                renderer.draw(spec.state.snapshot(row), spec.state.params(row))
+                for row in pool.native.get_state(ids)
+            )
 
 
 def tile(frames: Sequence[np.ndarray]) -> np.ndarray:

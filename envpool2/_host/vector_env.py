@@ -31,7 +31,7 @@ class PoolEnv(VectorEnv):
 
     def __init__(self, spec: ResolvedSpec) -> None:
         self._host = HostPool(spec)
-        self._renderer: PoolRenderer | None = None
+        self._renderer = PoolRenderer(spec)
         self._try_step = self._host.native.try_step  # Bound once: cheap envs notice the cost.
         self._needs_finishing = host_results.needs_finishing(spec)
         self.num_envs = spec.num_envs
@@ -168,8 +168,6 @@ class PoolEnv(VectorEnv):
         self._host.begin_call()
         if self.render_mode is None:
             raise RuntimeError('render needs a pool made with render_mode="rgb_array" or "human"')
-        if self._renderer is None:
-            self._renderer = PoolRenderer(self._host.spec)
         return self._renderer.render(self._host, inputs.env_id_array(env_id))
 
     def failures(self) -> list[tuple[int, str]]:
@@ -190,8 +188,7 @@ class PoolEnv(VectorEnv):
     def close_extras(self, **kwargs: Any) -> None:
         self._host.wait_for_xla()
         self._host.native.close()
-        if self._renderer is not None:
-            self._renderer.close()
+        self._renderer.close()
 
     def __reduce__(self) -> tuple[Any, ...]:
         self._host.begin_call()

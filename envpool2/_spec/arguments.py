@@ -19,15 +19,21 @@ def to_numpy(value: Any) -> np.ndarray:
     torch = sys.modules.get("torch")
     if torch is not None and isinstance(value, torch.Tensor):
         return (value.float() if value.dtype == torch.bfloat16 else value).numpy(force=True)
-    if hasattr(value, "__dlpack__") and not hasattr(value, "__array__"):
+    if not hasattr(value, "__dlpack__"):
+        return np.asarray(value)
+    if hasattr(value, "__array__"):
         try:
-            return np.from_dlpack(value)
-        except (BufferError, RuntimeError):
-            # NumPy reads neither bfloat16 nor device memory.
-            import jax.dlpack
+            return np.asarray(value)
+        except TypeError:  # CuPy's arrays have the method only to refuse.
+            if type(value).__module__.startswith("jax"):  # A tracer or a key says why.
+                raise
+    try:
+        return np.from_dlpack(value)
+    except (BufferError, RuntimeError):
+        # NumPy reads neither bfloat16 nor device memory.
+        import jax.dlpack
 
-            value = jax.dlpack.from_dlpack(value)
-    return np.asarray(value)
+        return np.asarray(jax.dlpack.from_dlpack(value))
 
 
 def is_integer(value: object) -> bool:

@@ -15,11 +15,6 @@ class Column:
     field: Field
 
     @property
-    def name(self) -> str:
-        """Pickles store pending results under it."""
-        return f"{self.part}/{self.field.path}"
-
-    @property
     def is_final(self) -> bool:
         return self.part in ("final_obs", "final_info")
 
@@ -29,6 +24,15 @@ def columns_of(
 ) -> list[Column]:
     described = task.result_columns(autoreset, on_error)
     return [Column(part.name, Field(*field)) for part, field in described]
+
+
+def stored_names(columns: Sequence[Column]) -> list[str]:
+    """What pickles call the columns. A task's info may repeat a key of the pool's own."""
+    names: list[str] = []
+    for column in columns:
+        name = f"{column.part}/{column.field.path}"
+        names.append(f"task's {name}" if name in names else name)
+    return names
 
 
 def by_part(columns: Sequence[Column], arrays: Sequence[Any]) -> dict[str, dict[str, Any]]:

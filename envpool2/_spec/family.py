@@ -56,13 +56,6 @@ class Family:
         """Options as a saved state depends on them: a file by its contents, say, not its name."""
         return options
 
-    def max_episode_steps(self, task_id: str, task: _core.Task) -> int:
-        """0 for no limit."""
-        return task.max_episode_steps()
-
-    def render_fps(self, task_id: str, task: _core.Task) -> int:
-        return task.render_fps()
-
     def renderer(self, task_id: str, options: dict[str, Any]) -> Renderer:
         """For a task that does not draw its own frames."""
         module = importlib.import_module(f"envpool2.envs.{self.folder.name}.rendering")

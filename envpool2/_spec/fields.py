@@ -24,13 +24,18 @@ class Field:
     step_only: bool
 
     def space(self) -> spaces.Space:
-        low, high = (np.resize(bound, self.shape) for bound in (self.low, self.high))
         if self.discrete:
+            low, high = (np.resize(bound, self.shape) for bound in (self.low, self.high))
             start, count = low.astype(np.int64), (high - low + 1).astype(np.int64)
             if self.shape:
                 return spaces.MultiDiscrete(count, start=start)
             return spaces.Discrete(int(count), start=int(start))
-        return spaces.Box(self._in_dtype(low), self._in_dtype(high), dtype=self.dtype.type)
+        # One bound is converted before it is spread, since a frame may have millions of elements.
+        low, high = (
+            np.full(self.shape, bound[0]) if bound.size == 1 else bound.reshape(self.shape)
+            for bound in (self._in_dtype(np.ravel(each)) for each in (self.low, self.high))
+        )
+        return spaces.Box(low, high, dtype=self.dtype.type)
 
     def _in_dtype(self, bound: np.ndarray) -> np.ndarray:
         """An integer field's infinite bound is the end of its dtype's range."""

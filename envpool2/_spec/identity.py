@@ -15,9 +15,14 @@ class Identity:
 
     values: dict[str, Any]
     defaults: dict[str, Any]
+    # If not, they are only what the task has when it is given no option.
+    defaults_are_declared: bool = True
 
     def digest(self) -> int:
         """Of the options that differ from their defaults, so that a task can gain options."""
+        if not self.defaults_are_declared:
+            # A default may depend on other options, which a later build of the task would declare.
+            return _digest(self.values)
         return _digest({name: self.values[name] for name in self.values if self._is_set(name)})
 
     def format_1_digests(self) -> list[int]:

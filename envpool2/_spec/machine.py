@@ -45,9 +45,11 @@ def _cgroups(root: Path, controller: str) -> Iterator[Path]:
     for line in _text(root / "proc/self/cgroup").splitlines():
         _, controllers, path = line.split(":", 2)
         if not controllers or controller in controllers.split(","):
-            mount = root / "sys/fs/cgroup" / (controller if controllers else "")
             group = Path(path.lstrip("/"))
-            yield from (mount / level for level in (group, *group.parents))
+            # Version 1 mounts shared controllers under their joint name, not always with a link.
+            for name in {controller, controllers} if controllers else {""}:
+                mount = root / "sys/fs/cgroup" / name
+                yield from (mount / level for level in (group, *group.parents))
 
 
 def _numbers(path: Path) -> list[int]:

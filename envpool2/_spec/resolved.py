@@ -45,9 +45,9 @@ class ResolvedSpec(PoolOptions):
             raise TypeError(unknown_name(f"{task_id} option", name, [*self.options, *pool]))
         self.reset_options = self.task.reset_options()
         self.max_episode_steps = time_limit(
-            pool["max_episode_steps"], family.max_episode_steps(task_id, self.task)
+            pool["max_episode_steps"], self.task.max_episode_steps()
         )
-        self.render_fps = family.render_fps(task_id, self.task)
+        self.render_fps = self.task.render_fps()
         self.state_bytes = self.task.state_bytes()
         # What makes the same pool on any machine, but for its seeds and parameters.
         self.portable_options = copy.deepcopy(self.options) | {
@@ -91,11 +91,11 @@ class ResolvedSpec(PoolOptions):
             names = (name for name in self.options if name in options and not flags.get(name))
             return self.family.identity({name: options[name] for name in names})
 
-        return Identity(in_state(self.options), in_state(self._option_defaults()))
+        declared = self.task.option_defaults()
+        defaults = self._options_if_none_given() if declared is None else declared
+        return Identity(in_state(self.options), in_state(defaults), declared is not None)
 
-    def _option_defaults(self) -> dict[str, Any]:
-        if (declared := self.task.option_defaults()) is not None:
-            return declared
+    def _options_if_none_given(self) -> dict[str, Any]:
         try:
             return self.family.configure(self.task_id, {})[1]
         except (TypeError, ValueError):  # The task has an option that must be given.

@@ -20,7 +20,9 @@ class Garden {
  public:
   struct Config {
     explicit Config(ep2::Spec& spec) {
-      if (kIsLater) spec.BoolOption("frost", false);
+      if (kIsLater)
+        spec.Option("frost", 0,
+                    [](const auto& given) { return given.AsReal(); });
       rain = spec.RealsOption("rain", {0, 1});
       spec.AnyOption("notes");
       spec.Frame(2, spec.IntOption("width", 3, 1, 64));
@@ -33,9 +35,11 @@ class Garden {
       spec.Observation(ep2::Box(EP2_FLOAT64, {}), "total");
       spec.Action(ep2::Discrete(3), "bed");
       spec.Action(ep2::Box(EP2_FLOAT32, {1}, {0}, {1}), "water");
-      if (kIsLater) spec.Info("age", EP2_INT32);
       spec.Info("observations", EP2_INT64);
-      spec.Param("growth", {}, {1});
+      if (kIsLater) spec.Info("age", EP2_INT32);
+      if (spec.BoolOption("own_return", false))
+        spec.Info("episode_return", EP2_FLOAT32);
+      spec.Param(kIsLater ? "vigour" : "growth", {}, {1});
       if (kIsLater) spec.Param("decay", {}, {0});
       spec.StateVersion(kIsLater);
     }
@@ -72,16 +76,16 @@ class Garden {
   void Observe(const ep2::Row& fields) const {
     std::copy(heights_.begin(), heights_.end(), fields.Field<double>(0));
     *fields.Field<double>(1) = total_;
-    if (kIsLater) *fields.Field<int32_t>(2) = age_;
+    if (kIsLater) *fields.Field<int32_t>(3) = age_;
     // Only where a test asks for it, since it is no part of the state.
-    if (config_.rain[1] == 0)
-      *fields.Field<int64_t>(2 + kIsLater) = ++observations_;
+    if (config_.rain[1] == 0) *fields.Field<int64_t>(2) = ++observations_;
   }
 
   void Snapshot(ep2::Archive& archive) {
     archive.Field("generator", generator_);
     archive.Group("plants", [&] {
       archive.Field("heights", heights_, archive.kWritable);
+      archive.Limit(-100, 100);
       archive.Field("total", total_, archive.kReadable);
     });
     archive.Bounded<uint8_t>("bed", bed_, 0, 2, archive.kWritable);
@@ -113,6 +117,19 @@ class TileSizes : public ep2::Objects<Garden> {
   }
 };
 
+// Shows each env's total with the other sign.
+class Mirrored : public ep2::Objects<Garden> {
+ public:
+  using Objects::Objects;
+
+  void Observe(const ep2_tile& tile, void* const* fields) const {
+    Objects::Observe(tile, fields);
+    for (int row = 0; row < tile.count; ++row)
+      static_cast<double*>(fields[1])[row] *= -1;
+  }
+};
+
+const ep2::Register<Mirrored> mirrored({.id = "Mirrored-v0"});
 const ep2::Register<ep2::Objects<Garden>> garden({.id = "Garden-v0"});
 const ep2::Register<TileSizes> tile_sizes({.id = "TileSizes-v0"});
 

@@ -93,6 +93,18 @@ class Sloppy {
   int32_t steps_ = 0;
 };
 
+// Writes the info that Columns would not.
+class WithHeight : public ep2::Columns<Drift> {
+ public:
+  using Columns::Columns;
+
+  void Observe(const ep2_tile& tile, void* const* fields) const {
+    Columns::Observe(tile, fields);
+    std::fill_n(static_cast<float*>(fields[1]), tile.count, 7);
+  }
+};
+
+const ep2::Register<WithHeight> with_height({.id = "DriftWithHeight-v0"});
 const ep2::Register<ep2::Columns<Drift>> drift({.id = "Drift-v0"});
 const ep2::Register<ep2::Objects<Sloppy>> sloppy({.id = "Sloppy-v0"});
 

@@ -91,6 +91,12 @@ def test_a_pickle_keeps_the_options_in_force_and_not_the_callers_objects():
     assert_same(twin.step(watering(4)), env.step(watering(4)))
 
 
+def test_pending_info_may_have_a_key_of_the_pools_own():
+    env = started("Garden-v0", 2, own_return=True)
+    env.send(watering(2))
+    assert_same(pickle.loads(pickle.dumps(env)).recv(), env.recv())
+
+
 def test_fields_are_read_and_set_by_name():
     env = started("Garden-v0", 3)
     assert list(env.field_spec) == ["plants/heights", "plants/total", "bed"]
@@ -122,6 +128,7 @@ def test_fields_are_read_and_set_by_name():
         ({"bed": "1"}, TypeError, "must hold real numbers"),
         ({"bed": [0, 1, 2]}, ValueError, r"shape \(3,\), expected \(2,\)"),
         ({"bed": 1, "plants/heights": [0, np.inf, 0]}, ValueError, "heights element 1 is inf"),
+        ({"plants/heights": [0, 0, 101]}, ValueError, "element 2 is 101, expected .* up to 100"),
         ({"plants/total": 0}, ValueError, "can only be read. Writable: plants/heights, bed"),
         ({"generator/state": [0, 0]}, ValueError, "unknown field"),
         ([1], TypeError, "must be a dict"),
@@ -184,6 +191,11 @@ def test_same_step_autoreset_observes_only_ended_envs_twice():
     assert terminated.tolist() == [True, False]
     assert info["observations"].tolist() == [3, 2]
     assert info["final_obs"][0]["heights"][1] == 3
+
+
+def test_an_adapter_that_replaces_observe_is_never_bypassed():
+    env = started("Mirrored-v0", 2, autoreset_mode="SameStep", days=1)
+    assert (env.step(watering(2))[0]["total"] < 0).all()
 
 
 @pytest.mark.parametrize("mode", MODES)

@@ -124,6 +124,10 @@ def test_columns_refuses_a_spec_that_its_rules_do_not_fit(misuse):
             envpool2.make_spec("Drift-v0", mistake=mistake)
 
 
+def test_an_adapter_that_derives_from_columns_may_write_more(misuse):
+    assert envpool2.make("DriftWithHeight-v0", mistake="info").reset()[1]["height"] == 7
+
+
 def test_an_exception_in_columns_fails_its_envs_and_the_pool_goes_on(misuse):
     env = started("Drift-v0", 11)
     with pytest.raises(RuntimeError, match=r"^env 3 failed: no start; a failed env needs a reset"):

@@ -68,5 +68,5 @@ def test_the_conformance_suite_finds_a_snapshot_that_forgets(corridor, tmp_path)
     forgetful = source.replace('archive.Field("generator", generator_);', "")
     (tmp_path / "forgetful.cc").write_text(forgetful)
     envpool2.load_plugin(compile_library(tmp_path / "forgetful.so", tmp_path / "forgetful.cc"))
-    with pytest.raises(AssertionError, match="differs"):
+    with pytest.raises(AssertionError, match="differs after set_state"):
         check_task("Forgetful-v0")

@@ -213,6 +213,12 @@ def test_a_pool_past_the_memory_is_refused_before_allocating(probe):
             "cpu/a/cpu.cfs_period_us": "100000",
             "memory/memory.limit_in_bytes": "4096",
         },
+        {
+            "proc/self/cgroup": "3:cpu,cpuacct:/\n2:memory:/",
+            "cpu,cpuacct/cpu.cfs_quota_us": "90000",
+            "cpu,cpuacct/cpu.cfs_period_us": "100000",
+            "memory/memory.limit_in_bytes": "4096",
+        },
     ],
 )
 def test_cgroup_limits_count(tmp_path, files):

@@ -19,6 +19,11 @@ class OnlyDlpack:
         self.__dlpack_device__ = inner.__dlpack_device__
 
 
+class RefusesNumpy(OnlyDlpack):
+    def __array__(self, *arguments, **options):
+        raise TypeError("no implicit conversion")
+
+
 def unaligned(values):
     data = np.array(values, np.float32)
     return np.frombuffer(b"\0" + data.tobytes(), np.float32, offset=1).reshape(data.shape)
@@ -37,6 +42,7 @@ def unaligned(values):
         lambda x: torch.tensor(x, dtype=torch.bfloat16),
         lambda x: torch.tensor(x, requires_grad=True),
         lambda x: OnlyDlpack(np.array(x)),
+        lambda x: RefusesNumpy(np.array(x)),
         lambda x: OnlyDlpack(torch.tensor(x, dtype=torch.bfloat16)),
     ],
 )

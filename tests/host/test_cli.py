@@ -50,6 +50,8 @@ def test_record(tmp_path, name):
         (["show", "Cartpole"], "Did you mean 'CartPole-v"),
         (["list", "zzz"], "unknown task"),
         (["bench", "CartPole-v1", "--option=g"], "name=value"),
+        (["bench", "CartPole-v1", "--option=batch_size=x"], "batch_size must be an integer"),
+        (["record", "CartPole-v1", "--option=env_type=dm"], "takes no env_type"),
         (["record", "CartPole-v1", "--output=a.txt"], ".gif or .mp4"),
     ],
 )

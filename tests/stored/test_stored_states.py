@@ -1,6 +1,6 @@
 """What a release has saved or pickled loads in every later one, and goes on as it did there.
 
-The data files of this folder are never rewritten. v1/record.py says how they were made.
+The data files of this folder are never rewritten. Each record.py says how they were made.
 tests/abi/ checks those of the plugins.
 """
 
@@ -16,6 +16,9 @@ from recordings import HEADER_BYTES, STORED
 import envpool2
 
 RECORDED = {path: recordings.read(path) for path in sorted(STORED.glob("*/families/*.xz"))}
+
+FORMAT_2 = STORED / "v2/stored.xz"
+HEADERS_2, PICKLES_2 = (recordings.read(FORMAT_2)[kind] for kind in ("headers", "pickles"))
 
 
 def each_recording(kind, chosen=lambda recording: True):
@@ -59,6 +62,21 @@ def test_a_stored_pool_loads_and_goes_on(folder, recording, monkeypatch):
     # So does the pickle that today's build makes of it.
     again = pickle.dumps(pickle.loads(recording["pickle"]))
     recordings.check_pool(recording | {"pickle": again})
+
+
+@each_recording("rows", lambda recording: recording["name"] in HEADERS_2)
+def test_a_row_of_format_2_loads(folder, recording, monkeypatch):
+    monkeypatch.chdir(folder)
+    row = recordings.released_row(recording | {"header": HEADERS_2[recording["name"]]})
+    options = {name: value for name, value in recording["options"].items() if name != "params"}
+    recordings.assert_as_recorded(
+        recordings.play_row(recording["task_id"], options, row, recording["actions"]), recording
+    )
+
+
+@each_recording("pools", lambda recording: recording["name"] in PICKLES_2)
+def test_a_pickle_of_format_2_loads_and_goes_on(folder, recording):
+    recordings.check_pool(recording | {"pickle": PICKLES_2[recording["name"]]})
 
 
 def test_a_stored_pool_inside_another_pickle_loads():

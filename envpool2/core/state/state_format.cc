@@ -54,8 +54,8 @@ std::string DescribeLimit(int32_t steps) {
 }
 
 bool HasOptionsOf(const PoolSettings& settings, const Header& header) {
-  if (header.version > 1)
-    return header.options_digest == settings.options_digest;
+  if (header.version > 1 && header.options_digest == settings.options_digest)
+    return true;
   const std::vector<uint64_t>& digests = settings.format_1_digests;
   return std::count(digests.begin(), digests.end(), header.options_digest) > 0;
 }

@@ -169,8 +169,8 @@ class Paths {
 };
 
 template <typename CheckMore>
-void CheckFields(const char* id, const char* kind, ep2_fields fields,
-                 bool nested, CheckMore check_more) {
+void CheckGroup(const char* id, const char* kind, ep2_fields fields,
+                bool nested, CheckMore check_more) {
   RequireList(id, kind, fields);
   Paths paths(nested);
   for (const ep2_field& field : fields) {
@@ -227,24 +227,24 @@ void CheckSpec(const ep2_task& task, const ep2_spec& spec) {
   CheckOptions(id, spec.reset_options);
   Require(spec.observation.count != 0 && spec.action.count != 0, id,
           "must declare an observation and an action");
-  CheckFields(
+  CheckGroup(
       id, "observation", spec.observation, true,
       [](const FieldCheck& check, const ep2_field&) { check.CheckBounds(); });
-  CheckFields(id, "action", spec.action, true,
-              [](const FieldCheck& check, const ep2_field&) {
-                check.CheckBounds();
-                check.CheckAction();
-              });
+  CheckGroup(id, "action", spec.action, true,
+             [](const FieldCheck& check, const ep2_field&) {
+               check.CheckBounds();
+               check.CheckAction();
+             });
   // Nothing reads the bounds of info.
-  CheckFields(id, "info field", spec.info, false,
-              [](const FieldCheck&, const ep2_field&) {});
+  CheckGroup(id, "info field", spec.info, false,
+             [](const FieldCheck&, const ep2_field&) {});
   int64_t row_bytes = 0;
-  CheckFields(id, "parameter", spec.params, false,
-              [&](const FieldCheck& check, const ep2_field& field) {
-                check.Require(field.dtype == EP2_FLOAT64, "must hold float64");
-                check.CheckBounds();
-                row_bytes += RowBytes(field);
-              });
+  CheckGroup(id, "parameter", spec.params, false,
+             [&](const FieldCheck& check, const ep2_field& field) {
+               check.Require(field.dtype == EP2_FLOAT64, "must hold float64");
+               check.CheckBounds();
+               row_bytes += RowBytes(field);
+             });
   Require(row_bytes == 0 || (spec.param_defaults && task.set_params), id,
           "has parameters, but no param_defaults or no function set_params");
   Require(spec.state_bytes >= 0 && spec.state_bytes <= kMostBytes - row_bytes,

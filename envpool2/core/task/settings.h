@@ -23,7 +23,8 @@ struct PoolSettings {
   Autoreset autoreset = Autoreset::kNextStep;
   // Of the task's options that differ from their defaults, for saved states.
   uint64_t options_digest = 0;
-  // What a row of format 1 may have in its place, for the same options.
+  // Digests of all options, as format 1 had them, which stand for the same
+  // choice.
   std::vector<uint64_t> format_1_digests;
   OnError on_error = OnError::kRaise;
 };

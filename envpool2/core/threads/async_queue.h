@@ -4,10 +4,9 @@
 // is queued, then with a worker, then finished. Invariants:
 // - `busy_` is read and written only by callers, which hold that env in the
 //   pool's RangeLock. Workers never touch it.
-// - An env's row of `table_` belongs to the worker that has the env, and once
-// it
-//   is in `finished_` to the caller. The mutex orders the two, so a worker
-//   never waits for the caller, and Receive copies rows out without the mutex.
+// - An env's row of `table_` belongs to the worker that has the env, and to the
+//   caller once the env is in `finished_`. The mutex orders the two. So no
+//   worker waits for the caller, and Receive copies rows without the mutex.
 // - `num_queued_` is queued_.size(). A worker may read it without the mutex:
 //   after a stale zero, the Scheduler::Wake that follows Enqueue brings it
 //   back.

@@ -172,7 +172,7 @@ typedef struct ep2_task {
   int32_t render_fps;
   const void* context;  // the family's own
 
-  // Reads the options it knows, and builds no simulator. Null on error.
+  // Reads the options it knows, and makes no slots. Null on error.
   const ep2_spec* (*configure)(const struct ep2_task* task, ep2_options given,
                                ep2_error* error);
   void (*release)(const ep2_spec* spec);

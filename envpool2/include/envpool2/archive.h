@@ -132,6 +132,14 @@ class Archive {
       static_assert(std::is_integral_v<Number> &&
                     !std::is_same_v<Number, bool>);
       Describe<Number>(name, {}, access, low, high);
+      using Limits = std::numeric_limits<Number>;
+      if (layout_ && sizeof(Number) < sizeof(T) &&
+          (low < static_cast<int64_t>(Limits::min()) ||
+           high > static_cast<int64_t>(Limits::max()))) {
+        throw std::logic_error(
+            "the bounds of a snapshot's number exceed the type that it is "
+            "stored as");
+      }
       auto stored = static_cast<Number>(value);
       Move(&stored, sizeof(stored));
       if (!loading()) return;
@@ -160,6 +168,14 @@ class Archive {
     declare();
     layout_ = layout;
     layout->prefix = outer;
+  }
+
+  // Gives the field that was just declared the bounds that set_fields checks.
+  // Loading does not check them: that is for Require.
+  void Limit(double low, double high) {
+    if (!layout_ || layout_->entries.empty()) return;
+    layout_->entries.back().low = low;
+    layout_->entries.back().high = high;
   }
 
   // A group for each `declare(i)`, with the paths "name/#i/...".

@@ -76,7 +76,6 @@ class Columns {
   using Config = Rules;
 
   static void Declare(Spec& spec) {
-    CheckDeclared(spec);
     spec.AddBytesPerEnv(kStateBytes);
     spec.DeclareSnapshot([](Archive& archive) { Slot().Snapshot(archive); });
     spec.SteadyCost();
@@ -169,8 +168,9 @@ class Columns {
     tile.fail(&tile, tile.first + row, "out of memory");
   }
 
- private:
-  // The loops below read and write the pool's arrays as `Rules` lays them out.
+  // The loops here read and write the pool's arrays as `Rules` lays them out.
+  // `Envs` is this adapter, or one that derives from it and may replace them.
+  template <typename Envs>
   static void CheckDeclared(Spec& spec) {
     const auto require = [](bool holds, const std::string& what) {
       if (!holds)
@@ -181,29 +181,35 @@ class Columns {
              RowItems(fields.items[0]) == items;
     };
     const ep2_spec& declared = spec.Declared();
-    require(is_only(declared.observation, EP2_FLOAT32, Rules::kObserved),
-            "one float32 observation of kObserved = " +
-                std::to_string(Rules::kObserved) + " elements");
-    using Action = typename Rules::Action;
-    // A discrete action arrives as int32, which any 32-bit integer can read.
-    constexpr ep2_dtype kAction =
-        DtypeFor<Action>() == EP2_UINT32 ? EP2_INT32 : DtypeFor<Action>();
-    require(
-        is_only(declared.action, kAction, 1),
-        std::string("one action of one element that fits its type Action, ") +
-            DtypeName(kAction));
-    require(declared.info.count == 0, "no info, since nothing would write it");
+    if constexpr (internal::kInherits<internal::ObserveOf, Envs, Columns>) {
+      require(is_only(declared.observation, EP2_FLOAT32, Rules::kObserved),
+              "one float32 observation of kObserved = " +
+                  std::to_string(Rules::kObserved) + " elements");
+      require(declared.info.count == 0,
+              "no info, since nothing would write it");
+    }
+    if constexpr (internal::kInherits<internal::AdvanceOf, Envs, Columns>) {
+      using Action = typename Rules::Action;
+      // A discrete action arrives as int32, which any 32-bit integer can read.
+      constexpr ep2_dtype kAction =
+          DtypeFor<Action>() == EP2_UINT32 ? EP2_INT32 : DtypeFor<Action>();
+      require(
+          is_only(declared.action, kAction, 1),
+          std::string("one action of one element that fits its type Action, ") +
+              DtypeName(kAction));
+      require(!declared.shapes_reward,
+              "no ShapesReward, since it has no raw reward");
+    }
     size_t params = 0;
     for (const ep2_field& field : declared.params) params += RowItems(field);
     require(params == kParams, "one Spec::Param() for each of the " +
                                    std::to_string(kParams) +
                                    " members of Params");
-    require(!declared.shapes_reward,
-            "no ShapesReward, since it has no raw reward");
     require(spec.extension().tile_multiple <= 1,
             "no TileMultiple, since it reads consecutive slots");
   }
 
+ private:
   double* OwnParams() {
     if (double* own = own_params_.load(std::memory_order_acquire)) return own;
     std::lock_guard lock(param_mutex_);

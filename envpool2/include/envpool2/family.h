@@ -11,6 +11,7 @@
 #include <limits>
 #include <memory>
 #include <string>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -83,8 +84,14 @@ template <typename Envs>
 using DeclareStateOf = decltype(Envs::DeclareState(
     std::declval<Spec&>(), std::declval<const typename Envs::Config&>()));
 template <typename Envs>
-using ObserveRowOf = decltype(std::declval<const Envs&>().ObserveRow(
-    ep2_tile{}, 0, std::declval<void* const*>()));
+using CheckDeclaredOf =
+    decltype(Envs::template CheckDeclared<Envs>(std::declval<Spec&>()));
+// An adapter that replaces the Observe of its base must not keep the base's
+// ObserveRow.
+template <typename Envs>
+using ObserveRowOf = std::enable_if_t<
+    kInherits<ObserveOf, Envs,
+              std::remove_pointer_t<decltype(OwnerOf(&Envs::ObserveRow))>>>;
 template <typename Envs>
 using RenderOf = decltype(std::declval<const Envs&>().Render(
     ep2_tile{}, std::declval<uint8_t*>(), size_t{}));
@@ -218,6 +225,9 @@ class Register : private internal::Registration {
       Envs::Declare(made->spec);
       if constexpr (internal::kHas<internal::DeclareStateOf, Envs>) {
         Envs::DeclareState(made->spec, *made->config);
+      }
+      if constexpr (internal::kHas<internal::CheckDeclaredOf, Envs>) {
+        Envs::template CheckDeclared<Envs>(made->spec);
       }
       const ep2_spec* spec = made->spec.Finish(made.get());
       made.release();

@@ -2,7 +2,7 @@
 //
 // `Env` has:
 //   struct Config     built from a Spec&, shared by all slots
-//   Env(const Config&)
+//   Env(const Config&)    with Snapshot, `make` builds one to learn its layout
 //   void Reset(const Start&)
 //   Outcome Advance(const Row& action)
 //   void Observe(const Row& fields) const     observation fields, then info
@@ -55,8 +55,7 @@ class Objects {
   template <typename T>
   using SetParamsOf = decltype(&T::SetParams);
   static constexpr bool kHasSave = internal::kHas<SaveOf, Env>;
-  static constexpr bool kHasSnapshot =
-      !kHasSave && internal::kHas<Archive::SnapshotOf, Env>;
+  static constexpr bool kHasSnapshot = internal::kHas<Archive::SnapshotOf, Env>;
 
  public:
   using Config = typename Env::Config;
@@ -117,7 +116,7 @@ class Objects {
         std::as_const(At(tile, row)).Observe(watched);
       });
     };
-    if (!started_[ep2_slot_of(&tile, row)] || !Contain(tile, row, observe)) {
+    if (!IsStarted(tile, row) || !Contain(tile, row, observe)) {
       to.Clear();
     }
   }
@@ -184,11 +183,18 @@ class Objects {
     });
   }
 
- private:
+ protected:
+  // Whether the row's last Reset or Load succeeded, so that it has a state.
+  bool IsStarted(const ep2_tile& tile, int row) const {
+    return started_[ep2_slot_of(&tile, row)];
+  }
+
+  // Of a row that has been reset or loaded.
   Env& At(const ep2_tile& tile, int row) const {
     return *envs_[ep2_slot_of(&tile, row)];
   }
 
+ private:
   // Built on first use, usually by the first reset, which runs on all threads.
   Env& Built(int slot) {
     if (!envs_[slot]) envs_[slot] = std::make_unique<Env>(config_);
@@ -205,13 +211,12 @@ class Objects {
   template <typename Body>
   void ForEachStarted(const ep2_tile& tile, Body body) const {
     ForEachRow(tile, [&](int row) {
-      if (started_[ep2_slot_of(&tile, row)]) body(row);
+      if (IsStarted(tile, row)) body(row);
     });
   }
 
   const Config& config_;
   std::vector<std::unique_ptr<Env>> envs_;
-  // Whether the last Reset or Load succeeded, so that there is a state to show.
   std::vector<uint8_t> started_;
   const RowFormat action_format_, observed_format_;
   const size_t state_bytes_;

@@ -83,14 +83,20 @@ class OptionTable {
     });
   }
 
-  // The general form. `parse` gets the user's value or the default, throws if
-  // it is wrong, and returns what is then in force: anything that converts to
-  // an OptionValue. Equal choices should give equal results, since saved states
-  // are matched by those.
+  // The general form. `parse` gets the user's value and then the default, and
+  // so must change nothing. It throws if it is wrong, and returns what is then
+  // in force: anything that converts to an OptionValue. Equal choices should
+  // give equal results, since saved states are matched by those.
   template <typename Parse>
   auto Option(const char* name, OptionValue value, Parse parse)
       -> decltype(parse(value)) {
-    auto in_force = parse(Given(name).value_or(OptionValue(value).Named(name)));
+    value = std::move(value).Named(name);
+    auto in_force = parse(Given(name).value_or(value));
+    try {
+      value = parse(value);
+    } catch (const std::invalid_argument&) {
+      // The default of an option that must be given need not be valid.
+    }
     Record(name, in_force, std::move(value));
     return in_force;
   }
