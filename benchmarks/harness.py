@@ -1,6 +1,8 @@
 """Runs contenders in turn, each in its own process, and compares them round by round."""
 
 import contextlib
+import enum
+import os
 import pickle
 import re
 import statistics
@@ -15,20 +17,84 @@ from typing import Any
 ROOT = Path(__file__).parents[1]
 
 
+class Kind(enum.Enum):
+    OURS = enum.auto()
+    REFERENCE = enum.auto()
+    PEER = enum.auto()
+
+
 @dataclass(frozen=True)
 class Contender:
+    """A call of a module-level function, made in a fresh process."""
+
     call: Callable[[], Any]
-    in_peer_venv: bool
+    kind: Kind
 
 
 def ours(function: Callable[..., Any], *args: Any, **options: Any) -> Contender:
-    """A call of a module-level function, made in a fresh process of this interpreter."""
-    return Contender(partial(function, *args, **options), in_peer_venv=False)
+    """A call that measures envpool2. It may run on another checkout, so it uses public names."""
+    return Contender(partial(function, *args, **options), Kind.OURS)
+
+
+def reference(function: Callable[..., Any], *args: Any, **options: Any) -> Contender:
+    """A call that measures other people's code in this venv."""
+    return Contender(partial(function, *args, **options), Kind.REFERENCE)
 
 
 def peer(function: Callable[..., Any], *args: Any, **options: Any) -> Contender:
     """The same, in the peers' venv."""
-    return Contender(partial(function, *args, **options), in_peer_venv=True)
+    return Contender(partial(function, *args, **options), Kind.PEER)
+
+
+class Worker:
+    """The parent's end of `benchmarks.worker`."""
+
+    def __init__(self, process: subprocess.Popen[bytes], contender: Contender) -> None:
+        assert process.stdin and process.stdout
+        self._requests, self._answers = process.stdin, process.stdout
+        self._contender = contender
+
+    def request(self, message: Any) -> None:
+        with contextlib.suppress(BrokenPipeError):  # `answer` reports it.
+            pickle.dump(message, self._requests)
+
+    def answer(self) -> Any:
+        try:
+            return pickle.load(self._answers)
+        except EOFError:
+            raise SystemExit(f"a contender failed: {self._contender.call}") from None
+
+
+@contextlib.contextmanager
+def start_worker(
+    contender: Contender, python: Path = Path(sys.executable), checkout: Path = ROOT
+) -> Iterator[Worker]:
+    """Starts the contender's call, with the envpool2 of `checkout`, and does not wait for it."""
+    command = [str(python), "-Wignore", "-m", "benchmarks.worker", str(checkout)]
+    paths = [str(checkout), *filter(None, [os.environ.get("PYTHONPATH")])]
+    variables = os.environ | {"PYTHONPATH": os.pathsep.join(paths)}
+    pipe = subprocess.PIPE
+    with subprocess.Popen(
+        command, cwd=ROOT, env=variables, stdin=pipe, stdout=pipe, bufsize=0
+    ) as process:
+        worker = Worker(process, contender)
+        worker.request(contender.call)
+        try:
+            yield worker
+        finally:
+            worker.request(None)
+
+
+def take_turns(workers: dict[str, Worker], rounds: int, seconds: float) -> dict[str, list[float]]:
+    """Each worker's steps per second in each round. The turns start once all are ready."""
+    for worker in workers.values():
+        worker.answer()
+    rates: dict[str, list[float]] = {name: [] for name in workers}
+    for turn in range(rounds):
+        for name in reversed(workers) if turn % 2 else workers:
+            workers[name].request(seconds)
+            rates[name].append(workers[name].answer())
+    return rates
 
 
 @dataclass(frozen=True)
@@ -56,13 +122,10 @@ class Bench:
         if not self._only.search(title):
             return None
         with contextlib.ExitStack() as stack:
-            asks = {name: stack.enter_context(self._start(it)) for name, it in contenders.items()}
-            for name, ask in asks.items():
-                ask(contenders[name].call)
-            rates: dict[str, list[float]] = {name: [] for name in contenders}
-            for turn in range(self._rounds):
-                for name in reversed(asks) if turn % 2 else asks:
-                    rates[name].append(asks[name](self._seconds))
+            workers = {
+                name: stack.enter_context(self._start(it)) for name, it in contenders.items()
+            }
+            rates = take_turns(workers, self._rounds, self._seconds)
         return self._record(title, "steps/s", rates)
 
     def probe(
@@ -74,8 +137,8 @@ class Bench:
         values: dict[str, list[float]] = {name: [] for name in contenders}
         for _ in range(rounds):
             for name, contender in contenders.items():
-                with self._start(contender) as ask:
-                    values[name].append(ask(contender.call))
+                with self._start(contender) as worker:
+                    values[name].append(worker.answer())
         return self._record(title, unit, values)
 
     def geometric_mean(self, title: str, results: Sequence[Result | None]) -> None:
@@ -106,39 +169,22 @@ class Bench:
         print(f"{result.title}: {', '.join(describe(result))}", flush=True)
         return result
 
-    @contextlib.contextmanager
-    def _start(self, contender: Contender) -> Iterator[Callable[[Any], Any]]:
-        python = self._peer_python() if contender.in_peer_venv else sys.executable
-        command = [str(python), "-Wignore", "-m", "benchmarks.worker"]
-        pipe = subprocess.PIPE
-        with subprocess.Popen(command, cwd=ROOT, stdin=pipe, stdout=pipe, bufsize=0) as process:
-
-            def ask(request: Any) -> Any:
-                assert process.stdin and process.stdout
-                pickle.dump(request, process.stdin)
-                try:
-                    return pickle.load(process.stdout)
-                except EOFError:
-                    raise SystemExit(f"a contender failed: {contender.call}") from None
-
-            try:
-                yield ask
-            finally:
-                with contextlib.suppress(BrokenPipeError):
-                    assert process.stdin
-                    pickle.dump(None, process.stdin)
+    def _start(self, contender: Contender) -> contextlib.AbstractContextManager[Worker]:
+        if contender.kind is Kind.PEER:
+            return start_worker(contender, self._peer_python())
+        return start_worker(contender)
 
 
 def describe(result: Result) -> list[str]:
     """Each contender's value, and for all but the first, the first's ratio to it."""
     return [
-        f"{name} {_short(value)} {result.unit}"
+        f"{name} {short(value)} {result.unit}"
         + (f" ({result.ratios[name]:.2f}x)" if name in result.ratios else "")
         for name, value in result.values.items()
     ]
 
 
-def _short(value: float) -> str:
+def short(value: float) -> str:
     if value >= 1e6:
         return f"{value / 1e6:.4g} M"
     return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"

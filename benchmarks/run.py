@@ -2,29 +2,36 @@
 
 import functools
 import importlib
-import pkgutil
+from collections.abc import Sized
 from pathlib import Path
 
 from absl import app, flags
 
-from benchmarks import families, peers, report
+from benchmarks import peers, report, suites
+from benchmarks.against import Comparison
 from benchmarks.harness import ROOT, Bench
 
-SUITES = [
-    module.name
-    for module in pkgutil.iter_modules(families.__path__)
-    if hasattr(importlib.import_module(f"{families.__name__}.{module.name}"), "measure")
-]
-
-_SUITES = flags.DEFINE_list("suites", SUITES, "Which suites to run.")
+_SUITES = flags.DEFINE_list("suites", suites.NAMES, "Which suites to run.")
 _ONLY = flags.DEFINE_string("only", "", "Run the cases whose title has this regular expression.")
 _ROUNDS = flags.DEFINE_integer("rounds", 7, "Turns that each contender gets.", lower_bound=1)
-_SECONDS = flags.DEFINE_float("seconds", 0.25, "The length of a turn.", lower_bound=0.001)
+_SECONDS = flags.DEFINE_float(
+    "seconds", None, "The length of a turn: 0.25, or 0.08 with --against.", lower_bound=0.001
+)
 _OUTPUT = flags.DEFINE_string("output", "build/benchmark", "The folder for the table and chart.")
+_AGAINST = flags.DEFINE_string(
+    "against", None, "Another built checkout of envpool2, to compare with in place of the peers."
+)
 _PEER_PYTHON = flags.DEFINE_string(
     "peer_python", None, "An interpreter that has the peers. By default they go to build/peers."
 )
-flags.register_validator("suites", lambda names: set(names) <= set(SUITES), f"choose from {SUITES}")
+flags.register_validator(
+    "suites", lambda names: set(names) <= set(suites.NAMES), f"choose from {suites.NAMES}"
+)
+flags.register_validator(
+    "against",
+    lambda path: path is None or any(Path(path).glob("envpool2/_core*.so")),
+    "must be a checkout of envpool2 that was built in place",
+)
 
 
 @functools.cache
@@ -32,17 +39,42 @@ def peer_python() -> Path:
     return Path(_PEER_PYTHON.value or peers.install(ROOT / "build/peers"))
 
 
-def main(_: list[str]) -> None:
-    bench = Bench(peer_python, _ONLY.value, _ROUNDS.value, _SECONDS.value)
+def measure(bench: Bench) -> None:
     for name in _SUITES.value:
-        importlib.import_module(f"{families.__name__}.{name}").measure(bench)
-    if not bench.results:
+        importlib.import_module(f"{suites.__name__}.{name}").measure(bench)
+
+
+def output_folder(results: Sized) -> Path:
+    if not results:
         raise app.UsageError(f"no case matches --only={_ONLY.value}")
     output = Path(_OUTPUT.value)
     output.mkdir(parents=True, exist_ok=True)
+    return output
+
+
+def compare_with_peers() -> None:
+    bench = Bench(peer_python, _ONLY.value, _ROUNDS.value, _SECONDS.value or 0.25)
+    measure(bench)
+    output = output_folder(bench.results)
     report.write_table(bench.results, output / "results.md")
     report.write_chart(bench.results, output / "results.png")
     print(f"wrote the table and the chart to {output}")
+
+
+def compare_with_checkout(other: Path) -> None:
+    comparison = Comparison(other, _ONLY.value, _ROUNDS.value, _SECONDS.value or 0.08)
+    measure(comparison)
+    path = output_folder(comparison.changes) / "against.md"
+    table = [comparison.HEADER, *(change.row() for change in comparison.changes)]
+    path.write_text("\n".join([report.machine(), "", *table, "", comparison.summary(), ""]))
+    print(f"\n{comparison.summary()}\n\nwrote the table to {path}")
+
+
+def main(_: list[str]) -> None:
+    if _AGAINST.value is None:
+        compare_with_peers()
+    else:
+        compare_with_checkout(Path(_AGAINST.value))
 
 
 if __name__ == "__main__":

@@ -33,5 +33,8 @@ def serve() -> None:
 
 
 if __name__ == "__main__":
+    # This package is already imported, and stays. envpool2 will come from the checkout named.
+    os.chdir(sys.argv[1])
+    sys.path[0] = sys.argv[1]
     serve()
     os._exit(0)  # Some peers hang or crash while the interpreter shuts down.

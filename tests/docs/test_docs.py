@@ -55,7 +55,7 @@ def test_shell_blocks_run_or_name_what_exists(page, tmp_path):
         for word in words:
             if word.startswith(("examples/", "tests/")):
                 assert (ROOT / word).exists(), word
-            if word.startswith("benchmarks."):
+            if word.startswith(("benchmarks.", "envpool2.envs.")):
                 assert (ROOT / f"{word.replace('.', os.sep)}.py").exists(), word
 
 

@@ -3,7 +3,7 @@
 import os
 from typing import Any
 
-from benchmarks.families import mujoco_drivers
+from benchmarks import mujoco_drivers
 from benchmarks.harness import Bench
 
 _GENERATOR_BYTES = 2512

@@ -2,9 +2,8 @@
 
 from typing import Any
 
-from benchmarks import drivers
-from benchmarks.families import mujoco_drivers
-from benchmarks.harness import Bench, ours
+from benchmarks import drivers, mujoco_drivers
+from benchmarks.harness import Bench, ours, reference
 
 _GENERATOR_BYTES = 32
 # Rollouts of about a tenth of a second on two cores.
@@ -38,7 +37,7 @@ def measure(bench: Bench) -> None:
     for num_envs in (32, 1024):
         loop = (mujoco_drivers.bare_loop, cheetah, 8192 // num_envs, model_of, _GENERATOR_BYTES)
         layouts = {
-            "per thread": ours(*loop, num_envs, data_per_env=False),
-            "per env": ours(*loop, num_envs, data_per_env=True),
+            "per thread": reference(*loop, num_envs, data_per_env=False),
+            "per env": reference(*loop, num_envs, data_per_env=True),
         }
         bench.race(f"{cheetah}, {num_envs:,} envs, mj_step, mjData", layouts)

@@ -6,7 +6,7 @@ import time
 from typing import Any
 
 from benchmarks import drivers
-from benchmarks.harness import Bench, ours, peer
+from benchmarks.harness import Bench, ours, peer, reference
 from benchmarks.worker import Trial
 
 NUM_ENVS = 16
@@ -93,4 +93,7 @@ def measure(bench: Bench) -> None:
         bench.race(f"{task_id}, {NUM_ENVS} envs, snapshots", states)
     bench.probe("Pong-v5, 64 envs, make and reset", "s", both(drivers.start_seconds, "Pong-v5", 64))
     bench.probe("Pong-v5, memory per env", "MB", both(megabytes_per_env, "Pong-v5"))
-    bench.probe("Atari, lowest ratio of 104 games", "x ale-py", {"envpool2": ours(lowest_ratio)})
+    # Nearly all of this one's time is ale-py's.
+    bench.probe(
+        "Atari, lowest ratio of 104 games", "x ale-py", {"envpool2": reference(lowest_ratio)}
+    )

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from benchmarks import drivers
-from benchmarks.harness import Bench, ours, peer
+from benchmarks.harness import Bench, ours, peer, reference
 from benchmarks.worker import Trial
 
 CART_POLE = "CartPole-v1"
@@ -101,7 +101,7 @@ def measure(bench: Bench) -> None:
         against_envpool("scan", drivers.scan, task_id, num_envs, gymnax=rival)
     for num_envs in (1, 16):
         against_envpool("host step", drivers.host, CART_POLE, num_envs)
-    numpy_env = ours(gymnasium_numpy, 4096)
+    numpy_env = reference(gymnasium_numpy, 4096)
     against_envpool("host step", drivers.host, CART_POLE, 4096, Gymnasium=numpy_env)
     for num_envs in (16, 4096):
         against_envpool("jit(step)", drivers.jitted_step, CART_POLE, num_envs)

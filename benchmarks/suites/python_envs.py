@@ -1,7 +1,7 @@
 """Python envs in worker processes, beside Gymnasium's own vector envs."""
 
 from benchmarks import drivers
-from benchmarks.harness import Bench, ours
+from benchmarks.harness import Bench, ours, reference
 from benchmarks.worker import Trial
 
 _TASK, _NUM_ENVS = "CartPole-v1", 64
@@ -22,7 +22,7 @@ def gymnasium_vector(mode: str) -> Trial:
 def measure(bench: Bench) -> None:
     contenders = {
         "from_gymnasium": ours(pooled),
-        "SyncVectorEnv": ours(gymnasium_vector, "sync"),
-        "AsyncVectorEnv": ours(gymnasium_vector, "async"),
+        "SyncVectorEnv": reference(gymnasium_vector, "sync"),
+        "AsyncVectorEnv": reference(gymnasium_vector, "async"),
     }
     bench.race(f"Python {_TASK}, {_NUM_ENVS} envs, host step", contenders)

@@ -1,6 +1,6 @@
 """Compares CarRacing's observations with Gymnasium's, and draws both.
 
-python -m benchmarks.families.box2d_pixels docs/envs/car_racing.png
+python -m envpool2.envs.box2d.benchmark_pixels docs/envs/car_racing.png
 """
 
 import sys
@@ -8,7 +8,7 @@ import sys
 import gymnasium
 import numpy as np
 
-import envpool2
+from benchmarks import drivers
 
 SEEDS = range(4)
 STEPS = 500
@@ -25,7 +25,7 @@ def follow_the_road(frame: np.ndarray, step: int) -> np.ndarray:
 
 def drive_both(seed: int) -> np.ndarray:
     """Frames by step, Gymnasium's and then ours."""
-    reference, pool = gymnasium.make("CarRacing-v3"), envpool2.make("CarRacing-v3")
+    reference, pool = gymnasium.make("CarRacing-v3"), drivers.make("envpool2", "CarRacing-v3")
     frames = [(reference.reset(seed=seed)[0], pool.reset(seed=seed)[0][0])]
     for step in range(STEPS - 1):
         action = follow_the_road(frames[-1][0], step)

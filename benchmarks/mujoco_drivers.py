@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from benchmarks import drivers
-from benchmarks.harness import Bench, Result, ours, peer
+from benchmarks.harness import Bench, Result, ours, peer, reference
 from benchmarks.worker import Trial
 
 NUM_ENVS = 32
@@ -55,10 +55,11 @@ def replayed_scan(task_id: str, length: int) -> Trial:
 
 
 def _compile_bare_loop() -> Any:
-    from envpool2.sim.mujoco.library import package_folder
+    import mujoco
+
     from tools.libraries import compiler
 
-    wheel = package_folder("mujoco", "mujoco")
+    wheel = Path(mujoco.__file__).parent
     source = Path(__file__).with_name("mujoco_bare.cc")
     flags = ["-std=c++17", "-O3", "-shared", "-fPIC", "-pthread", f"-I{wheel / 'include'}"]
     with tempfile.TemporaryDirectory() as folder:
@@ -80,7 +81,7 @@ def bare_loop(
     """mj_step from the states that the pool passes through. `data_per_env` means one thread."""
     import mujoco
 
-    from envpool2._host.vector_env import host_pool
+    import envpool2
 
     model, substeps = model_of(task_id)
     env, actions = _under_way(task_id, length, num_envs)
@@ -90,7 +91,9 @@ def bare_loop(
     for action in actions:
         states.append(env.get_state()[:, first:last])
         stepped.append(env.step(action)[-1]["elapsed_step"] > 0)
-    threads = host_pool(env).spec.num_threads if data_per_env is None else 1
+    threads = (
+        envpool2.make_spec(task_id, num_envs=num_envs).num_threads if data_per_env is None else 1
+    )
     env.close()
 
     data = [mujoco.MjData(model) for _ in range(num_envs if data_per_env else threads)]
@@ -136,7 +139,7 @@ def measure_speeds(
     title = f"{task_id}, {NUM_ENVS} envs"
     bare = {
         "envpool2": ours(replayed_scan, task_id, length),
-        "mj_step": ours(bare_loop, task_id, length, model_of, generator_bytes),
+        "mj_step": reference(bare_loop, task_id, length, model_of, generator_bytes),
     }
     # EnvPool corrupts its heap with x64 off.
     rivals = {
