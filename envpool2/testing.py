@@ -1,6 +1,8 @@
 """The conformance suite that every built-in task passes, for authors of their own."""
 
+import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import jax
@@ -13,25 +15,33 @@ from envpool2._make import make
 __all__ = ["check_task"]
 
 _SEED = 11
+# Two full AVX-512 registers of doubles, and a part of a third. Every size of a wide pool is odd.
+_WIDE_POOLS = (19, 155, 1243, 9947, 39_787)
+_THREADS = 3
+# A pool shares a step among its threads only if it takes long enough. This is well beyond that.
+_SHARED_SECONDS = 1e-4
 
 
 def check_task(task_id: str, *, steps: int = 16, num_envs: int = 3, **options: Any) -> None:
     """Raises AssertionError, with the cause, unless the task keeps the pool's guarantees.
 
     `options` go to `make`. Unless they give `max_episode_steps`, episodes are cut short, so
-    that `steps` crosses resets.
+    that `steps` crosses resets. Most checks use `num_envs` envs. One runs copies of them in a
+    pool of 19 envs, and in larger ones until a step is long enough to be split over threads.
     """
     if steps < 4 or num_envs < 2:
         raise ValueError(f"need steps >= 4 and num_envs >= 2, got {steps} and {num_envs}")
     options = {"max_episode_steps": steps // 3, "seed": _SEED, "num_threads": 1} | options
 
     def start(**changes: Any) -> PoolEnv:
-        return make(task_id, num_envs=num_envs, **options | changes)
+        arguments: dict[str, Any] = options | {"num_envs": num_envs} | changes
+        return make(task_id, **arguments)
 
     with start() as env:
         suite = _Suite(env, start, steps)
         suite.check_spaces()
         suite.check_threads_and_async()
+        suite.check_wide_pools(options["seed"], has_params=options.get("params") is not None)
         suite.check_autoreset_modes()
         suite.check_snapshots()
         suite.check_refusals()
@@ -81,6 +91,50 @@ class _Suite:
                 if taken[i] < len(self._actions):
                     env.send(_rows(self._actions[taken[i]], [i]), [i])
                 taken[i] += 1
+
+    def check_wide_pools(self, seed: Any, has_params: bool) -> None:
+        seeds = seed
+        if np.ndim(seed) == 0:
+            seeds = [None if seed is None else int(seed) + i for i in range(len(self._ids))]
+        for size in _WIDE_POOLS:
+            originals = np.arange(size) % len(self._ids)
+            with self._start(
+                num_envs=size,
+                num_threads=_THREADS,
+                seed=[seeds[i] for i in originals],
+                params=_rows(self._env.get_params(), originals) if has_params else None,
+            ) as env:
+                if self._follow_in_wide_pool(env, originals) >= _SHARED_SECONDS:
+                    return
+
+    def _follow_in_wide_pool(self, env: PoolEnv, originals: np.ndarray) -> float:
+        """Env `i` must repeat the plain run's env `originals[i]`. Returns the shortest step."""
+        actions, results = _stack(self._actions), _stack(self._results)
+        everyone = np.arange(env.num_envs, dtype=np.int32)
+        taken = np.zeros(env.num_envs, int)
+        when = f"in a pool of {env.num_envs} envs on {_THREADS} threads"
+
+        def step(ids: np.ndarray) -> float:
+            places = taken[ids], originals[ids]
+            action, expected = _rows(actions, places), _rows(results, places)
+            expected[-1]["env_id"] = ids
+            start = time.perf_counter()
+            result = env.step(action, env_id=None if ids is everyone else ids)
+            seconds = time.perf_counter() - start
+            _require_equal(self._dense(result), expected, when)
+            taken[ids] += 1
+            return seconds
+
+        first = _rows(self._first, originals)
+        first[-1]["env_id"] = everyone
+        _require_equal(self._dense(env.reset()), first, when)
+        # With every other env a step ahead, resets and steps meet in one register.
+        step(everyone[::2])
+        # A busy machine may leave all of a shared step to its caller, so here the callers split it.
+        with ThreadPoolExecutor(_THREADS) as callers:
+            list(callers.map(step, np.array_split(everyone, _THREADS)))
+        remaining = max(2, len(self._actions) // 2 - 2)
+        return min(step(everyone) for _ in range(remaining))
 
     def check_autoreset_modes(self) -> None:
         """Same-step mode gives the same transitions, without the rows that only reset."""
@@ -200,9 +254,10 @@ def _require_refusal(call: Callable[..., Any]) -> None:
 def _require_equal(got: Any, expected: Any, when: str) -> None:
     leaves = dict(jax.tree.leaves_with_path(got))
     for path, value in jax.tree.leaves_with_path(expected):
-        if not np.array_equal(leaves[path], value, equal_nan=True):
+        same_type = np.asarray(leaves[path]).dtype == np.asarray(value).dtype
+        if not (same_type and np.array_equal(leaves[path], value, equal_nan=True)):
             raise AssertionError(
                 f"result{jax.tree_util.keystr(path)} differs {when}: an env must depend only on "
-                f"its seed and actions, and save all of its state.\nGot {leaves[path]}\n"
-                f"Expected {value}"
+                f"its seed and actions, and save all of its state.\nGot {leaves[path]!r}\n"
+                f"Expected {value!r}"
             )

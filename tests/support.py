@@ -73,13 +73,23 @@ def each_version_of_example(*names):
 
 
 def assert_same(got, expected):
-    """Equal trees with equal bits, after the narrowing that x64 being off brings."""
+    """Equal trees of arrays with equal shapes, dtypes and values.
+
+    A host array beside a JAX array is first converted as JAX would: with x64 off, to 32 bits.
+    """
     assert jax.tree.structure(got) == jax.tree.structure(expected)
     for one, other in zip(jax.tree.leaves(got), jax.tree.leaves(expected), strict=True):
-        narrow = min(np.asarray(one).dtype, np.asarray(other).dtype, key=lambda d: d.itemsize)
-        np.testing.assert_array_equal(
-            np.asarray(one).astype(narrow), np.asarray(other).astype(narrow), strict=True
-        )
+        if isinstance(one, jax.Array) != isinstance(other, jax.Array):
+            one, other = (
+                each if isinstance(each, jax.Array) else as_in_jax(each) for each in (one, other)
+            )
+        np.testing.assert_array_equal(np.asarray(one), np.asarray(other), strict=True)
+
+
+def as_in_jax(tree):
+    """Host arrays in the dtypes that JAX has for them."""
+    arrays = jax.tree.map(np.asarray, tree)
+    return jax.tree.map(lambda each: each.astype(jax.dtypes.canonicalize_dtype(each.dtype)), arrays)
 
 
 def started(task_id="CartPole-v1", num_envs=4, seed=0, **options):

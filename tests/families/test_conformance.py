@@ -8,4 +8,4 @@ from envpool2.testing import check_task
 
 @pytest.mark.parametrize("task_id", envpool2.list_all_envs())
 def test_task_conforms(task_id):
-    check_task(task_id, steps=12, num_envs=2)
+    check_task(task_id, steps=12)

@@ -25,7 +25,7 @@ def test_a_row_has_the_documented_format():
     assert (task, limit) == (zlib.crc32(b"CartPole-v1"), 500)
     assert (total, elapsed, mode, phase) == (1, 1, 0, 1)
     assert np.frombuffer(row[48:96]).tolist() == [3.0, 1.0, 0.1, 0.5, 10.0, 0.02]
-    assert_same(np.frombuffer(row[-32:]), obs[0])
+    assert_same(np.frombuffer(row[-32:]).astype(np.float32), obs[0])
 
 
 def with_version(states, version):
