@@ -8,7 +8,7 @@ os.environ.setdefault("MUJOCO_GL", "osmesa")
 os.environ.setdefault("SDL_VIDEODRIVER", "dummy")
 os.environ.setdefault("SDL_AUDIODRIVER", "dummy")
 
-pytest.register_assert_rewrite("parity", "recordings", "support")
+pytest.register_assert_rewrite("families.beside_envpool", "parity", "recordings", "support")
 
 
 @pytest.fixture(scope="session", autouse=True)

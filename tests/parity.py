@@ -1,6 +1,5 @@
 """Runs a pool beside its reference environment. tests/families/ says what to compare."""
 
-import importlib
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
@@ -9,7 +8,6 @@ import numpy as np
 from gymnasium.vector import AutoresetMode
 
 import envpool2
-from envpool2._registry.families import family_of
 
 ALL_MODES = tuple(AutoresetMode)
 
@@ -37,20 +35,13 @@ class Case:
     tolerance: float = 0.0  # absolute, and relative to values above 1
     min_episodes: int = 2  # that must end, over all envs
     min_terminations: int = 0
+    long: bool = False  # runs only with -m long
     # (case, mode) -> a vector env
     reference: Callable = gymnasium_sync
     # (reference, its last observation, random actions) -> actions
     policy: Callable | None = None
     # (pool, reference) -> None, after every step
     also_compare: Callable | None = None
-
-
-def cases_of(task_id):
-    """Every family has a cases.py in its folder of tests, with cases for each of its tasks."""
-    module = importlib.import_module(f"families.{family_of(task_id).folder.name}.cases")
-    cases = module.parity_cases(task_id)
-    assert cases, f"{task_id} has no parity case"
-    return cases
 
 
 def assert_follows(ours, theirs, tolerance, where):

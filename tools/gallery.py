@@ -1,35 +1,41 @@
 """Draws the README's gallery: python -m tools.gallery"""
 
+import math
+import runpy
+from pathlib import Path
+
 from matplotlib.figure import Figure
 
 import envpool2
 
-_TASKS = [
-    "CartPole-v1",
-    "Ant-v5",
-    "WalkerWalk-v1",
-    "ALE/Breakout-v5",
-    "Taxi-v4",
-    "MiniGrid-DoorKey-8x8-v0",
-    "LunarLander-v3",
-    "CarRacing-v3",
-]
+_ROOT = Path(__file__).parents[1]
+_COLUMNS = 4
+
+
+def pictured_tasks() -> dict[str, int]:
+    """The ids that the families chose, each with the steps to take before its frame."""
+    files = sorted(_ROOT.glob("tests/families/*/samples.py"))
+    chosen = [runpy.run_path(str(file))["PICTURED"] for file in files]
+    return {task_id: steps for each in chosen for task_id, steps in each.items()}
 
 
 def main() -> None:
-    figure = Figure(figsize=(10, 4.6), layout="constrained")
-    for task_id, axes in zip(_TASKS, figure.subplots(2, 4).flat, strict=True):
+    tasks = pictured_tasks()
+    rows = math.ceil(len(tasks) / _COLUMNS)
+    figure = Figure(figsize=(10, 2.3 * rows), layout="constrained")
+    for place, (task_id, steps) in enumerate(tasks.items(), start=1):
+        axes = figure.add_subplot(rows, _COLUMNS, place)
         with envpool2.make(task_id, seed=1, render_mode="rgb_array") as env:
             env.reset()
             env.action_space.seed(0)
-            for _ in range(60 if task_id.startswith(("Car", "Lunar")) else 12):
+            for _ in range(steps):
                 env.step(env.action_space.sample())
             frames = env.render()
-            assert frames is not None
-            axes.imshow(frames[0])
+        assert frames is not None
+        axes.imshow(frames[0])
         axes.set_title(task_id, fontsize=10)
         axes.set(xticks=[], yticks=[])
-    figure.savefig("docs/envs/gallery.jpg", dpi=90)
+    figure.savefig(_ROOT / "docs/envs/gallery.jpg", dpi=90)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,17 @@
+"""What Gymnasium's registry says of its tasks."""
+
 import gymnasium
 
 import envpool2
+
+
+def gymnasium_ids(package):
+    """The ids of the envs in that subpackage of gymnasium.envs."""
+    return [
+        task_id
+        for task_id, spec in gymnasium.registry.items()
+        if str(spec.entry_point).startswith(f"gymnasium.envs.{package}.")
+    ]
 
 
 def assert_registered_as_in_gymnasium(task_id):

@@ -3,12 +3,20 @@
 import parity
 import pytest
 
-import envpool2
+import families
+
+each_family = pytest.mark.parametrize("family", families.BUILT)
 
 RUNS = [
-    pytest.param(case, mode, id=f"{task_id}-{case.name}-{mode.value}")
-    for task_id in envpool2.list_all_envs()
-    for case in parity.cases_of(task_id)
+    pytest.param(
+        case,
+        mode,
+        id=f"{task_id}-{case.name}-{mode.value}",
+        marks=[pytest.mark.long] if case.long else [],
+    )
+    for family in families.BUILT
+    for task_id in sorted(families.BUILT[family].task_ids())
+    for case in families.module_of(family, "cases").parity_cases(task_id)
     for mode in case.modes
 ]
 
@@ -16,3 +24,30 @@ RUNS = [
 @pytest.mark.parametrize(("case", "mode"), RUNS)
 def test_task_follows_its_reference(case, mode):
     parity.run(case, mode)
+
+
+def assert_each_has_a_case(family, task_ids):
+    for task_id in task_ids:
+        cases = families.module_of(family, "cases").parity_cases(task_id)
+        runs = [case for case in cases if case.task_id == task_id and case.modes]
+        assert runs, f"{task_id} has no parity case"
+
+
+@each_family
+def test_every_task_has_a_parity_case(family):
+    assert_each_has_a_case(family, families.BUILT[family].task_ids())
+
+
+@each_family
+def test_a_task_without_a_parity_case_would_be_noticed(family):
+    """A new id often looks like an old one, and must not get that one's cases."""
+    for task_id in ["Unknown-v0", *(f"{each}0" for each in families.BUILT[family].task_ids())]:
+        with pytest.raises(AssertionError, match="has no parity case"):
+            assert_each_has_a_case(family, [task_id])
+
+
+@each_family
+def test_every_task_of_the_reference_is_there(family):
+    expected = set(families.module_of(family, "cases").REFERENCE_IDS)
+    assert expected
+    assert expected <= set(families.BUILT[family].task_ids())

@@ -24,16 +24,6 @@ def test_rendering_shows_the_chosen_envs_and_changes_nothing(task_id):
     env.close()
 
 
-@pytest.mark.parametrize(
-    "task_id",
-    ["CartPole-v1", "Pendulum-v1", "MountainCar-v0", "MountainCarContinuous-v0", "Acrobot-v1"],
-)
-def test_classic_control_frames_are_gymnasiums(task_id):
-    reference = gymnasium.make_vec(task_id, 2, "sync", render_mode="rgb_array")
-    reference.reset(seed=0)
-    assert_same(started(task_id, 2, render_mode="rgb_array").render(), reference.render())
-
-
 def test_human_mode_shows_every_step_in_a_window():
     with started("MountainCar-v0", 1, render_mode="human") as env:
         for _ in range(3):

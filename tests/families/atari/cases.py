@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import ale_py
+import envpool
 import gymnasium
 import numpy as np
 from gymnasium.vector import AutoresetMode
@@ -12,6 +13,11 @@ from envpool2.envs.atari.games import GAME_OF
 
 NEXT_STEP = (AutoresetMode.NEXT_STEP,)
 ale_py.ALEInterface.setLoggerMode(ale_py.LoggerMode.Error)
+
+_ALE_IDS = [task_id for task_id in gymnasium.registry if task_id.startswith("ALE/")]
+# EnvPool names a game as ale-py does, without the namespace, but for the case of a letter.
+_ENVPOOL_IDS = {task_id.lower(): task_id for task_id in envpool.list_all_envs()}
+REFERENCE_IDS = [*_ALE_IDS, *(_ENVPOOL_IDS[each.removeprefix("ALE/").lower()] for each in _ALE_IDS)]
 
 
 class AleVector(gymnasium.vector.VectorWrapper):
@@ -36,8 +42,6 @@ class EnvPool:
     """With envpool2's info keys, and both flags set where a game ends on its last step."""
 
     def __init__(self, case, mode):
-        import envpool
-
         options = {name: case.options[name] for name in case.options if name != "ram_info"}
         self._keys = ["lives", "ram"] if case.options.get("ram_info") else ["lives"]
         self._env = envpool.make(
@@ -122,7 +126,8 @@ WITH_ENVPOOL = {"pong", "breakout", "qbert", "seaquest", "air_raid", "enduro", "
 
 
 def parity_cases(task_id):
+    if task_id not in REFERENCE_IDS:
+        return []
     short = short_stretch(task_id)
-    if not task_id.startswith("ALE/") and GAME_OF[task_id] not in WITH_ENVPOOL:
-        short.modes = ()
+    short.long = not task_id.startswith("ALE/") and GAME_OF[task_id] not in WITH_ENVPOOL
     return [short, *(case for case in VARIANTS if case.task_id == task_id)]

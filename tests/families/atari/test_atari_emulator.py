@@ -11,8 +11,8 @@ from gymnasium.vector import AutoresetMode
 
 import envpool2
 from envpool2.envs.atari import rom_path
-from envpool2.envs.atari.games import GAMES, ale_id, envpool_id
-from families.atari.cases import NEXT_STEP, short_stretch
+from envpool2.envs.atari.games import GAMES, ale_id
+from families.atari.cases import short_stretch
 from families.snapshots import places_of_fields
 
 SEED = 3
@@ -160,9 +160,6 @@ class TestEveryGame:
 
         parity.run(replace(case, policy=policy, also_compare=compare_ram), AutoresetMode.NEXT_STEP)
         assert stock.ale.getFrameNumber() >= 20_000
-
-    def test_follows_envpool(self, game):
-        parity.run(short_stretch(envpool_id(game)), *NEXT_STEP)
 
     def test_last_mode_and_difficulty(self, game):
         ale = ale_py.ALEInterface()

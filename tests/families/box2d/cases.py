@@ -8,7 +8,9 @@ from parity import Case
 
 from envpool2._host.vector_env import host_pool
 from envpool2.envs.box2d.rendering import tiles_and_bodies
+from families.registration import gymnasium_ids
 
+REFERENCE_IDS = gymnasium_ids("box2d")
 ONE_MODE = (AutoresetMode.NEXT_STEP,)
 TOLERANCE = 1e-5
 
@@ -108,12 +110,14 @@ def parity_cases(task_id):
             race(130, "discrete", short | {"continuous": False, "domain_randomize": True}),
             race(130, "unbounded", short, policy=beyond_the_bounds),
         ]
-    if task_id.startswith("LunarLander"):
+    if task_id in ("LunarLander-v3", "LunarLanderContinuous-v3"):
         weather = {"enable_wind": True, "wind_power": 19, "turbulence_power": 1.9, "gravity": -7}
         policy = beyond_the_bounds if "Continuous" in task_id else None
         return [case(300), once(400, "weather", weather, policy=policy)]
-    short = {"max_episode_steps": 100}
-    return [
-        case(210, options=short, min_episodes=4),
-        once(500, "unbounded", short, policy=beyond_the_bounds, min_terminations=1),
-    ]
+    if task_id in ("BipedalWalker-v3", "BipedalWalkerHardcore-v3"):
+        short = {"max_episode_steps": 100}
+        return [
+            case(210, options=short, min_episodes=4),
+            once(500, "unbounded", short, policy=beyond_the_bounds, min_terminations=1),
+        ]
+    return []

@@ -11,13 +11,8 @@ from families import snapshots
 from families.box2d import cases as box2d
 from families.registration import assert_registered_as_in_gymnasium
 
-LEGGED = [
-    "LunarLander-v3",
-    "LunarLanderContinuous-v3",
-    "BipedalWalker-v3",
-    "BipedalWalkerHardcore-v3",
-]
-TASKS = [*LEGGED, "CarRacing-v3"]
+TASKS = box2d.REFERENCE_IDS
+LANDERS = [task_id for task_id in TASKS if task_id.startswith("LunarLander")]
 
 
 @pytest.mark.parametrize("task_id", TASKS)
@@ -42,7 +37,7 @@ def legged(task_id, steps, policy, **others):
     return parity.Case(task_id, steps, policy=policy, tolerance=box2d.TOLERANCE, **others)
 
 
-@pytest.mark.parametrize("task_id", LEGGED[:2])
+@pytest.mark.parametrize("task_id", LANDERS)
 def test_follows_the_reference_to_a_landing(task_id):
     assert last_rewards(legged(task_id, 800, box2d.land)).count(100) >= 3
 
@@ -72,7 +67,7 @@ def test_follows_the_reference_off_the_field():
 def test_follows_the_reference_over_many_episodes(task_id):
     for case in box2d.parity_cases(task_id):
         parity.run(replace(case, steps=2500, num_envs=3, seed=100), AutoresetMode.NEXT_STEP)
-    if task_id in LEGGED:
+    if task_id != "CarRacing-v3":
         policy = box2d.land if task_id.startswith("Lunar") else box2d.Walk()
         last_rewards(legged(task_id, 5000, policy, num_envs=3, seed=200))
 

@@ -1,10 +1,12 @@
 import gymnasium
 import numpy as np
 import pytest
+from support import assert_same, started
 
 import envpool2
 from envpool2.envs.classic_control import FAMILY
 from families import snapshots
+from families.registration import assert_registered_as_in_gymnasium
 
 TASKS = sorted(FAMILY.task_ids())
 
@@ -35,3 +37,15 @@ def test_frames_are_the_references(task_id):
         reference.step(action[0])
     reference.last_u = None  # Pendulum's arrow shows the last action, which is not in a state.
     assert np.array_equal(pool.render()[0], reference.render())
+
+
+@pytest.mark.parametrize("task_id", TASKS)
+def test_registration_is_the_references(task_id):
+    assert_registered_as_in_gymnasium(task_id)
+
+
+@pytest.mark.parametrize("task_id", TASKS)
+def test_first_frames_are_the_vector_envs(task_id):
+    reference = gymnasium.make_vec(task_id, 2, "sync", render_mode="rgb_array")
+    reference.reset(seed=0)
+    assert_same(started(task_id, 2, render_mode="rgb_array").render(), reference.render())

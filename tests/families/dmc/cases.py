@@ -13,6 +13,15 @@ from envpool2.envs.dmc import FAMILY
 # MuJoCo and dm_control pick their OpenGL when they are imported.
 os.environ.setdefault("MUJOCO_GL", "osmesa")
 
+from dm_control import suite
+
+
+def _camel_case(name):
+    return "".join(word[0].upper() + word[1:] for word in name.split("_"))
+
+
+REFERENCE_IDS = [f"{_camel_case(domain)}{_camel_case(task)}-v1" for domain, task in suite.ALL_TASKS]
+
 SUITE_NAMES = {task_id: FAMILY.suite_names(task_id) for task_id in FAMILY.task_ids()}
 # Whole episodes of all tasks are a long test. The default run follows one task of each domain.
 WHOLE_BY_DEFAULT = dict(SUITE_NAMES.values()) | {
@@ -26,8 +35,6 @@ class SuiteEnv(gymnasium.Env):
     """A seeded reset loads the task anew, as that is the only way to seed it."""
 
     def __init__(self, task_id, frame_skip=1, **options):
-        from dm_control import suite
-
         self.load = lambda seed: suite.load(*SUITE_NAMES[task_id], {"random": seed, **options})
         self.frame_skip = frame_skip
         self.env = self.load(0)
@@ -92,6 +99,8 @@ def whole_episode(task_id, **changes):
 
 
 def parity_cases(task_id):
+    if task_id not in REFERENCE_IDS:
+        return []
     domain, task = SUITE_NAMES[task_id]
     case = partial(one_env, task_id)
     cases = [case(66, "resets", {"max_episode_steps": 10}, min_episodes=6)]

@@ -1,10 +1,15 @@
-import importlib
-
 import gymnasium
+import minigrid
 import numpy as np
 from gymnasium.vector import AutoresetMode
 from parity import ALL_MODES, Case
 
+gymnasium.register_envs(minigrid)
+REFERENCE_IDS = sorted(
+    task_id
+    for task_id in gymnasium.registry
+    if task_id.startswith("MiniGrid-") and "WFC" not in task_id
+)
 MISSION_BYTES = 96
 ONE_MODE = (AutoresetMode.NEXT_STEP,)
 
@@ -42,7 +47,6 @@ class MissionAsBytes(gymnasium.ObservationWrapper):
 
 
 def make_reference(task_id, **options):
-    importlib.import_module("minigrid")
     # By its spec, since its id would warn where a later version exists.
     return gymnasium.make(gymnasium.spec(task_id), disable_env_checker=True, **options)
 
@@ -56,6 +60,8 @@ def reference(case, mode):
 
 def parity_cases(task_id):
     """Random actions in short episodes. test_minigrid.py plays each task to its goal."""
+    if task_id not in REFERENCE_IDS:
+        return []
     name = task_id.removeprefix("MiniGrid-")
     short = {"max_steps": 25}
     modes = ALL_MODES if name in ("DoorKey-5x5-v0", "Fetch-6x6-N2-v0") else ONE_MODE

@@ -1,6 +1,5 @@
 from dataclasses import replace
 
-import gymnasium
 import jax
 import minigrid
 import numpy as np
@@ -12,24 +11,14 @@ import envpool2
 from envpool2._registry.families import resolve
 from envpool2.envs.minigrid import decode_mission
 from families import snapshots
-from families.minigrid.cases import make_reference, parity_cases, reference
+from families.minigrid.cases import REFERENCE_IDS, make_reference, parity_cases, reference
 from families.minigrid.solver import Solver
 
-TASKS = sorted(
-    task_id
-    for task_id in gymnasium.registry
-    if task_id.startswith("MiniGrid-") and "WFC" not in task_id
-)
-WITH_A_GOAL = [task_id for task_id in TASKS if "Playground" not in task_id]
-
-
-def test_all_tasks_but_wfc_are_there():
-    assert len(TASKS) == 76
-    assert [each for each in envpool2.list_all_envs() if each.startswith("MiniGrid-")] == TASKS
+WITH_A_GOAL = [task_id for task_id in REFERENCE_IDS if "Playground" not in task_id]
 
 
 def test_defaults_are_the_references():
-    for task_id in TASKS:
+    for task_id in REFERENCE_IDS:
         options = envpool2.make_spec(task_id).options
         theirs = make_reference(task_id).unwrapped
         for name in ("max_steps", "see_through_walls", "agent_view_size", "tile_size"):
@@ -53,7 +42,7 @@ def test_follows_the_reference_to_the_goal(task_id):
 
 
 @pytest.mark.long
-@pytest.mark.parametrize("task_id", TASKS)
+@pytest.mark.parametrize("task_id", REFERENCE_IDS)
 def test_follows_the_reference_over_many_levels(task_id):
     for case in parity_cases(task_id):
         options = case.options | {"max_steps": 12}
@@ -156,7 +145,7 @@ def test_position_info_gives_the_agents_cell():
 
 
 def test_options_at_their_defaults_count_as_not_given():
-    for task_id in TASKS:
+    for task_id in REFERENCE_IDS:
         snapshots.assert_defaults_count_as_not_given(task_id)
 
 

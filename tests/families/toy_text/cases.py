@@ -4,6 +4,9 @@ import gymnasium
 import numpy as np
 from parity import Case
 
+from families.registration import gymnasium_ids
+
+REFERENCE_IDS = gymnasium_ids("toy_text")
 TWO_STARTS = ["SFFFH", "FHF.F", "SFHFG"]
 
 
@@ -55,7 +58,7 @@ def parity_cases(task_id):
             case(300, "natural", {"sab": False, "natural": True}, policy=stick_on_17),
             case(300, "plain", {"sab": False}, policy=stick_on_17),
         ]
-    if task_id.startswith("FrozenLake"):
+    if task_id in ("FrozenLake-v1", "FrozenLake8x8-v1"):
         custom = {"desc": TWO_STARTS, "success_rate": 0.7, "reward_schedule": (5, -2, -0.25)}
         return [
             case(200),
@@ -63,13 +66,15 @@ def parity_cases(task_id):
             goal(60, "dry", {"is_slippery": False, "map_name": "8x8"}),
             case(200, "custom", custom),
         ]
-    if task_id.startswith("CliffWalking"):
+    if task_id in ("CliffWalking-v1", "CliffWalkingSlippery-v1"):
         return [case(200, options={"max_episode_steps": 80}), goal(250, "goal")]
-    weather = {"is_rainy": True, "fickle_passenger": True}
-    odds = {"rainy_probability": 0.55, "fickle_probability": 0.9}
-    return [
-        case(450),
-        case(450, "rainy", weather),
-        goal(150, "goal"),
-        goal(300, "fickle", weather | odds),
-    ]
+    if task_id == "Taxi-v4":
+        weather = {"is_rainy": True, "fickle_passenger": True}
+        odds = {"rainy_probability": 0.55, "fickle_probability": 0.9}
+        return [
+            case(450),
+            case(450, "rainy", weather),
+            goal(150, "goal"),
+            goal(300, "fickle", weather | odds),
+        ]
+    return []

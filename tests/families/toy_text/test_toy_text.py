@@ -9,18 +9,10 @@ from gymnasium.envs.toy_text.frozen_lake import is_valid
 import envpool2
 from families import snapshots
 from families.registration import assert_registered_as_in_gymnasium
-
-TASKS = [
-    "Blackjack-v1",
-    "CliffWalking-v1",
-    "CliffWalkingSlippery-v1",
-    "FrozenLake-v1",
-    "FrozenLake8x8-v1",
-    "Taxi-v4",
-]
+from families.toy_text.cases import REFERENCE_IDS
 
 
-@pytest.mark.parametrize("task_id", TASKS)
+@pytest.mark.parametrize("task_id", REFERENCE_IDS)
 def test_registration_is_the_references(task_id):
     assert_registered_as_in_gymnasium(task_id)
 
@@ -65,7 +57,7 @@ def test_a_bad_lake_is_refused(options, error, message):
 
 @pytest.mark.parametrize(
     ("task_id", "options"),
-    [*((task_id, {}) for task_id in TASKS), ("FrozenLake-v1", {"desc": ["SFH", "FFG"]})],
+    [*((task_id, {}) for task_id in REFERENCE_IDS), ("FrozenLake-v1", {"desc": ["SFH", "FFG"]})],
 )
 def test_frames_are_the_references(task_id, options):
     options = options | {"render_mode": "rgb_array"}
@@ -81,7 +73,7 @@ def test_frames_are_the_references(task_id, options):
         reference.step(action)
 
 
-@pytest.mark.parametrize("task_id", TASKS)
+@pytest.mark.parametrize("task_id", REFERENCE_IDS)
 def test_options_at_their_defaults_count_as_not_given(task_id):
     snapshots.assert_defaults_count_as_not_given(task_id)
 

@@ -1,0 +1,2 @@
+TASKS = ["WalkerWalk-v1", "ReacherEasy-v1"]
+PICTURED = {"WalkerWalk-v1": 12}

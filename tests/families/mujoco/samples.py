@@ -1,0 +1,2 @@
+TASKS = ["Ant-v5", "Reacher-v5"]
+PICTURED = {"Ant-v5": 12}
