@@ -19,7 +19,7 @@ demo: build/tools/installed .venv/examples.installed
 	ENVPOOL2_FAMILIES=classic_control $(BUILD)
 	$(BIN)/python examples/ppo.py
 
-test: lint build build/old-gym/installed
+test: lint build build/old-gym/installed build/metaworld/installed
 	$(BIN)/python $(PYTEST)
 
 # Compiles what has changed, next to the Python sources.
@@ -98,6 +98,7 @@ test-asan: $(BAZEL_BINARY) build .venv/dev.installed
 # All that the test targets fetch. `make -j2 build downloads` overlaps it with compiling.
 downloads: build/tools/installed
 	$(MAKE) -j1 .venv/dev.installed build/old-gym/installed build/oldest/installed \
+	    build/metaworld/installed \
 	    build/newest/installed $(BAZEL_BINARY)
 
 build/bazel/bin/bazel: .bazelversion

@@ -1,8 +1,10 @@
 """Builds pools."""
 
 import importlib.util
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Literal, overload
+
+from gymnasium.envs.registration import EnvSpec
 
 from envpool2._host.vector_env import PoolEnv
 from envpool2._registry.families import resolve
@@ -11,6 +13,8 @@ from envpool2._spec.names import unknown_name
 
 if TYPE_CHECKING:
     from envpool2._host.dm import DmEnv
+
+_Source = str | EnvSpec | Callable[..., Any] | Iterable[Callable[..., Any]]
 
 
 @overload
@@ -62,43 +66,67 @@ def make_spec(task_id: str, **options: Any) -> PoolSpec:
 
 @overload
 def from_gymnasium(
-    env_fn_or_id: str | Callable[[], Any],
+    env_fn_or_id: _Source,
     env_type: Literal["gymnasium", "gym"] = ...,
     *,
+    env_kwargs: Mapping[str, Any] | None = ...,
     info_keys: Iterable[str] = ...,
+    strict: bool = ...,
+    text_bytes: int | None = ...,
+    state_bytes: int | None = ...,
     **options: Any,
 ) -> PoolEnv: ...
 @overload
 def from_gymnasium(
-    env_fn_or_id: str | Callable[[], Any],
+    env_fn_or_id: _Source,
     env_type: Literal["dm"],
     *,
+    env_kwargs: Mapping[str, Any] | None = ...,
     info_keys: Iterable[str] = ...,
+    strict: bool = ...,
+    text_bytes: int | None = ...,
+    state_bytes: int | None = ...,
     **options: Any,
 ) -> "DmEnv": ...
 @overload
 def from_gymnasium(
-    env_fn_or_id: str | Callable[[], Any],
+    env_fn_or_id: _Source,
     env_type: str,
     *,
+    env_kwargs: Mapping[str, Any] | None = ...,
     info_keys: Iterable[str] = ...,
+    strict: bool = ...,
+    text_bytes: int | None = ...,
+    state_bytes: int | None = ...,
     **options: Any,
 ) -> Any: ...
 def from_gymnasium(
-    env_fn_or_id: str | Callable[[], Any],
+    env_fn_or_id: _Source,
     env_type: str = "gymnasium",
     *,
+    env_kwargs: Mapping[str, Any] | None = None,
     info_keys: Iterable[str] = (),
+    strict: bool = False,
+    text_bytes: int | None = None,
+    state_bytes: int | None = None,
     **options: Any,
 ) -> Any:
     """Makes a pool of Python envs, which run in `num_threads` worker processes.
 
-    Takes the pool options of `make`; with an id, other options go to `gymnasium.make`.
-    `info_keys` names the numeric info to carry, or maps names to dtypes.
-    """
-    from envpool2._subprocess.pool import PythonPoolEnv
+    They come from an id, a function for all envs, or a list with a function for each.
 
-    return _facade(env_type)(PythonPoolEnv(env_fn_or_id, info_keys, options))
+    Options, beside the pool options of `make`; with an id, any others go to `gymnasium.make`:
+        env_kwargs: arguments for `gymnasium.make` or the functions, whatever their names.
+        info_keys: the keys of the info to carry, or a dict of their dtypes.
+        strict: makes an observation outside its space an error, not a warning.
+        text_bytes: the size of a text in an observation or an action, as padded UTF-8.
+        state_bytes: the room for an env in a row of `get_state`.
+    """
+    from envpool2._subprocess.pool import make_pool
+
+    facade = _facade(env_type)
+    own = {"strict": strict, "text_bytes": text_bytes, "state_bytes": state_bytes}
+    return facade(make_pool(env_fn_or_id, env_kwargs, info_keys, options, **own))
 
 
 def _facade(env_type: str) -> Callable[[PoolEnv], Any]:

@@ -1,28 +1,81 @@
-"""Python envs in worker processes, beside Gymnasium's own vector envs."""
+"""Python envs in worker processes, beside Gymnasium's vector envs and beside bare processes."""
+
+import multiprocessing
+from multiprocessing.connection import Connection
 
 from benchmarks import drivers
 from benchmarks.harness import Bench, ours, reference
 from benchmarks.worker import Trial
 
-_TASK, _NUM_ENVS = "CartPole-v1", 64
+_NUM_ENVS, _NUM_PROCESSES = 64, 2
+# Bare processes meet only after this many steps of all their envs.
+_BARE_STEPS = 64
 
 
-def pooled() -> Trial:
+def pooled(task_id: str) -> Trial:
     import envpool2
 
-    return drivers.step_on_host(envpool2.from_gymnasium(_TASK, num_envs=_NUM_ENVS), _NUM_ENVS)
+    env = envpool2.from_gymnasium(task_id, num_envs=_NUM_ENVS, num_threads=_NUM_PROCESSES)
+    return drivers.step_on_host(env, _NUM_ENVS)
 
 
-def gymnasium_vector(mode: str) -> Trial:
+def gymnasium_vector(task_id: str, mode: str) -> Trial:
     import gymnasium
 
-    return drivers.step_on_host(gymnasium.make_vec(_TASK, _NUM_ENVS, mode), _NUM_ENVS)
+    return drivers.step_on_host(gymnasium.make_vec(task_id, _NUM_ENVS, mode), _NUM_ENVS)
+
+
+def bare_processes(task_id: str) -> Trial:
+    """Each steps its share of the envs in a plain loop, and sends no result anywhere."""
+    pipes = []
+    for _ in range(_NUM_PROCESSES):
+        pipe, theirs = multiprocessing.Pipe()
+        context = multiprocessing.get_context("spawn")
+        context.Process(target=_step_alone, args=(task_id, theirs), daemon=True).start()
+        theirs.close()
+        pipes.append(pipe)
+
+    def trial() -> int:
+        for pipe in pipes:
+            pipe.send(None)
+        return sum(pipe.recv() for pipe in pipes)
+
+    return trial
+
+
+def _step_alone(task_id: str, pipe: Connection) -> None:
+    import gymnasium
+
+    count = _NUM_ENVS // _NUM_PROCESSES
+    envs = [gymnasium.make(task_id, disable_env_checker=True) for _ in range(count)]
+    actions = drivers.random_actions(envs[0], _BARE_STEPS, count)
+    has_ended = [True] * count
+    while True:
+        try:
+            pipe.recv()
+        except EOFError:
+            return
+        for batch in actions.astype(envs[0].action_space.dtype):
+            for i, env in enumerate(envs):
+                if has_ended[i]:  # A reset counts as a step, as with next-step autoreset.
+                    env.reset()
+                    has_ended[i] = False
+                else:
+                    _, _, terminated, truncated, _ = env.step(batch[i])
+                    has_ended[i] = terminated or truncated
+        pipe.send(_BARE_STEPS * count)
 
 
 def measure(bench: Bench) -> None:
     contenders = {
-        "from_gymnasium": ours(pooled),
-        "SyncVectorEnv": reference(gymnasium_vector, "sync"),
-        "AsyncVectorEnv": reference(gymnasium_vector, "async"),
+        "from_gymnasium": ours(pooled, "CartPole-v1"),
+        "two bare processes": reference(bare_processes, "CartPole-v1"),
+        "SyncVectorEnv": reference(gymnasium_vector, "CartPole-v1", "sync"),
+        "AsyncVectorEnv": reference(gymnasium_vector, "CartPole-v1", "async"),
     }
-    bench.race(f"Python {_TASK}, {_NUM_ENVS} envs, host step", contenders)
+    bench.race(f"Python CartPole-v1, {_NUM_ENVS} envs, host step", contenders)
+    contenders = {
+        "from_gymnasium": ours(pooled, "Acrobot-v1"),
+        "two bare processes": reference(bare_processes, "Acrobot-v1"),
+    }
+    bench.race(f"Python Acrobot-v1, {_NUM_ENVS} envs, host step", contenders)

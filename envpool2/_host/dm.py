@@ -93,6 +93,15 @@ class DmEnv(dm_env.Environment):
     def failures(self) -> list[tuple[int, str]]:
         return self._env.failures()
 
+    def call(self, name: str, /, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
+        return self._env.call(name, *args, **kwargs)
+
+    def get_attr(self, name: str) -> tuple[Any, ...]:
+        return self._env.get_attr(name)
+
+    def set_attr(self, name: str, values: Any) -> None:
+        self._env.set_attr(name, values)
+
     def xla(self, *, strict: bool = False) -> "DmXlaFunctions":
         """As a Gymnasium pool's, with a `TimeStep` in place of each tuple of results."""
         self._is_fresh = False
@@ -159,7 +168,8 @@ class TimeStepFormat:
             for column in spec.columns
             if column.part == "info" and column.field.path[0] != "_"
         ]
-        self._info_keys = tuple(field.path for field in self._info)
+        self._nested_info, self._nest_info = spec.nested_info, spec.nest_info
+        self._info_keys = tuple(spec.nest_info({field.path: None for field in self._info}))
         nested = self._tree.nest(self._tree.fields)
         self._spreads_dict = isinstance(nested, dict) and all(
             _is_member_name(key) and key not in self._info_keys for key in nested
@@ -182,13 +192,19 @@ class TimeStepFormat:
     ) -> TimeStep:
         going_on = xp.where(info["elapsed_step"] == 0, int(StepType.FIRST), int(StepType.MID))
         step_type = xp.where(terminated | truncated, int(StepType.LAST), going_on)
-        for field in self._info:
-            if field.path not in info:  # The host leaves out what no row has.
-                info[field.path] = np.zeros((len(reward), *field.shape), field.dtype)
+        info = {field.path: self._values_of(field, info, reward.shape) for field in self._info}
         discount = (~terminated).astype(reward.dtype)
         return TimeStep(step_type.astype(np.int32), reward, discount, self._observation(obs, info))
 
-    def _observation(self, obs: Any, info: dict[str, Any]) -> Any:
+    def _values_of(self, field: Field, info: Any, rows: tuple[int, ...]) -> Any:
+        for key in self._nested_info.get(field.path, (field.path,)):
+            if not isinstance(info, dict) or key not in info:  # The host omits what no row has.
+                return np.zeros((*rows, *field.shape), field.dtype)
+            info = info[key]
+        return info
+
+    def _observation(self, obs: Any, info_by_path: dict[str, Any]) -> Any:
+        info = self._nest_info(info_by_path)
         observed = obs.values() if self._spreads_dict else [obs]
         return observation_tuple(self._names, [*observed, *(info[key] for key in self._info_keys)])
 

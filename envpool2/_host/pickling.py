@@ -42,12 +42,16 @@ def take_snapshot(pool: HostPool) -> dict[str, Any]:
     }
 
 
-def spec_of_snapshot(snapshot: dict[str, Any]) -> ResolvedSpec:
+def check_version(snapshot: dict[str, Any]) -> None:
     if snapshot["version"] not in range(1, _VERSION + 1):
         raise ValueError(
             f"the pickled pool has the unknown format version {snapshot['version']}: "
             f"this release reads versions 1 to {_VERSION}"
         )
+
+
+def spec_of_snapshot(snapshot: dict[str, Any]) -> ResolvedSpec:
+    check_version(snapshot)
     spec = resolve(snapshot["task_id"], snapshot["options"])
     params = snapshot["params"]
     if snapshot.get("state_version", 0) < spec.task.state_version():

@@ -42,7 +42,8 @@ def _mask_absent_info(spec: ResolvedSpec, info: dict[str, Any]) -> None:
 
 def _drop_if_absent(info: dict[str, Any], key: str) -> None:
     if not info[f"_{key}"].any():
-        del info[key], info[f"_{key}"]
+        del info[f"_{key}"]
+        info.pop(key, None)
 
 
 def _add_final_values(

@@ -13,6 +13,7 @@ from gymnasium.vector import VectorEnv
 
 from envpool2._host import inputs, pickling
 from envpool2._host import results as host_results
+from envpool2._host.attributes import Attributes, NativeAttributes
 from envpool2._host.pool import HostPool
 from envpool2._host.rendering import PoolRenderer
 from envpool2._spec import params as _params
@@ -175,6 +176,30 @@ class PoolEnv(VectorEnv):
         self._host.wait_for_xla()
         return self._host.native.failures()
 
+    def call(self, name: str, /, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
+        """Calls a method of each Python env, or reads an attribute.
+
+        Native envs have `render`, their parameters and their options.
+        """
+        return tuple(self._attributes().call(name, args, kwargs, range(self.num_envs)))
+
+    def get_attr(self, name: str) -> tuple[Any, ...]:
+        """`call` without arguments, as in Gymnasium."""
+        return self.call(name)
+
+    def set_attr(self, name: str, values: Any) -> None:
+        """Sets an attribute of each Python env, or a parameter of each native env.
+
+        A list or a tuple has a value for each env. Anything else is the value for all.
+        """
+        if not isinstance(values, list | tuple):
+            values = [values] * self.num_envs
+        if len(values) != self.num_envs:
+            raise ValueError(
+                f"expected one value for each of {self.num_envs} envs, got {len(values)}"
+            )
+        self._attributes().set(name, values, range(self.num_envs))
+
     def xla(self, *, strict: bool = False) -> XlaFunctions:
         """The pool inside JAX: `handle, recv, send, step`, and `.reset`.
 
@@ -206,6 +231,9 @@ class PoolEnv(VectorEnv):
     def _rows(self, ids: np.ndarray | None) -> int:
         return self.num_envs if ids is None else len(ids)
 
+    def _attributes(self) -> Attributes:
+        return NativeAttributes(self)
+
     def _show(self, info: dict[str, Any]) -> None:
         self.render(info["env_id"])
 
@@ -216,6 +244,11 @@ class PoolEnv(VectorEnv):
 def host_pool(env: PoolEnv) -> HostPool:
     """The inside of an env, for the package's other modules."""
     return env._host  # noqa: SLF001
+
+
+def attributes_of(env: PoolEnv) -> Attributes:
+    """For adapters, whose calls name their envs."""
+    return env._attributes()  # noqa: SLF001
 
 
 def restore(snapshot: dict[str, Any]) -> PoolEnv:

@@ -29,6 +29,9 @@ class ResolvedSpec(PoolOptions):
     task's own options, defaults included.
     """
 
+    # How many bits a seed has that is drawn from a JAX key: 128, or at most 32.
+    key_seed_bits = 128
+
     def __init__(self, task_id: str, given: dict[str, Any], family: Family) -> None:
         self.family = family
         super().__init__(given)
@@ -64,6 +67,8 @@ class ResolvedSpec(PoolOptions):
         self.error_mode = getattr(_core.OnError, self.on_error.upper())
         self.columns = columns_of(self.task, self.autoreset, self.error_mode)
         self.info_fields = fields_of(self.task.info())
+        # For an info field that lies in dicts within the info, the keys that lead to it.
+        self.nested_info: dict[str, tuple[Any, ...]] = {}
         self.single_observation_space, self.single_action_space = self._shape_fields()
         self.param_fields = fields_of(self.task.params())
         self.param_spec = {field.path: field.space() for field in self.param_fields}
@@ -77,6 +82,16 @@ class ResolvedSpec(PoolOptions):
         self.observation = FieldTree.from_paths(self.task.observation())
         self.action = FieldTree.from_paths(self.task.action())
         return self.observation.space(), self.action.space()
+
+    def nest_info(self, by_path: dict[str, Any]) -> dict[str, Any]:
+        info: dict[str, Any] = {}
+        for path, value in by_path.items():
+            *outer, last = self.nested_info.get(path, (path,))
+            inner = info
+            for key in outer:
+                inner = inner.setdefault(key, {})
+            inner[last] = value
+        return info
 
     @functools.cached_property
     def first_seeds(self) -> np.ndarray:

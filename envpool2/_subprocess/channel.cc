@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <chrono>
 #include <system_error>
 
 namespace ep2 {
@@ -81,13 +82,6 @@ Channel::Status Channel::Receive(std::string* failures,
   return dead_ ? Status::kDead : Status::kDone;
 }
 
-void Channel::HangUp() { shutdown(socket_.get(), SHUT_WR); }
-
-void Channel::AwaitExit(std::chrono::steady_clock::time_point deadline) {
-  char unread;
-  while (std::chrono::steady_clock::now() < deadline) {
-    if (Readable(socket_.get()) && !Read(&unread, 1)) return;
-  }
-}
+Channel::~Channel() { shutdown(socket_.get(), SHUT_RDWR); }
 
 }  // namespace ep2

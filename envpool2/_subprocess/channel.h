@@ -2,7 +2,6 @@
 #ifndef ENVPOOL2_SUBPROCESS_CHANNEL_H_
 #define ENVPOOL2_SUBPROCESS_CHANNEL_H_
 
-#include <chrono>
 #include <cstdint>
 #include <mutex>
 #include <string>
@@ -28,10 +27,9 @@ class Channel {
   using Interrupted = uint8_t (*)();
   enum class Status { kDone, kInterrupted, kDead };
 
-  // Closing the lifeline, while its pipe's watched end is open, kills the
-  // process and all that it has started.
-  Channel(int socket, int watched, int lifeline)
-      : socket_(socket), watched_(watched), lifeline_(lifeline) {}
+  explicit Channel(int socket) : socket_(socket) {}
+  // Tells the worker to close its envs. processes.py waits for that.
+  ~Channel();
 
   // Takes the line, once the worker has finished all earlier requests.
   Status Acquire(std::unique_lock<std::timed_mutex>& lock,
@@ -40,14 +38,10 @@ class Channel {
   // The failures, each as "<place> <message>\0".
   Status Receive(std::string* failures, Interrupted interrupted);
 
-  // Asks the worker to close its envs; waits until it has, or until then.
-  void HangUp();
-  void AwaitExit(std::chrono::steady_clock::time_point deadline);
-
  private:
   bool Read(void* to, size_t bytes);
 
-  const Descriptor socket_, watched_, lifeline_;
+  const Descriptor socket_;
   std::timed_mutex mutex_;
   bool answer_due_ = false;
   bool dead_ = false;

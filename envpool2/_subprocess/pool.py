@@ -1,77 +1,94 @@
-"""Puts worker processes behind the core."""
+"""A pool whose envs are Python objects in worker processes."""
 
-import contextlib
+from __future__ import annotations
+
 import dataclasses
-import functools
 import os
-import secrets
+import pickle
 import threading
-import warnings
-from collections.abc import Callable, Mapping
-from typing import Any
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
 
-import cloudpickle
-import gymnasium
 import numpy as np
 from gymnasium.envs.registration import EnvSpec
 
-from envpool2 import _core
+from envpool2._host import inputs, pickling
 from envpool2._host.pool import pinned_cpus, require_memory
 from envpool2._host.vector_env import PoolEnv
-from envpool2._spec.family import Family
-from envpool2._spec.fields import fields_of
-from envpool2._spec.names import unknown_name
-from envpool2._spec.options import POOL_DEFAULTS, PoolOptions
-from envpool2._spec.resolved import ResolvedSpec
-from envpool2._subprocess import FAMILY
-from envpool2._subprocess.processes import WorkerProcess, anonymous_file
-from envpool2._subprocess.records import Records
+from envpool2._spec.arguments import check_integer, check_states, to_numpy
+from envpool2._spec.fields import StepResult
+from envpool2._spec.options import PoolOptions
+from envpool2._subprocess import info_batch, pickles
+from envpool2._subprocess.attributes import RemoteAttributes, finish_sent_steps
+from envpool2._subprocess.info_layout import REMAINDER, read_info_keys
+from envpool2._subprocess.launch import Recipe, RemoteSpec, launch
+from envpool2._subprocess.processes import anonymous_file
+from envpool2._subprocess.sources import read_source
+from envpool2._subprocess.workers import Workers
 
-_NATIVE_ID = "A Python env"
-_RESERVED_INFO = ("env_id", "elapsed_step", "episode_return", "final_obs", "final_info")
-# Async steps wait for their worker on a thread each, so that none is idle behind a slow one.
-_THREADS_PER_WORKER = 4
+if TYPE_CHECKING:
+    from envpool2._xla.functions import XlaFunctions
+
 # No env is smaller than this.
 _LEAST_BYTES_PER_ENV = 1024
+_MOST_BYTES = 2**30
+
+
+def make_pool(
+    source: Any, env_kwargs: Any, info_keys: Any, options: dict[str, Any], **own: Any
+) -> PythonPoolEnv:
+    """`own` has `strict`, `text_bytes` and `state_bytes`."""
+    if not isinstance(own["strict"], bool | np.bool_):
+        raise TypeError(f"strict must be a bool, got {own['strict']!r}")
+    for name in ("text_bytes", "state_bytes"):
+        if own[name] is not None:
+            own[name] = check_integer(name, own[name], 1, _MOST_BYTES)
+    given = [name for name, value in own.items() if value]
+    found = read_source(source, {} if env_kwargs is None else env_kwargs, options, given)
+    keys, types = read_info_keys(info_keys)
+    if "failed" in keys and options.get("on_error") == "truncate":
+        raise ValueError("info_keys cannot have 'failed': on_error=\"truncate\" gives that key")
+    pool_options = dict(found.pool_options)
+    recipe = Recipe(
+        name=found.name,
+        pickled_functions=pickles.to_worker(found.functions),
+        render_mode=pool_options.pop("render_mode", None),
+        pool_options=pool_options,
+        info_keys=keys,
+        info_is_declared=types is not None,
+        info_types=types,
+        **own,
+    )
+    return PythonPoolEnv(recipe, found.registered, found.taken)
 
 
 class PythonPoolEnv(PoolEnv):
     """A pool of Python envs. Made by `envpool2.from_gymnasium`."""
 
-    def __init__(self, source: Any, info_keys: Any, given: dict[str, Any]) -> None:
-        pool = {name: value for name, value in given.items() if name in POOL_DEFAULTS}
-        registered = gymnasium.registry.get(source) if isinstance(source, str) else None
-        if registered and pool.get("max_episode_steps") is None:
-            pool["max_episode_steps"] = registered.max_episode_steps
-        checked = PoolOptions(pool)
-        if checked.render_mode is not None:
-            raise ValueError("a pool of Python envs cannot render: render_mode must be None")
-        name, make_env = _env_maker(source, registered, given)
-        require_memory(name, checked.num_envs, _LEAST_BYTES_PER_ENV)
-        dtypes = _given_dtypes(info_keys)
-        self._owner = os.getpid()
-        self._workers: list[WorkerProcess] = []
+    def __init__(
+        self, recipe: Recipe, registered: EnvSpec | None, taken_options: tuple[str, ...] = ()
+    ) -> None:
+        checked = PoolOptions(recipe.pool_options)
+        require_memory(recipe.name, checked.num_envs, _LEAST_BYTES_PER_ENV)
+        self._recipe = recipe
+        self._workers = Workers()
         self._options_lock = threading.Lock()
         self._options_file = anonymous_file()
         try:
-            with anonymous_file() as memory, contextlib.ExitStack() as stack:
-                for _ in range(checked.num_threads):
-                    self._workers.append(WorkerProcess(memory, self._options_file))
-                    stack.callback(self._workers[-1].close_descriptors)
-                for worker, cpu in zip(self._workers, pinned_cpus(checked), strict=False):
-                    os.sched_setaffinity(worker.pid, [cpu])
-                spaces, infos = self._build_envs(make_env, checked.num_envs, dtypes)
-                layout = Records(spaces[0], spaces[1], _complete_dtypes(dtypes, infos))
-                self._share(memory, layout, checked.num_envs)
-                family = _Described(layout, spaces, memory.fileno(), self._workers)
-                super().__init__(_DescribedSpec(name, family, checked, pool))
+            with anonymous_file() as memory:
+                cpus = pinned_cpus(checked)
+                self._workers.start(checked.num_threads, cpus, memory, self._options_file)
+                built = launch(recipe, self._workers, memory, taken_options)
+                super().__init__(RemoteSpec(recipe, built, self._workers, memory))
         except BaseException:
-            self._kill_workers()
+            self._workers.end()
             raise
+        self._why_no_states = built.why_no_states
+        self.render_mode = built.render_mode
+        self.metadata |= built.metadata | {"autoreset_mode": checked.autoreset_mode}
         if registered:
-            self.spec = dataclasses.replace(
-                registered, max_episode_steps=self._host.spec.max_episode_steps
-            )
+            limit = self._host.spec.max_episode_steps
+            self.spec = dataclasses.replace(registered, max_episode_steps=limit)
 
     def reset(
         self, *, seed: Any = None, options: Mapping[str, Any] | None = None, env_id: Any = None
@@ -83,139 +100,140 @@ class PythonPoolEnv(PoolEnv):
         ours = {"reset_mask": theirs.pop("reset_mask")} if "reset_mask" in theirs else {}
         self._host.begin_call()
         with self._options_lock:
-            size = os.pwrite(self._options_file.fileno(), cloudpickle.dumps(theirs), 0)
+            size = os.pwrite(self._options_file.fileno(), pickles.to_worker(theirs), 0)
             return super().reset(seed=seed, options=ours | {"options_bytes": size}, env_id=env_id)
 
-    def close_extras(self, **kwargs: Any) -> None:
+    def render(self, env_id: Any = None) -> tuple[Any, ...]:
+        """What the `render` of each env gives."""
+        return tuple(self._attributes().call("render", (), {}, self._ids(env_id)))
+
+    def get_state(self, env_id: Any = None) -> np.ndarray:
+        """As for any pool. The rows are wider than usual if an env has outgrown them."""
+        ids = self._ids(env_id)
+        self._require_states(RuntimeError, "cannot save or load its state")
+        finish_sent_steps(self._host, ids)
+        tails = self._workers.call_for_envs("prepare_state", ids)
+        return _with_tails(super().get_state(env_id), tails)
+
+    def set_state(
+        self, state: Any, env_id: Any = None, seed: Any = None
+    ) -> tuple[Any, dict[str, Any]]:
+        """As for any pool. The rows hold pickles, so load only those that you trust."""
+        ids, rows = self._ids(env_id), to_numpy(state)
+        self._require_states(RuntimeError, "cannot save or load its state")
+        check_states(rows, (len(ids),), self._host.spec.state_bytes)
+        return super().set_state(self._send_tails(rows, ids), env_id, seed)
+
+    def xla(self, *, strict: bool = False) -> XlaFunctions:
+        functions = super().xla(strict=strict)
+        if self._recipe.info_types and not self._recipe.info_is_declared:
+            self._workers.call_all("require_info_to_fit")
+        return functions
+
+    def close_extras(
+        self, timeout: float | None = None, terminate: bool = False, **kwargs: Any
+    ) -> None:
+        """Waits until the envs have closed, or for `timeout` seconds, or not with `terminate`."""
+        if timeout is not None and not timeout >= 0:
+            raise ValueError(f"timeout must be a number of seconds or None, got {timeout!r}")
         super().close_extras(**kwargs)
-        if os.getpid() == self._owner:
-            self._kill_workers()
+        self._options_file.close()
+        self._workers.end(0 if terminate else timeout)
 
     def __del__(self) -> None:
         if hasattr(self, "_options_file"):
             self._options_file.close()
 
-    def _kill_workers(self) -> None:
-        """A native pool that has ended gave the workers time to close their envs."""
-        self._options_file.close()
-        for worker in self._workers:
-            worker.kill()
+    def __reduce__(self) -> tuple[Any, ...]:
+        self._require_states(TypeError, "is a pool that one cannot pickle or copy")
+        every = range(self.num_envs)
+        finish_sent_steps(self._host, every)
+        tails = self._workers.call_for_envs("prepare_state", every)
+        snapshot = pickling.take_snapshot(self._host)
+        started = snapshot["started"].tolist()
+        snapshot["states"] = _with_tails(snapshot["states"], [tails[i] for i in started])
+        # The core has no state of these, but `set_attr` may have changed them.
+        fresh = sorted(set(every) - set(started))
+        options = self._recipe.pool_options | {"thread_affinity_offset": -1}
+        return restore_python_pool, (
+            snapshot
+            | {
+                "recipe": vars(self._recipe) | {"pool_options": options},
+                "fresh": dict(zip(fresh, self._workers.call_for_envs("pack", fresh), strict=True)),
+                "reward_threshold": self.spec and self.spec.reward_threshold,
+            },
+        )
 
-    def _build_envs(
-        self, make_env: Callable[[], Any], num_envs: int, dtypes: dict[str, Any]
-    ) -> tuple[Any, list[dict[str, Any]]]:
-        unknown = [key for key, dtype in dtypes.items() if dtype is None]
-        for i, worker in enumerate(self._workers):
-            worker.send((make_env, len(range(i, num_envs, len(self._workers))), unknown * (i == 0)))
-        answers = [worker.receive() for worker in self._workers]
-        (first, *_), infos = answers[0]
-        for spaces in (spaces for answer in answers for spaces in answer[0]):
-            if spaces != first:
-                raise ValueError(f"all envs need the same spaces, got {first} and {spaces}")
-        return first, infos
+    def _load_snapshot(self, snapshot: dict[str, Any]) -> None:
+        fresh = snapshot["fresh"]
+        self._workers.call_for_envs("unpack", list(fresh), [(state,) for state in fresh.values()])
+        rows = self._send_tails(snapshot["states"], snapshot["started"].tolist())
+        pickling.load_snapshot(self._host, snapshot | {"states": rows})
 
-    def _share(self, memory: Any, layout: Records, num_envs: int) -> None:
-        memory.truncate(layout.dtype.itemsize * num_envs)
-        for i, worker in enumerate(self._workers):
-            worker.send((layout, slice(i, None, len(self._workers))))
-        for worker in self._workers:
-            worker.receive()
+    def _attributes(self) -> RemoteAttributes:
+        return RemoteAttributes(self._host, self._workers)
 
+    def _show(self, info: dict[str, Any]) -> None:
+        """With render_mode="human" the envs draw their own windows."""
 
-class _Described(Family):
-    """The family of one pool."""
+    def _finish(self, results: StepResult) -> StepResult:
+        results = super()._finish(results)
+        if self._recipe.info_keys:
+            info = results[-1]
+            for part in (info, info["final_info"]) if "final_info" in info else (info,):
+                info_batch.nest_with_masks(part, self._host.spec.nested_info)
+                if REMAINDER in part:
+                    self._add_remainders(part, part.pop(REMAINDER), info["env_id"])
+        return results
 
-    def __init__(
-        self, layout: Records, spaces: Any, memory: int, workers: list[WorkerProcess]
-    ) -> None:
-        super().__init__(FAMILY.folder)
-        self.layout = layout
-        self.spaces = spaces
-        self._native_options = layout.describe() | {
-            "memory": memory,
-            "workers": [worker.descriptors for worker in workers],
-        }
+    def _add_remainders(self, info: dict[str, Any], numbers: np.ndarray, ids: np.ndarray) -> None:
+        rows = np.flatnonzero(numbers).tolist()
+        arguments = [(number,) for number in numbers[rows].tolist()]
+        remainders = self._workers.call_for_envs("remainder", ids[rows].tolist(), arguments)
+        for row, remainder in zip(rows, remainders, strict=True):
+            if remainder is not None:
+                info_batch.add_row(info, pickle.loads(remainder), row, len(ids))
 
-    def entry(self, task_id: str) -> _core.Entry:
-        return FAMILY.entry(_NATIVE_ID)
+    def _ids(self, env_id: Any) -> list[int]:
+        ids = inputs.env_id_array(env_id)
+        return list(range(self.num_envs)) if ids is None else ids.tolist()
 
-    def configure(self, task_id: str, options: dict[str, Any]) -> tuple[_core.Task, dict[str, Any]]:
-        return _core.Task(self.entry(task_id), self._native_options), {}
-
-
-class _DescribedSpec(ResolvedSpec):
-    family: _Described
-
-    def __init__(
-        self, name: str, family: _Described, checked: PoolOptions, pool: dict[str, Any]
-    ) -> None:
-        changes = {
-            "num_threads": min(checked.num_threads * _THREADS_PER_WORKER, _core.MAX_THREADS),
-            "thread_affinity_offset": -1,
-            # Many envs hand their seed to a library that takes only 32 bits.
-            "seed": secrets.randbits(30) if checked.seed is None else checked.seed,
-        }
-        super().__init__(name, pool | changes, family)
-
-    def _shape_fields(self) -> tuple[gymnasium.Space, gymnasium.Space]:
-        """Paths cannot hold every key of a Dict, so the nesting comes from the spaces."""
-        layout = self.family.layout
-        self.observation = layout.observation
-        self.action = layout.action.with_fields(fields_of(self.task.action()))
-        return self.family.spaces
-
-
-def _env_maker(
-    source: Any, known: EnvSpec | None, given: dict[str, Any]
-) -> tuple[str, Callable[[], Any]]:
-    options = {name: value for name, value in given.items() if name not in POOL_DEFAULTS}
-    if isinstance(source, str):
-        options = {"disable_env_checker": True} | options
-        if known is None or known.additional_wrappers:
-            options["max_episode_steps"] = given.get("max_episode_steps")
-        else:
-            # The core does the work of these two wrappers, at less cost.
-            known = dataclasses.replace(known, max_episode_steps=None, order_enforce=False)
-        # A spec carries what was registered in this process alone.
-        make_env = functools.partial(gymnasium.make, known or source, **options)
-        return source.rpartition(":")[2], make_env
-    if not callable(source) or isinstance(source, gymnasium.Env):
-        raise TypeError(f"expected an env's id, or a function that makes an env, got {source!r}")
-    for name in options:
-        raise TypeError(unknown_name("option", name, [*POOL_DEFAULTS, "info_keys"]))
-    return "PythonEnv", source
-
-
-def _given_dtypes(info_keys: Any) -> dict[str, np.dtype | None]:
-    if isinstance(info_keys, str):
-        raise TypeError(f"info_keys must be a list of names, such as [{info_keys!r}]")
-    for key in info_keys:
-        if not isinstance(key, str) or not key or key[0] == "_" or key in _RESERVED_INFO:
-            raise ValueError(
-                f"info_keys cannot have {key!r}: a key is a name that does not start with _, "
-                f"and is none of {_RESERVED_INFO}"
+    def _require_states(self, error: type[Exception], consequence: str) -> None:
+        if self._why_no_states:
+            raise error(
+                f"{self._recipe.name} {consequence}, since its envs do not pickle. "
+                f"{self._why_no_states}"
             )
-    if isinstance(info_keys, Mapping):
-        return {key: np.dtype(dtype) for key, dtype in info_keys.items()}
-    return dict.fromkeys(info_keys)
+
+    def _send_tails(self, rows: np.ndarray, ids: list[int]) -> np.ndarray:
+        """Gives the rows without them."""
+        width = self._host.spec.state_bytes
+        if rows.shape[1] > width:
+            finish_sent_steps(self._host, ids)
+            tails = [(tail.tobytes(),) for tail in rows[:, width:]]
+            self._workers.call_for_envs("prepare_tail", ids, tails)
+        return rows[:, :width]
 
 
-def _complete_dtypes(given: dict[str, Any], infos: list[dict[str, Any]]) -> dict[str, np.dtype]:
-    dtypes = {}
-    for key, dtype in given.items():
-        values = [np.asarray(info[key]) for info in infos if key in info]
-        if dtype is None and values:
-            numeric = all(value.dtype.kind in "biuf" for value in values)
-            dtype = np.dtype((np.result_type(*values) if numeric else object, values[0].shape))
-        elif dtype is None:
-            seen = {str(name) for info in infos for name in info}
-            warnings.warn(
-                f"{unknown_name('info key', key, seen)} It is carried as one float64, 0 where "
-                "absent. To say that it comes later, give info_keys as a dict of dtypes",
-                stacklevel=4,
-            )
-            dtype = np.dtype(np.float64)
-        if dtype.base.kind not in "biuf":
-            raise TypeError(f"info[{key!r}] is not a number or an array of numbers")
-        dtypes[key] = dtype
-    return dtypes
+def _with_tails(rows: np.ndarray, tails: list[bytes]) -> np.ndarray:
+    width = max(map(len, tails), default=0)
+    if width == 0:
+        return rows
+    padded = b"".join(tail.ljust(width, b"\0") for tail in tails)
+    return np.hstack([rows, np.frombuffer(padded, np.uint8).reshape(len(rows), width)])
+
+
+def restore_python_pool(snapshot: dict[str, Any]) -> PythonPoolEnv:
+    pickling.check_version(snapshot)
+    recipe = Recipe(**snapshot["recipe"])
+    env = PythonPoolEnv(recipe, EnvSpec(recipe.name, reward_threshold=snapshot["reward_threshold"]))
+    try:
+        env._load_snapshot(snapshot)  # noqa: SLF001
+    except BaseException:
+        env.close()
+        raise
+    return env
+
+
+# Pickles outlive the layout of the package, so they name a module that never moves.
+restore_python_pool.__module__ = "envpool2._pickling"

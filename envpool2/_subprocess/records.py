@@ -1,13 +1,17 @@
-"""The shared memory: one record for each env. The C++ side is told this layout."""
+"""The shared memory: a record for each env, and then room for the saved state of each.
+
+The C++ side is told this layout.
+"""
 
 import enum
-from collections.abc import Mapping
+import mmap
 from typing import Any
 
 import numpy as np
-from gymnasium import spaces
 
-from envpool2._spec.fields import Field, FieldTree
+from envpool2._spec.fields import Field
+from envpool2._subprocess.info_layout import InfoLayout
+from envpool2._subprocess.spaces import SpaceTree, field_of
 
 
 class Command(enum.IntEnum):
@@ -17,7 +21,13 @@ class Command(enum.IntEnum):
     STEP = enum.auto()
     RESET = enum.auto()
     RESET_WITH_SEED = enum.auto()
+    SAVE = enum.auto()
+    LOAD = enum.auto()
+    RESEED = enum.auto()
 
+
+# The core seeds the first reset of every env. This seed tells the worker to pass None.
+NO_SEED = 2**128 - 1
 
 # What a record has before its fields. The pool writes the first three, and the worker the rest.
 _HEAD = [
@@ -30,27 +40,16 @@ _HEAD = [
     ("reward", np.float64),
 ]
 _CACHE_LINE = 64
-_MAX_RANK = 8
 _INT32 = np.iinfo(np.int32)
 
 
 class Records:
-    def __init__(
-        self, observation: spaces.Space, action: spaces.Space, info: Mapping[str, np.dtype]
-    ) -> None:
-        self.observation = _tree_of(observation, "observation")
-        self.action = _tree_of(action, "action")
-        self.info_keys = list(info)
-        # Each key is followed by whether the env gave it.
-        self.info = [
-            _field(name, dtype.base, dtype.shape, -np.inf, np.inf)
-            for key in info
-            for name, dtype in ((key, info[key]), (f"_{key}", np.dtype(bool)))
-        ]
+    def __init__(self, observation: SpaceTree, action: SpaceTree, info: InfoLayout) -> None:
+        self.observation, self.action, self.info = observation, action, info
         self._groups = {
-            "action": [_on_the_wire(field) for field in self.action.fields],
-            "observation": self.observation.fields,
-            "info": self.info,
+            "action": [_on_the_wire(field) for field in action.fields],
+            "observation": observation.fields,
+            "info": info.fields,
         }
         members = [
             (f"{group}{i}", field.dtype, field.shape)
@@ -60,6 +59,28 @@ class Records:
         packed = np.dtype([*_HEAD, *members], align=True)
         padding = ("padding", np.uint8, (-packed.itemsize % _CACHE_LINE,))
         self.dtype = np.dtype([*_HEAD, *members, padding], align=True)
+
+    def memory_bytes(self, num_envs: int, state_bytes: int) -> int:
+        """The room for states takes no memory until it is used."""
+        return num_envs * (self.dtype.itemsize + state_bytes)
+
+    def map(self, memory_file: int, num_envs: int) -> tuple[np.ndarray, np.ndarray]:
+        """The records, and a row of bytes for each env's state."""
+        memory = np.frombuffer(mmap.mmap(memory_file, 0), np.uint8)
+        records, states = np.split(memory, [num_envs * self.dtype.itemsize])
+        return records.view(self.dtype), states.reshape(num_envs, len(states) // num_envs)
+
+    def columns(self, records: np.ndarray, group: str) -> list[np.ndarray]:
+        """A view of the records for each field of "action", "observation" or "info"."""
+        return [records[f"{group}{i}"] for i in range(len(self._groups[group]))]
+
+    def signature(self) -> list[Any]:
+        """Equal for pools whose records have the same layout."""
+        return [
+            (group, field.path, field.dtype.name, field.shape)
+            for group, fields in self._groups.items()
+            for field in fields
+        ]
 
     def describe(self) -> dict[str, Any]:
         """The layout, as the options that remote_config.cc reads."""
@@ -95,51 +116,6 @@ def _describe(field: Field, is_action: bool) -> dict[str, Any]:
     }
 
 
-def _tree_of(space: spaces.Space, role: str) -> FieldTree:
-    fields: list[Field] = []
-
-    def visit(part: spaces.Space, path: list[str]) -> Any:
-        if isinstance(part, spaces.Dict) and part.spaces:
-            return {key: visit(inner, [*path, str(key) or "''"]) for key, inner in part.items()}
-        if isinstance(part, spaces.Tuple) and part.spaces:
-            return tuple(visit(inner, [*path, f"#{i}"]) for i, inner in enumerate(part))
-        fields.append(_leaf(part, "/".join(path), role))
-        return len(fields) - 1
-
-    indices = visit(space, [])
-    return FieldTree(fields, indices)
-
-
-def _leaf(space: spaces.Space, path: str, role: str) -> Field:
-    low: Any
-    high: Any
-    if isinstance(space, spaces.Box):
-        low, high = space.low, space.high
-    elif isinstance(space, spaces.Discrete):
-        low, high = space.start, space.start + (space.n - 1)
-    elif isinstance(space, spaces.MultiDiscrete):
-        low, high = space.start, space.start + (space.nvec - 1)
-    elif isinstance(space, spaces.MultiBinary):
-        low, high = 0, 1
-    else:
-        raise TypeError(
-            f"the {role} space {f'at {path!r} ' if path else ''}is a {type(space).__name__}, "
-            f"{space}: from_gymnasium takes Box, Discrete, MultiDiscrete, MultiBinary, and Dict "
-            "and Tuple of those. Convert it with a wrapper"
-        )
-    assert space.dtype is not None and space.shape is not None
-    if len(space.shape) > _MAX_RANK or 0 in space.shape or space.dtype.itemsize > 8:
-        raise TypeError(
-            f"the {role} space {space} must have at least one element, at most {_MAX_RANK} axes "
-            "and at most 64 bits an element"
-        )
-    return _field(path, space.dtype, space.shape, low, high)
-
-
-def _field(path: str, dtype: np.dtype, shape: tuple[int, ...], low: Any, high: Any) -> Field:
-    return Field(path, dtype, shape, np.asarray(low), np.asarray(high), dtype.kind != "f", False)
-
-
 def _on_the_wire(action: Field) -> Field:
     """The core has actions of three dtypes. The worker converts them to the space's."""
     low, high = action.low, action.high
@@ -147,4 +123,4 @@ def _on_the_wire(action: Field) -> Field:
     if action.discrete:
         dtype = np.dtype(np.int32)
         low, high = (np.clip(each.astype(float), _INT32.min, _INT32.max) for each in (low, high))
-    return _field(action.path, dtype, action.shape, low, high)
+    return field_of(action.path, dtype, action.shape, low, high)

@@ -69,23 +69,22 @@ RemoteConfig::Commands CommandsOf(const OptionValue& commands) {
   return {.none = number("NONE"),
           .step = number("STEP"),
           .reset = number("RESET"),
-          .reset_with_seed = number("RESET_WITH_SEED")};
+          .reset_with_seed = number("RESET_WITH_SEED"),
+          .save = number("SAVE"),
+          .load = number("LOAD"),
+          .reseed = number("RESEED")};
 }
 
 }  // namespace
 
-// The options are those of Records.describe(), and the pool's descriptors.
+// The options are those of Records.describe(), and RemoteFamily's.
 RemoteConfig::RemoteConfig(Spec& spec)
     : head(HeadOf(spec.AnyOption("head"))),
       commands(CommandsOf(spec.AnyOption("commands"))),
       record_bytes(spec.IntOption("record_bytes", 0, 1, INT64_MAX)),
-      memory(spec.IntOption("memory", -1, 0, INT32_MAX)) {
-  const OptionValue workers = spec.AnyOption("workers");
-  for (const OptionValue& worker : workers.AsList()) {
-    const std::vector<int> numbers = Numbers<int>(worker);
-    channels.push_back({numbers.at(0), numbers.at(1), numbers.at(2)});
-  }
-
+      state_bytes(spec.IntOption("state_bytes", 0, 0, INT32_MAX)),
+      memory(spec.IntOption("memory", -1, 0, INT32_MAX)),
+      channels(Numbers<int>(spec.AnyOption("channels"))) {
   const OptionValue fields = spec.AnyOption("fields");
   for (const OptionValue& field : Item(fields, "action").AsList()) {
     action.push_back(PlaceOf(field));
@@ -101,6 +100,7 @@ RemoteConfig::RemoteConfig(Spec& spec)
     spec.Info(PathOf(field), space.dtype, space.shape);
   }
   spec.ResetOption("options_bytes", 0);
+  spec.StateBytes(state_bytes);
   spec.AddBytesPerEnv(record_bytes);
 }
 

@@ -1,8 +1,7 @@
-// What pool.py tells the task about its workers and their shared memory.
+// What launch.py tells the task about its workers and their shared memory.
 #ifndef ENVPOOL2_SUBPROCESS_REMOTE_CONFIG_H_
 #define ENVPOOL2_SUBPROCESS_REMOTE_CONFIG_H_
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <vector>
@@ -24,16 +23,17 @@ struct RemoteConfig {
     Place command, seed, options_bytes, reward, terminated, truncated;
   };
   struct Commands {
-    uint8_t none, step, reset, reset_with_seed;
+    uint8_t none, step, reset, reset_with_seed, save, load, reseed;
   };
 
   Head head;
   Commands commands;
   std::vector<Place> action, observed;
-  size_t record_bytes;
+  // The memory has all records, and then all states.
+  size_t record_bytes, state_bytes;
   // Descriptors that are open until the envs are made.
   int memory;
-  std::vector<std::array<int, 3>> channels;
+  std::vector<int> channels;
 };
 
 }  // namespace ep2

@@ -24,11 +24,9 @@ class RemoteEnvs {
 
   RemoteEnvs(const Config& config, const ep2_spec&, int32_t num_envs)
       : config_(config),
-        bytes_(config.record_bytes * num_envs),
+        bytes_((config.record_bytes + config.state_bytes) * num_envs),
         commands_(num_envs, config.commands.none) {
-    for (const auto& [socket, watched, lifeline] : config.channels) {
-      channels_.emplace_back(socket, watched, lifeline);
-    }
+    for (int socket : config.channels) channels_.emplace_back(socket);
     records_ = mmap(nullptr, bytes_, PROT_READ | PROT_WRITE, MAP_SHARED,
                     config.memory, 0);
     if (records_ == MAP_FAILED) {
@@ -36,13 +34,7 @@ class RemoteEnvs {
     }
   }
 
-  ~RemoteEnvs() {
-    constexpr std::chrono::seconds kTimeToClose{3};
-    const auto deadline = std::chrono::steady_clock::now() + kTimeToClose;
-    for (Channel& channel : channels_) channel.HangUp();
-    for (Channel& channel : channels_) channel.AwaitExit(deadline);
-    munmap(records_, bytes_);
-  }
+  ~RemoteEnvs() { munmap(records_, bytes_); }
 
   // An autoreset travels with the advance or the observe that follows it.
   void Reset(const ep2_tile& tile, const ep2_reset_args& args) {
@@ -96,10 +88,33 @@ class RemoteEnvs {
     }
   }
 
-  // The task declares no state and no parameter, so the pool calls none of
-  // these.
-  void Save(const ep2_tile&, uint8_t*, int64_t) const {}
-  void Load(const ep2_tile&, const uint8_t*, int64_t) {}
+  void Save(const ep2_tile& tile, uint8_t* rows, int64_t stride) const {
+    std::fill_n(&commands_[tile.first], tile.count, config_.commands.save);
+    Exchange(tile, [](int) {});
+    for (int row = 0; row < tile.count; ++row) {
+      std::memcpy(rows + row * stride, State(tile.first + row),
+                  config_.state_bytes);
+    }
+  }
+
+  void Load(const ep2_tile& tile, const uint8_t* rows, int64_t stride) {
+    std::fill_n(&commands_[tile.first], tile.count, config_.commands.load);
+    Exchange(tile, [&](int row) {
+      std::memcpy(State(tile.first + row), rows + row * stride,
+                  config_.state_bytes);
+    });
+  }
+
+  void Reseed(const ep2_tile& tile, const ep2_seed* const* seeds) {
+    for (int row = 0; row < tile.count; ++row) {
+      if (seeds[row]) commands_[tile.first + row] = config_.commands.reseed;
+    }
+    Exchange(tile, [&](int row) {
+      Write(tile.first + row, config_.head.seed, seeds[row]);
+    });
+  }
+
+  // The task declares no parameter, so the pool never calls this.
   void SetParams(const ep2_tile&, int, const double*) {}
 
  private:
@@ -116,6 +131,10 @@ class RemoteEnvs {
 
   char* Record(int slot) const {
     return static_cast<char*>(records_) + slot * config_.record_bytes;
+  }
+  char* State(int slot) const {
+    return Record(static_cast<int>(commands_.size())) +
+           slot * config_.state_bytes;
   }
   void Write(int slot, Place place, const void* from) const {
     std::memcpy(Record(slot) + place.offset, from, place.bytes);

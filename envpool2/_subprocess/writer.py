@@ -1,89 +1,170 @@
-"""Checks what envs return, and writes it to their records."""
+"""Writes what envs return to their records. It takes whatever Gymnasium's vector envs take."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
+from gymnasium import spaces
 
-from envpool2._spec.fields import Field
+from envpool2._subprocess.info_layout import cast_exactly
+from envpool2._subprocess.info_writer import InfoWriter
 from envpool2._subprocess.records import Records
+from envpool2._subprocess.spaces import Leaf, encode_texts
 
 
 class Writer:
-    def __init__(self, layout: Records, records: np.ndarray) -> None:
-        self._layout = layout
+    def __init__(
+        self, layout: Records, records: np.ndarray, warn: Callable[[str], None] | None
+    ) -> None:
+        """`warn` is told of the first observation outside its space. Without it, each raises."""
+        self._warn = warn
+        self._checks_bounds = True
         self._reward = records["reward"]
         self._terminated, self._truncated = records["terminated"], records["truncated"]
-        self._observation = [
-            _FieldWriter(f"the observation {field.path}".strip(), field, records[f"observation{i}"])
-            for i, field in enumerate(layout.observation.fields)
-        ]
-        self._info = [
-            (key, _FieldWriter(f"info[{key!r}]", layout.info[2 * i], records[f"info{2 * i}"]))
-            for i, key in enumerate(layout.info_keys)
-        ]
-        self._has_info = [records[f"info{2 * i + 1}"] for i in range(len(self._info))]
+        columns = layout.columns(records, "observation")
+        self._leaves = [*map(_LeafWriter, layout.observation.leaves, columns)]
+        self.info = InfoWriter(layout, records)
+        self._has_info = bool(layout.info.keys)
 
     def write(self, places: Sequence[int], results: Sequence[Any]) -> None:
         """Takes the five values of a step for each env. Raises if any of them is unfit."""
-        # Calls come in ascending places, so all of them need no index.
+        # Places ascend, so all of them need no index.
         rows = slice(None) if len(places) == len(self._reward) else np.array(places)
-        if set(map(len, results)) != {5}:
-            raise ValueError("step must return (obs, reward, terminated, truncated, info)")
-        observations, rewards, terminated, truncated, infos = zip(*results, strict=True)
-        tree = self._layout.observation
-        leaves = (
-            zip(*(tree.flatten(obs, "the observation") for obs in observations), strict=True)
-            if tree.is_nested
-            else [observations]
-        )
-        for writer, values in zip(self._observation, leaves, strict=True):
-            writer.write(rows, values)
-        self._reward[rows] = list(map(float, rewards))
-        self._terminated[rows] = list(map(bool, terminated))
-        self._truncated[rows] = list(map(bool, truncated))
-        for (key, writer), has_key in zip(self._info, self._has_info, strict=True):
-            has_key[rows] = [key in info for info in infos]
-            writer.write(rows, [info.get(key, writer.zero) for info in infos])
+        try:
+            observations, rewards, terminated, truncated, infos = zip(*results, strict=True)
+        except (TypeError, ValueError):
+            raise ValueError(
+                "step must return (obs, reward, terminated, truncated, info)"
+            ) from None
+        for leaf in self._leaves:
+            if fault := leaf.write(rows, observations, self._checks_bounds):
+                self._report_outside(fault)
+        _write_scalars(self._reward, rows, rewards, "the reward")
+        _write_scalars(self._terminated, rows, terminated, "terminated")
+        _write_scalars(self._truncated, rows, truncated, "truncated")
+        if self._has_info:
+            self.info.write(rows, places, infos)
+
+    def _report_outside(self, fault: str) -> None:
+        if self._warn is None:
+            raise ValueError(f"{fault}. If that is intended, widen the env's observation_space")
+        self._warn(f"{fault}. Such values are passed on; strict=True makes them errors")
+        self._checks_bounds = False
 
 
-class _FieldWriter:
-    def __init__(self, name: str, field: Field, values: np.ndarray) -> None:
-        self.zero = np.zeros(field.shape, field.dtype)
-        self._name = name
-        self._field = field
-        self._values = values
-        self._is_info = name.startswith("info")
+def _write_scalars(column: np.ndarray, rows: Any, values: Sequence[Any], name: str) -> None:
+    try:
+        column[rows] = np.fromiter(values, column.dtype, len(values))
+    except (TypeError, ValueError):
+        column[rows] = [_scalar(value, column.dtype, name) for value in values]
+
+
+def _scalar(value: Any, dtype: np.dtype, name: str) -> Any:
+    try:
+        return np.asarray(value, dtype).item()
+    except (TypeError, ValueError):
+        raise ValueError(f"{name} must be one number, got {value!r}") from None
+
+
+class _LeafWriter:
+    def __init__(self, leaf: Leaf, column: np.ndarray) -> None:
+        self._leaf, self._field, self._column = leaf, leaf.field, column
+        self._name = "the observation" + "".join(f"[{key!r}]" for key in leaf.keys)
+        field = leaf.field
         # Then the dtype alone proves the bounds, as for the pixels of an image.
-        self._spans_dtype = self._is_info or (
+        self._spans_dtype = (
             field.dtype.kind in "iu"
             and (field.low == np.iinfo(field.dtype).min).all()
             and (field.high == np.iinfo(field.dtype).max).all()
         )
 
-    def write(self, rows: np.ndarray | slice, values: Sequence[Any]) -> None:
+    def write(self, rows: Any, observations: Sequence[Any], checks_bounds: bool) -> str | None:
+        """Gives a sentence on the first value that is outside its space."""
+        values = self._pick(observations)
         field = self._field
-        given = np.array(values)
-        if given.shape[1:] != field.shape:
-            raise ValueError(f"{self._name} has shape {given.shape[1:]}, expected {field.shape}")
-        cast = given if given.dtype == field.dtype else self._cast(given)
-        if not self._spans_dtype:
-            inside = (cast >= field.low) & (cast <= field.high)
-            if np.count_nonzero(inside) < inside.size:
-                at = np.unravel_index(inside.argmin(), inside.shape)
-                low, high = (np.broadcast_to(b, cast.shape)[at] for b in (field.low, field.high))
-                raise ValueError(
-                    f"{self._name} holds {cast[at]}, outside its space, which goes from {low} to "
-                    f"{high} there. If that is intended, widen the env's observation_space"
-                )
-        self._values[rows] = cast
+        if self._leaf.is_text:
+            self._column[rows] = encode_texts(values, field.shape[0], self._name)
+            return self._text_outside(values) if checks_bounds else None
+        batch, fault = self._stack(values), None
+        if batch is None:
+            batch, fault = self._convert(values)
+        self._column[rows] = batch
+        return (fault or self._number_outside(batch)) if checks_bounds else None
 
-    def _cast(self, given: np.ndarray) -> np.ndarray:
+    def _pick(self, values: Sequence[Any]) -> Sequence[Any]:
+        """Any container that can be indexed will do, and what else it holds is left out."""
+        try:
+            for key in self._leaf.keys:
+                values = [value[key] for value in values]
+        except (LookupError, TypeError):
+            raise ValueError(f"{self._name} is missing: got {values[0]!r}") from None
+        return values
+
+    def _stack(self, values: Sequence[Any]) -> np.ndarray | None:
+        """The quick way, for values of the right shape that the space's dtype holds."""
         dtype = self._field.dtype
-        if given.dtype.kind in "biuf":
+        try:
+            given = np.array(values)
+        except (TypeError, ValueError, RuntimeError):
+            return None
+        if given.shape != (len(values), *self._field.shape) or given.dtype.kind not in "biuf":
+            return None
+        if given.dtype == dtype:
+            return given
+        if dtype.kind == "f":
+            with np.errstate(over="ignore"):
+                return given.astype(dtype)
+        return None if given.dtype.kind == "f" else cast_exactly(given, dtype)
+
+    def _convert(self, values: Sequence[Any]) -> tuple[np.ndarray, str | None]:
+        """Env by env, since one array of different dtypes could round them."""
+        field = self._field
+        batch, fault = np.empty((len(values), *field.shape), field.dtype), None
+        for i, value in enumerate(values):
+            given = self._numbers(value)
+            if given.size != batch[i].size:
+                raise ValueError(f"{self._name} has shape {given.shape}, expected {field.shape}")
+            given = given.reshape(field.shape)
             with np.errstate(all="ignore"):
-                cast = given.astype(dtype)
-            if dtype.kind == "f" or (cast == given).all():
-                return cast
-        hint = ". Give info_keys as a dict of dtypes" if self._is_info else ""
-        raise ValueError(f"{self._name} holds {given[0]!r}, which does not fit {dtype}{hint}")
+                batch[i] = given.astype(field.dtype)
+            if field.dtype.kind != "f" and (changed := batch[i] != given).any():
+                fault = (
+                    f"{self._name} holds {given[changed][0]}, outside its space, "
+                    f"whose dtype {field.dtype} makes it {np.asarray(batch[i])[changed][0]}"
+                )
+        return batch, fault
+
+    def _numbers(self, value: Any) -> np.ndarray:
+        try:
+            given = np.asarray(value)
+            if given.dtype.kind in "OV" and not any(each is None for each in given.flat):
+                given = given.astype(self._field.dtype)
+        except (TypeError, ValueError, OverflowError, RuntimeError):
+            given = np.array(None)
+        if given.dtype.kind not in "biuf":
+            raise ValueError(
+                f"{self._name} holds {value!r}, which does not fit {self._field.dtype}"
+            )
+        return given
+
+    def _number_outside(self, batch: np.ndarray) -> str | None:
+        if self._spans_dtype:
+            return None
+        field = self._field
+        inside = (batch >= field.low) & (batch <= field.high)
+        if np.count_nonzero(inside) == inside.size:
+            return None
+        at = np.unravel_index(inside.argmin(), inside.shape)
+        low, high = (np.broadcast_to(bound, batch.shape)[at] for bound in (field.low, field.high))
+        return (
+            f"{self._name} holds {batch[at]}, outside its space, "
+            f"which goes from {low} to {high} there"
+        )
+
+    def _text_outside(self, texts: Sequence[Any]) -> str | None:
+        """Other spaces of strings are slow to ask, and often wrong about their own values."""
+        space = self._leaf.space
+        for text in texts if isinstance(space, spaces.Text) else ():
+            if text not in space:
+                return f"{self._name} holds {text!r}, outside its space"
+        return None

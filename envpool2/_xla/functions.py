@@ -52,7 +52,7 @@ class XlaFunctions:
             extras |= _core.HAS_MASK
             inputs.append(operands.mask(mask, rows))
         if seed is not None:
-            seeds, plus_env_number = operands.seeds(seed, handle)
+            seeds, plus_env_number = operands.seeds(seed, handle, self._spec.key_seed_bits)
             extras |= _core.HAS_SEED | (_core.SEED_PLUS_ENV_NUMBER if plus_env_number else 0)
             inputs.append(seeds)
         handle, *columns = self._call("reset", extras, rows, handle, inputs)
@@ -193,7 +193,7 @@ class XlaFunctions:
 
         def info_of(part: str) -> dict[str, Any]:
             shown = {key: value for key, value in parts[part].items() if key[0] != "_"}
-            return {"env_id": parts["info"]["env_id"]} | shown
+            return {"env_id": parts["info"]["env_id"]} | self._spec.nest_info(shown)
 
         info = info_of("info")
         if "final_obs" in parts:

@@ -69,7 +69,7 @@ def actions(given: Any, tree: FieldTree, choices_of_rows: list[Rows]) -> list[ja
     return arrays
 
 
-def seeds(given: Any, handle: jax.Array) -> tuple[jax.Array, bool]:
+def seeds(given: Any, handle: jax.Array, key_bits: int) -> tuple[jax.Array, bool]:
     """A seed for each row, and whether the env's number is to be added to it."""
     rows = handle.shape[:-1]
     if is_integer(given):
@@ -85,7 +85,10 @@ def seeds(given: Any, handle: jax.Array) -> tuple[jax.Array, bool]:
     if jnp.issubdtype(array.dtype, jax.dtypes.prng_key):
         keys = array.reshape(-1) if array.shape == rows else _key_per_row(array, handle)
         draw = jax.vmap(lambda key: jax.random.bits(key, (4,), np.uint32))
-        return draw(keys).reshape(*rows, 4), False
+        drawn = draw(keys)
+        if key_bits <= 32:
+            drawn &= np.array([2**key_bits - 1, 0, 0, 0], np.uint32)
+        return drawn.reshape(*rows, 4), False
     if not jnp.issubdtype(array.dtype, jnp.integer):
         raise TypeError(f"seed must hold integers or keys from jax.random.key, got {array.dtype}")
     return jnp.broadcast_to(_widened(array), rows), array.ndim == 0

@@ -7,10 +7,10 @@ import gymnasium
 import numpy as np
 from gymnasium.vector import AutoresetMode
 
-from envpool2._host.vector_env import PoolEnv
-from envpool2._spec.names import unknown_name
+from envpool2._host.vector_env import PoolEnv, attributes_of, host_pool
 
 try:
+    from stable_baselines3.common.monitor import Monitor
     from stable_baselines3.common.vec_env import base_vec_env as _base
 except ModuleNotFoundError as error:
     raise ImportError('envpool2.sb3 needs Stable-Baselines3: pip install ".[sb3]"') from error
@@ -58,7 +58,9 @@ class PoolVecEnv(_base.VecEnv):
         if self._actions is None:
             raise RuntimeError("step_wait needs a call of step_async first")
         actions, self._actions = self._actions, None
-        obs, reward, terminated, truncated, info = self._pool.step(actions)
+        obs, reward, terminated, truncated, info = self._pool.step(
+            _in_dtype(actions, self.action_space)
+        )
         done = terminated | truncated
         infos = _rows(info, np.arange(self.num_envs))
         ended = np.flatnonzero(done)
@@ -76,57 +78,63 @@ class PoolVecEnv(_base.VecEnv):
     def get_images(self) -> Sequence[np.ndarray | None]:
         return self._pool.render() or [None] * self.num_envs
 
+    def has_attr(self, attr_name: str) -> bool:
+        return all(attributes_of(self._pool).has(attr_name, self._ids(None)))
+
     def get_attr(self, attr_name: str, indices: _base.VecEnvIndices = None) -> list[Any]:
-        """A parameter of `param_spec`, an option of the task, or what every Gymnasium env has."""
-        ids = self._ids(indices)
-        pool = self._pool
-        if attr_name in pool.param_spec:
-            return list(pool.get_params(ids)[attr_name])
-        shared = (pool.spec.kwargs if pool.spec else {}) | {
-            "observation_space": pool.single_observation_space,
-            "action_space": pool.single_action_space,
-            "render_mode": pool.render_mode,
-            "metadata": pool.metadata,
-            "spec": pool.spec,
-        }
-        if attr_name not in shared:
-            raise AttributeError(unknown_name("attribute", attr_name, {*pool.param_spec, *shared}))
-        return [shared[attr_name]] * len(ids)
+        """An attribute of Python envs, or a parameter or an option of native ones."""
+        return attributes_of(self._pool).get(attr_name, self._ids(indices))
 
     def set_attr(self, attr_name: str, value: Any, indices: _base.VecEnvIndices = None) -> None:
-        """Sets a parameter of `param_spec`."""
-        if attr_name not in self._pool.param_spec:
-            raise AttributeError(unknown_name("parameter", attr_name, self._pool.param_spec))
-        self._pool.set_params({attr_name: value}, self._ids(indices))
+        """Sets an attribute of Python envs, or a parameter of native ones."""
+        ids, pool = self._ids(indices), self._pool
+        if attr_name in pool.param_spec:  # Which may also have a value for each env.
+            pool.set_params({attr_name: value}, ids)
+        else:
+            attributes_of(pool).set(attr_name, [value] * len(ids), ids)
 
     def env_method(
         self, method_name: str, *args: Any, indices: _base.VecEnvIndices = None, **kwargs: Any
     ) -> list[Any]:
-        """The envs of a pool are no Python objects: "render" is their only method."""
-        if method_name != "render":
-            raise AttributeError(unknown_name("method", method_name, ["render"]))
-        ids = self._ids(indices)
-        return list(self._pool.render(ids, *args, **kwargs) or [None] * len(ids))
+        """Calls a method of Python envs. Native ones have only "render"."""
+        return attributes_of(self._pool).call(method_name, args, kwargs, self._ids(indices))
 
     def env_is_wrapped(
         self, wrapper_class: type[gymnasium.Wrapper], indices: _base.VecEnvIndices = None
     ) -> list[bool]:
-        return [False] * len(self._ids(indices))
+        ids = self._ids(indices)
+        # Told of a Monitor whose info is not carried, evaluate_policy would wait for it forever.
+        places = host_pool(self._pool).spec.nested_info.values()
+        if wrapper_class is Monitor and ("episode", "r") not in places:
+            return [False] * len(ids)
+        return attributes_of(self._pool).is_wrapped(wrapper_class, ids)
 
     def _ids(self, indices: _base.VecEnvIndices) -> list[int]:
         every = range(self.num_envs)
         return [every[i] for i in self._get_indices(indices)]
 
 
-def _rows(info: dict[str, Any], ids: np.ndarray) -> list[dict[str, Any]]:
+def _in_dtype(actions: Any, space: gymnasium.Space) -> Any:
+    """Policies give floats for a MultiBinary or an integer Box."""
+    if space.dtype is None or space.dtype.kind not in "biu":
+        return actions
+    values = np.asarray(actions)
+    if values.dtype.kind != "f" or not np.isfinite(values).all():  # The pool refuses NaN.
+        return actions
+    return np.rint(values).astype(np.int64)
+
+
+def _rows(info: dict[Any, Any], ids: np.ndarray, is_outermost: bool = True) -> list[dict[Any, Any]]:
     """A dict for each of `ids`, with the keys that Gymnasium's masks give that env."""
-    rows: list[dict[str, Any]] = [{} for _ in ids]
+    rows: list[dict[Any, Any]] = [{} for _ in ids]
     for key, column in info.items():
-        if key[0] == "_" or key in _FINAL_KEYS:
+        if f"_{key}" not in info or (is_outermost and key in _FINAL_KEYS):
             continue
-        values = column[ids].tolist() if column.ndim == 1 else column[ids]
-        present = info[f"_{key}"][ids].tolist() if f"_{key}" in info else [True] * len(ids)
-        for row, value, is_present in zip(rows, values, present, strict=True):
+        if isinstance(column, dict):
+            values = _rows(column, ids, is_outermost=False)
+        else:
+            values = column[ids].tolist() if column.ndim == 1 else column[ids]
+        for row, value, is_present in zip(rows, values, info[f"_{key}"][ids].tolist(), strict=True):
             if is_present:
                 row[key] = value
     return rows

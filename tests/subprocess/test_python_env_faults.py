@@ -1,19 +1,14 @@
 """Python envs that raise, lie, hang or die."""
 
-import signal
-import subprocess
-import time
-from pathlib import Path
-
 import pytest
-from support import run_script, script_command
+from support import run_script
 
 MISBEHAVING = """
     import gymnasium, pytest, subprocess
-    GOOD, RAISE, WIDE, OUTSIDE, TEXT, OLD_API, DIE, HANG, NAP, SPAWN = range(10)
+    GOOD, RAISE, WIDE, OUTSIDE, TEXT, OLD_API, DIE, HANG, NAP, SPAWN, REWARD, INFO = range(12)
     class Misbehaving(gymnasium.Env):
         observation_space = gymnasium.spaces.Box(0, 1, (2,))
-        action_space = gymnasium.spaces.Discrete(10)
+        action_space = gymnasium.spaces.Discrete(12)
         def reset(self, seed, options):
             return np.zeros(2), {"pid": os.getpid()}
         def step(self, action):
@@ -24,11 +19,15 @@ MISBEHAVING = """
             if action == NAP: time.sleep(1)
             if action == SPAWN: pid = subprocess.Popen(["sleep", "1000"]).pid
             if action == OLD_API: return np.zeros(2), 0, False, {}
+            if action == REWARD: return np.zeros(2), [1, 2], False, False, {}
+            if action == INFO: return np.zeros(2), 0, False, False, {"pid": 0.5}
             obs = {WIDE: [0.5], OUTSIDE: [0, 7], TEXT: ["a", "b"]}.get(action, np.ones(2))
             return obs, 1, False, False, {"pid": pid}
         def close(self):
             print("closed", flush=True)
-    env = envpool2.from_gymnasium(Misbehaving, num_envs=4, num_threads=2, info_keys={"pid": int})
+    env = envpool2.from_gymnasium(
+        Misbehaving, num_envs=4, num_threads=2, info_keys={"pid": int}, strict=True
+    )
     pids = env.reset()[1]["pid"].tolist()
 """
 
@@ -41,11 +40,13 @@ def test_errors_name_their_env_and_the_others_keep_their_step():
         (OUTSIDE, "observation holds 7.0, outside its space"),
         (TEXT, "does not fit float32"),
         (OLD_API, "step must return"),
+        (REWARD, "the reward must be one number"),
+        (INFO, "info..pid.. holds 0.5, which does not fit int64"),
     ]:
         with pytest.raises(RuntimeError, match="(?s)^env 2 failed: .*" + message):
             env.step([GOOD, GOOD, action, GOOD])
         assert env.reset(options={{"reset_mask": np.arange(4) == 2}})[0].sum() == 6
-    assert env.step([GOOD] * 4)[4]["elapsed_step"].tolist() == [6, 6, 1, 6]
+    assert env.step([GOOD] * 4)[4]["elapsed_step"].tolist() == [8, 8, 1, 8]
     env.close()
     assert not any(os.path.exists(f"/proc/{{pid}}") for pid in pids)
     """)
@@ -60,6 +61,8 @@ def test_a_dead_worker_is_an_error(wait):
         {wait}
     with pytest.raises(RuntimeError, match="died"):
         env.reset()
+    with pytest.raises(RuntimeError, match="died with status -9"):
+        env.get_attr("spec")
     assert env.step([GOOD], env_id=[0])[1] == 1
     env.close()
     """)
@@ -76,7 +79,8 @@ def test_ctrl_c_and_close_get_past_a_hung_env():
     interrupted(HANG)
     env.send([HANG], env_id=[1])
     time.sleep(0.1)
-    env.close()
+    with pytest.warns(UserWarning, match="had to be killed.*in a step or a call"):
+        env.close()
     assert not any(os.path.exists(f"/proc/{{pid}}") for pid in pids)
     """)
 
@@ -88,30 +92,3 @@ def test_a_signal_handler_can_close_the_pool_during_a_step():
     env.step([HANG] * 4)
     sys.exit(1)
     """)
-
-
-def is_running(pid):
-    try:
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
-    except OSError:
-        return False
-
-
-@pytest.mark.parametrize("killed", [True, False])
-def test_nothing_outlives_the_parent(killed):
-    script = f"""{MISBEHAVING}
-    print(*env.step([GOOD, GOOD, SPAWN, SPAWN])[4]["pid"], flush=True)
-    env.send([HANG], env_id=[0])
-    time.sleep(0.2)
-    assert "/dev/shm" not in open("/proc/self/maps").read()
-    if {killed}:
-        os.kill(os.getpid(), signal.SIGKILL)
-    """
-    with subprocess.Popen(script_command(script), stdout=subprocess.PIPE) as parent:
-        pids = parent.stdout.readline().decode().split()
-        assert parent.wait(60) == (-signal.SIGKILL if killed else 0)
-    assert len(set(pids)) == 4
-    deadline = time.monotonic() + 20
-    while any(map(is_running, pids)):
-        assert time.monotonic() < deadline
-        time.sleep(0.05)

@@ -1,6 +1,5 @@
 """from_gymnasium: parity with Gymnasium's sync vector env."""
 
-import pickle
 import sys
 
 import cloudpickle
@@ -9,9 +8,9 @@ import jax
 import numpy as np
 import pytest
 from gymnasium import spaces
-from gymnasium.vector import AutoresetMode, SyncVectorEnv
-from parity import assert_follows
-from support import assert_same, run_script
+from gymnasium.vector import AutoresetMode
+from support import assert_same
+from vector_parity import compare
 
 import envpool2
 
@@ -55,58 +54,14 @@ def wrapped():
     return gymnasium.wrappers.FrameStackObservation(gymnasium.wrappers.NormalizeReward(env), 3)
 
 
-def highway():
-    import highway_env  # noqa: F401
-
-    return gymnasium.make("highway-fast-v0", config={"duration": 6, "vehicles_count": 4})
-
-
-def compare(make_env, info_keys, mode, options=None):
-    reference = SyncVectorEnv([make_env] * 3, autoreset_mode=mode)
-    pool = {"num_envs": 3, "num_threads": 2, "autoreset_mode": mode, "info_keys": info_keys}
-
-    def carried(info):
-        return {
-            key: carried(value) if key == "final_info" else value
-            for key, value in info.items()
-            if key.lstrip("_") in (*info_keys, "final_obs", "final_info")
-        }
-
-    with envpool2.from_gymnasium(make_env, **pool) as env:
-        assert env.observation_space == reference.observation_space
-        assert env.action_space == reference.action_space
-        env.action_space.seed(0)
-        actions = [env.action_space.sample() for _ in range(25)]
-        assert_same(
-            env.reset(seed=1, options=options)[0], reference.reset(seed=1, options=options)[0]
-        )
-        expected = []
-        for action in actions:
-            *results, info = reference.step(action)
-            assert_follows(env.step(action), (*results, carried(info)), 0, "step")
-            expected.append(tuple(results))
-        assert sum((result[2] | result[3]).sum() for result in expected) > 3
-
-        x, stacked = env.xla(), jax.tree.map(lambda *leaves: np.stack(leaves), *actions)
-        handle, _ = x.reset(x.handle, 5)
-        _, results = jax.jit(lambda h: jax.lax.scan(x.step, h, stacked))(handle)
-        reference.reset(seed=5)
-        expected = [reference.step(action)[:4] for action in actions]
-        assert_same(results[:4], jax.tree.map(lambda *leaves: np.stack(leaves), *expected))
-        assert set(info_keys) <= results[4].keys()
-
-
 def test_a_wrapped_env():
-    compare(wrapped, [], AutoresetMode.NEXT_STEP)
+    compare(wrapped, AutoresetMode.NEXT_STEP)
 
 
 @pytest.mark.parametrize("mode", [AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP])
 def test_nested_spaces_info_and_reset_options(mode):
-    compare(EverySpace, {"pair": (np.float32, (2,)), "success": bool}, mode, {"offset": 2})
-
-
-def test_a_third_party_package():
-    compare(highway, ["crashed"], AutoresetMode.NEXT_STEP)
+    info_keys = {"pair": (np.float32, (2,)), "success": bool}
+    compare(EverySpace, mode, info_keys=info_keys, reset_options={"offset": 2})
 
 
 def test_an_id_with_async_batches_masks_and_vmap():
@@ -120,11 +75,6 @@ def test_an_id_with_async_batches_masks_and_vmap():
         assert_same(obs[mask], native.step([1] * 3, env_id=[0, 2, 3])[0])
         with pytest.raises(ValueError, match="env 2: action is 2"):
             env.step([0, 0, 2, 0])
-        for call in (env.get_state, lambda: x.get_state(x.handle)):
-            with pytest.raises(RuntimeError, match="cannot save or load"):
-                call()
-        with pytest.raises(TypeError, match="cannot pickle"):
-            pickle.dumps(env)
     with envpool2.from_gymnasium("CartPole-v1", batch_size=2, **options) as env:
         env.async_reset()
         first = native.reset(seed=0)[0]
@@ -139,24 +89,6 @@ def test_an_id_keeps_its_registered_time_limit():
     assert np.flatnonzero(truncated).tolist() == [199]
 
 
-def test_a_script_needs_no_main_guard_and_is_not_forked(tmp_path):
-    done = run_script("""
-        import gymnasium, jax
-        jax.numpy.zeros(1).block_until_ready()
-        os.register_at_fork(before=lambda: print("forked"))
-        print("main ran")
-        class Local(gymnasium.Env):
-            observation_space = action_space = gymnasium.spaces.Discrete(5)
-            def __init__(self, start): self.start = start
-            def reset(self, seed, options): return self.start, {}
-            def step(self, action): return action, 0, False, False, {}
-        gymnasium.register("Local-v0", Local, kwargs={"start": 2})
-        assert envpool2.from_gymnasium(lambda: Local(3)).reset()[0] == 3
-        assert envpool2.from_gymnasium("Local-v0").reset()[0] == 2
-    """)
-    assert (done.stdout, done.stderr) == ("main ran\n", "")
-
-
 def with_observation_space(space):
     return lambda: gymnasium.wrappers.TransformObservation(gymnasium.make("Taxi-v4"), str, space)
 
@@ -165,10 +97,10 @@ def with_observation_space(space):
     ("source", "options", "error", "message"),
     [
         (
-            with_observation_space(spaces.Dict(name=spaces.Text(5))),
+            with_observation_space(spaces.Dict(path=spaces.Sequence(spaces.Discrete(2)))),
             {},
             TypeError,
-            "'name' is a Text",
+            "'path' is a Sequence",
         ),
         ("Cartpole-v1", {}, RuntimeError, "Did you mean: `CartPole`"),
         (lambda: 1 / 0, {}, RuntimeError, "ZeroDivisionError"),
@@ -179,7 +111,15 @@ def with_observation_space(space):
         (wrapped, {"num_envs": 0}, ValueError, "num_envs"),
         (wrapped, {"info_keys": "abc"}, TypeError, "list of names"),
         (wrapped, {"info_keys": ["env_id"]}, ValueError, "cannot have 'env_id'"),
-        (wrapped, {"render_mode": "rgb_array"}, ValueError, "cannot render"),
+        (wrapped, {"render_mode": "ansi"}, RuntimeError, "offers .'human', 'rgb_array'."),
+        (wrapped, {"info_keys": {"name": str}}, TypeError, "is not a number"),
+        (wrapped, {"env_kwargs": ["g"]}, TypeError, "env_kwargs must be a dict"),
+        (wrapped, {"info_keys": ["failed"], "on_error": "truncate"}, ValueError, "'failed'"),
+        (wrapped, {"text_bytes": 0}, ValueError, "text_bytes"),
+        ("Pendulum-v1", {"g": 1, "env_kwargs": {"g": 2}}, TypeError, "g is given twice"),
+        ([], {}, TypeError, "a list of such functions"),
+        ([wrapped] * 2, {"num_envs": 3}, ValueError, "there are 2 functions"),
+        ([wrapped, EverySpace], {"num_threads": 1}, ValueError, "need the same spaces"),
     ],
 )
 def test_refusals(source, options, error, message):

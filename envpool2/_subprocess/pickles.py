@@ -1,0 +1,87 @@
+"""Pickles between a pool and its workers.
+
+A class that cannot be imported, such as one of a script, goes to the workers by value. It comes
+back by name: loading it by value would overwrite the methods of the original with copies.
+"""
+
+import collections
+import io
+import pickle
+import sys
+import weakref
+from typing import Any
+
+import cloudpickle
+
+# A module, a qualified name, and a count among the classes of one pickle that share both.
+_Name = tuple[str, str, int]
+_known_classes: weakref.WeakValueDictionary[_Name, type] = weakref.WeakValueDictionary()
+
+
+def to_worker(value: Any) -> bytes:
+    file = io.BytesIO()
+    pickler = _RecordingPickler(file)
+    pickler.dump(value)
+    classes = dict(pickler.classes)
+    pickler.dump(classes)
+    _known_classes.update(classes)
+    return file.getvalue()
+
+
+def from_pool(data: bytes) -> Any:
+    """Loads what `to_worker` has made."""
+    unpickler = pickle.Unpickler(io.BytesIO(data))
+    value = unpickler.load()
+    for name, cls in unpickler.load().items():
+        _known_classes.setdefault(name, cls)
+        if cls.__module__ == "__main__" and cls.__qualname__.isidentifier():
+            vars(sys.modules["__main__"]).setdefault(cls.__qualname__, cls)
+    return value
+
+
+def from_worker(value: Any) -> bytes:
+    """Plain `pickle.loads` loads it, in the pool's process or in a worker."""
+    file = io.BytesIO()
+    NamingPickler(file).dump(value)
+    return file.getvalue()
+
+
+def known_class(module: str, name: str, count: int) -> type:
+    found = _known_classes.get((module, name, count)) or getattr(
+        sys.modules.get(module), name, None
+    )
+    if found is None:
+        raise pickle.UnpicklingError(f"this process has no class {module}.{name}")
+    return found
+
+
+# Saved states outlive the layout of the package, so they name a module that never moves.
+known_class.__module__ = "envpool2._pickling"
+
+
+class NamingPickler(cloudpickle.Pickler):
+    def __init__(self, file: Any) -> None:
+        super().__init__(file)
+        self._names = {id(cls): name for name, cls in _known_classes.items()}
+
+    def reducer_override(self, value: Any) -> Any:
+        if value is known_class:
+            return NotImplemented  # By name, even if its module has not been imported.
+        if id(value) in self._names:
+            return known_class, self._names[id(value)]
+        return super().reducer_override(value)
+
+
+class _RecordingPickler(cloudpickle.Pickler):
+    def __init__(self, file: Any) -> None:
+        super().__init__(file)
+        self.classes: dict[_Name, type] = {}
+        self._counts: collections.Counter[tuple[str, str]] = collections.Counter()
+
+    def reducer_override(self, value: Any) -> Any:
+        reduced = super().reducer_override(value)
+        if reduced is not NotImplemented and isinstance(value, type):
+            name = value.__module__, value.__qualname__
+            self.classes[*name, self._counts[name]] = value
+            self._counts[name] += 1
+        return reduced
