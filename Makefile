@@ -114,6 +114,8 @@ $(BIN)/python:
 .venv/%.installed: pyproject.toml | $(BIN)/python
 	$(BIN)/python tools/requirements.py $* > $@.txt
 	$(BIN)/python $(PIP_INSTALL) -r $@.txt
+	$(if $(filter dev test,$*),$(BIN)/python $(PIP_INSTALL) --no-deps \
+	    $$($(BIN)/python tools/requirements.py gymnax-tests))
 	touch $@
 
 # Packages that are kept apart from the venv, which has other versions of them.

@@ -43,6 +43,16 @@ class Operation(Enum):
     get_state = 4
     set_state = 5
     set_params = 6
+    pure = 7
+
+class PureOperation(Enum):
+    reset = 0
+    step = 1
+    observe = 2
+    reseed = 3
+    set_params = 4
+    to_rows = 5
+    from_rows = 6
 
 class Entry:
     id: str
@@ -132,6 +142,21 @@ class HandleIssuer:
     def issue(self, strict: bool, /) -> np.ndarray: ...
     def calls(self) -> int: ...
 
+class PureTask:
+    body_bytes: int
+    params_bytes: int
+    def check_rows(self, rows: np.ndarray, /) -> None: ...
+
+def make_pure(
+    key: int,
+    task: Task,
+    num_threads: int,
+    max_episode_steps: int,
+    autoreset: Autoreset,
+    options_digest: int,
+    format_1_digests: Sequence[int],
+    /,
+) -> PureTask: ...
 def load_family(path: str | bytes, /) -> list[Entry]: ...
 def instruction_sets() -> list[str]: ...
 def cpu_handler(operation: Operation, /) -> object: ...

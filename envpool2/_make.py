@@ -13,6 +13,7 @@ from envpool2._spec.names import unknown_name
 
 if TYPE_CHECKING:
     from envpool2._host.dm import DmEnv
+    from envpool2._pure.env import PureEnv
 
 _Source = str | EnvSpec | Callable[..., Any] | Iterable[Callable[..., Any]]
 
@@ -57,6 +58,20 @@ def make_gym(task_id: str, **options: Any) -> PoolEnv:
 def make_dm(task_id: str, **options: Any) -> "DmEnv":
     """`make` with `env_type="dm"`."""
     return make(task_id, "dm", **options)
+
+
+def make_pure(task_id: str, **options: Any) -> "PureEnv":
+    """Makes a task into pure JAX functions, whose state is a pytree of arrays.
+
+    Options, beside the keyword arguments of the task's reference environment:
+        autoreset_mode: as for `make`, but "SameStep" by default.
+        max_episode_steps: the task's by default; -1 for no limit.
+        num_threads: 0, the default, means the CPUs that this process may use.
+        params: values of `param_spec` by name, which every reset starts with.
+    """
+    from envpool2._pure.env import PureEnv
+
+    return PureEnv(task_id, options)
 
 
 def make_spec(task_id: str, **options: Any) -> PoolSpec:

@@ -10,7 +10,7 @@ import numpy as np
 from gymnasium.vector.utils import concatenate, create_empty_array, iterate
 
 from envpool2._host.vector_env import PoolEnv, host_pool
-from envpool2._make import make
+from envpool2._make import make, make_pure
 
 __all__ = ["check_task"]
 
@@ -46,6 +46,7 @@ def check_task(task_id: str, *, steps: int = 16, num_envs: int = 3, **options: A
         suite.check_snapshots()
         suite.check_refusals()
         suite.check_xla()
+        suite.check_pure(task_id, options)
 
 
 class _Suite:
@@ -199,13 +200,49 @@ class _Suite:
                 handle, results = jax.lax.scan(x.step, handle, actions)
                 return first, results, x.get_state(handle)[1] if self._has_snapshots else None
 
-            actions, results = _stack(self._actions), _stack(self._results)
-            # With x64 off a float64 action would be rounded on its way in.
-            wide = any(leaf.dtype == np.float64 for leaf in jax.tree.leaves(actions))
-            with _x64(wide or jax.dtypes.canonicalize_dtype(float) == np.float64):
-                got = jax.device_get(rollout(x.handle, actions))
-                expected = jax.tree.map(_narrowed, (self._first, results, self._states[-1]))
-        _require_equal((self._dense(got[0]), self._dense(got[1]), got[2]), expected, "under XLA")
+            got, expected = self._run_in_jax(lambda actions: rollout(x.handle, actions))
+        _require_equal(got, expected, "under XLA")
+
+    def check_pure(self, task_id: str, options: dict[str, Any]) -> None:
+        """A pure env's calls take turns on the same slots, so they show what a snapshot omits."""
+        if not self._has_snapshots:
+            return
+        pool_only = ("seed", "render_mode", "thread_affinity_offset", "params", "on_error")
+        shared = {name: value for name, value in options.items() if name not in pool_only}
+        env = make_pure(task_id, **{"autoreset_mode": "NextStep"} | shared)
+        seed = options["seed"]
+        seeds = [seed + i for i in self._ids.tolist()] if np.ndim(seed) == 0 else seed
+
+        # Unrolled, it is nothing but custom calls, and compiles much faster than a scan.
+        @jax.jit
+        def unrolled(actions: list[Any]) -> Any:
+            state, first = env.reset(seed=seeds, params=options.get("params"))
+            step, results = jax.jit(env.step), []
+            for action in actions:
+                state, result = step(state, action)
+                results.append(result)
+            return first, results, env.to_rows(state)
+
+        def rollout(_: Any) -> Any:
+            first, results, rows = unrolled(self._actions)
+            return first, _stack(results), rows
+
+        (first, results, rows), expected = self._run_in_jax(rollout)
+        _require(not results[-1]["failed"].any(), "a step of the pure env failed")
+        # A pure env has no ids.
+        for info in (expected[0][-1], expected[1][-1]):
+            del info["env_id"]
+        _require_equal((first, results, rows), expected, "as a pure env")
+
+    def _run_in_jax(self, rollout: Callable[[Any], Any]) -> tuple[Any, Any]:
+        """The reset, steps and last state that `rollout` gives, and those of the plain run."""
+        actions = _stack(self._actions)
+        # With x64 off a float64 action would be rounded on its way in.
+        wide = any(leaf.dtype == np.float64 for leaf in jax.tree.leaves(actions))
+        with _x64(wide or jax.dtypes.canonicalize_dtype(float) == np.float64):
+            first, results, rows = jax.device_get(rollout(actions))
+            plain = self._first, _stack(self._results), self._states[-1]
+            return (self._dense(first), self._dense(results), rows), jax.tree.map(_narrowed, plain)
 
     def _dense(self, result: tuple[Any, ...]) -> tuple[Any, ...]:
         """With all info keys, zero where a reset has no value, and without the `_key` masks."""

@@ -2,7 +2,7 @@
 
 The argument is `tools` (for the build), `oldest` (the oldest supported JAX and Gymnasium), `newest`
 (to build and test a wheel), or the name of an extra (with the package's own dependencies, but for
-`old-gym` and `metaworld`).
+`old-gym`, `gymnax-tests` and `metaworld`).
 """
 
 import sys
@@ -33,7 +33,7 @@ def requirements(kind: str) -> list[str]:
         return [f"{name}=={floors[name]}" for name in ("jax", "jaxlib", "gymnasium")]
     if kind == "newest":
         return [*DEPENDENCIES, "build", "pytest", "pytest-timeout", "pytest-xdist", "flatbuffers"]
-    if kind in ("old-gym", "metaworld"):
+    if kind in ("old-gym", "gymnax-tests", "metaworld"):
         return of_extra(kind)
     return DEPENDENCIES + of_extra(kind)
 

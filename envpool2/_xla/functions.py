@@ -47,14 +47,7 @@ class XlaFunctions:
         """
         handle = operands.handle(handle)
         rows = handle.shape[:-1]
-        extras, inputs = 0, []
-        if mask is not None:
-            extras |= _core.HAS_MASK
-            inputs.append(operands.mask(mask, rows))
-        if seed is not None:
-            seeds, plus_env_number = operands.seeds(seed, handle, self._spec.key_seed_bits)
-            extras |= _core.HAS_SEED | (_core.SEED_PLUS_ENV_NUMBER if plus_env_number else 0)
-            inputs.append(seeds)
+        extras, inputs = self._mask_and_seeds(handle, mask, seed)
         handle, *columns = self._call("reset", extras, rows, handle, inputs)
         obs, *_, info = self._assemble(columns)
         return handle, (obs, info)
@@ -95,16 +88,21 @@ class XlaFunctions:
         return handle, state
 
     def set_state(
-        self, handle: jax.Array, state: Any
+        self, handle: jax.Array, state: Any, mask: Any = None, seed: Any = None
     ) -> tuple[jax.Array, tuple[Any, dict[str, Any]]]:
-        """Loads rows of `get_state`, and gives `(obs, info)` as `reset` does."""
+        """Loads rows of `get_state`, and gives `(obs, info)` as `reset` does.
+
+        Only the envs whose `mask` is true are loaded. With `seed`, given as to `reset`, they get
+        new random streams from here on.
+        """
         self._require_snapshots()
         handle = operands.handle(handle)
         rows = handle.shape[:-1]
         states = operands.states(
             state, rows, self._spec.state_bytes, self._spec.task.state_version()
         )
-        handle, *columns = self._call("set_state", 0, rows, handle, [states])
+        extras, inputs = self._mask_and_seeds(handle, mask, seed)
+        handle, *columns = self._call("set_state", extras, rows, handle, [*inputs, states])
         obs, *_, info = self._assemble(columns)
         return handle, (obs, info)
 
@@ -135,6 +133,19 @@ class XlaFunctions:
     def _require_snapshots(self) -> None:
         if self._spec.state_bytes == 0:
             raise RuntimeError(f"{self._spec.task_id} cannot save or load its state")
+
+    def _mask_and_seeds(
+        self, handle: jax.Array, mask: Any, seed: Any
+    ) -> tuple[int, list[jax.Array]]:
+        extras, inputs = 0, []
+        if mask is not None:
+            extras |= _core.HAS_MASK
+            inputs.append(operands.mask(mask, handle.shape[:-1]))
+        if seed is not None:
+            seeds, plus_env_number = operands.seeds(seed, handle, self._spec.key_seed_bits)
+            extras |= _core.HAS_SEED | (_core.SEED_PLUS_ENV_NUMBER if plus_env_number else 0)
+            inputs.append(seeds)
+        return extras, inputs
 
     def _action_operands(
         self, handle: jax.Array, action: Any, env_id: Any, mask: Any

@@ -26,7 +26,7 @@ Rows = tuple[int, ...]
 
 
 def handle(given: Any) -> jax.Array:
-    array = _array("handle", given)
+    array = checked_array("handle", given)
     if array.dtype != np.uint32:
         raise TypeError(f"a handle holds uint32, got {array.dtype}: is it the first argument?")
     if array.shape[-1:] != (_core.HANDLE_WORDS,):
@@ -39,7 +39,7 @@ def handle(given: Any) -> jax.Array:
 
 
 def env_ids(given: Any) -> jax.Array:
-    ids = _array("env_id", given)
+    ids = checked_array("env_id", given)
     if ids.shape == (0,):
         return ids.astype(np.int32)
     check_env_ids(ids)
@@ -47,14 +47,14 @@ def env_ids(given: Any) -> jax.Array:
 
 
 def mask(given: Any, rows: Rows) -> jax.Array:
-    array = _array("mask", given)
+    array = checked_array("mask", given)
     check_mask("mask", array, rows)
     return array
 
 
 def actions(given: Any, tree: FieldTree, choices_of_rows: list[Rows]) -> list[jax.Array]:
     """The first field picks from `choices_of_rows`, and the others must agree with it."""
-    leaves = [_array("action", leaf) for leaf in tree.flatten(given, "action")]
+    leaves = [checked_array("action", leaf) for leaf in tree.flatten(given, "action")]
     fitting = (rows for rows in choices_of_rows if leaves[0].shape[: len(rows)] == rows)
     rows = next(fitting, choices_of_rows[0])
     arrays = []
@@ -74,7 +74,7 @@ def seeds(given: Any, handle: jax.Array, key_bits: int) -> tuple[jax.Array, bool
     rows = handle.shape[:-1]
     if is_integer(given):
         return jnp.broadcast_to(seed_words(given), (*rows, 4)), True
-    if not _holds_jax_array(given):
+    if not holds_jax_array(given):
         # Values from the host go in as words, so that x64 being off cuts none short.
         values = np.asarray(given, object)
         _check_seed_shape(values.shape, rows)
@@ -102,7 +102,7 @@ def _key_per_row(key: jax.Array, handle: jax.Array) -> jax.Array:
 
 
 def states(given: Any, rows: Rows, row_bytes: int, state_version: int) -> jax.Array:
-    array = _array("state", given)
+    array = checked_array("state", given)
     check_states(array, rows, row_bytes)
     # Rows of an earlier version of the task may have another size, so the core must look at them.
     if array.shape[-1] != row_bytes and state_version == 0:
@@ -119,7 +119,7 @@ def params(given: Any, fields: Sequence[Field], rows: Rows) -> list[jax.Array]:
     for value, field in zip(_params.in_field_order(given, fields), fields, strict=True):
         if value is None:
             arrays.append(jnp.zeros(0, np.float32))
-        elif _holds_jax_array(value):
+        elif holds_jax_array(value):
             array = jnp.asarray(value)
             _params.check_values(array, field, rows)
             arrays.append(jnp.broadcast_to(_real(array), (*rows, *field.shape)))
@@ -130,7 +130,7 @@ def params(given: Any, fields: Sequence[Field], rows: Rows) -> list[jax.Array]:
     return arrays
 
 
-def _holds_jax_array(given: Any) -> bool:
+def holds_jax_array(given: Any) -> bool:
     return any(isinstance(leaf, jax.Array) for leaf in jax.tree.leaves(given))
 
 
@@ -144,8 +144,8 @@ def _check_seed_shape(shape: Rows, rows: Rows) -> None:
         raise ValueError(f"seed has shape {shape}, expected () or {rows}{hint}")
 
 
-def _array(name: str, given: Any) -> jax.Array:
-    if _holds_jax_array(given):
+def checked_array(name: str, given: Any) -> jax.Array:
+    if holds_jax_array(given):
         return jnp.asarray(given)
     values = to_numpy(given)
     if values.dtype.kind in "OSU":

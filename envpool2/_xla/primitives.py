@@ -92,15 +92,19 @@ def _batch(
     return results, [0] * len(results)
 
 
-def _differentiate(
-    primals: Sequence[jax.Array], tangents: Sequence[Any], *, call: CallType
-) -> tuple[list[jax.Array], list[Any]]:
+def refuse_tangents(operation: str, primals: Sequence[jax.Array], tangents: Sequence[Any]) -> None:
     for primal, tangent in zip(primals, tangents, strict=True):
         if jnp.issubdtype(primal.dtype, jnp.floating) and not isinstance(tangent, ad.Zero):
             raise TypeError(
-                f"envpool2's {call.operation} has no gradient: pass it "
+                f"envpool2's {operation} has no gradient: pass it "
                 "jax.lax.stop_gradient of the action or the parameters"
             )
+
+
+def _differentiate(
+    primals: Sequence[jax.Array], tangents: Sequence[Any], *, call: CallType
+) -> tuple[list[jax.Array], list[Any]]:
+    refuse_tangents(call.operation, primals, tangents)
     results = bind(call, *primals)
     return results, [ad.Zero(jax.typeof(result).to_tangent_aval()) for result in results]
 
@@ -151,4 +155,8 @@ def _define(operation: _core.Operation) -> Primitive:
 
 
 _EFFECTS = _ffi_effects()
-_PRIMITIVES = {name: _define(operation) for name, operation in _core.Operation.__members__.items()}
+_PRIMITIVES = {
+    name: _define(operation)
+    for name, operation in _core.Operation.__members__.items()
+    if name != "pure"
+}

@@ -1,5 +1,6 @@
 """Handles on several devices: each row must be on exactly one, or its env would step twice."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import jax
@@ -36,6 +37,16 @@ def index_among_sharers(value: jax.Array, handle: jax.Array) -> jax.Array | int:
     shared = _varying_axes(handle) - _varying_axes(value)
     axes = tuple(axis for axis in jax.sharding.get_abstract_mesh().axis_names if axis in shared)
     return jax.lax.axis_index(axes) if axes else 0
+
+
+def varying_like(value: jax.Array, others: Sequence[jax.Array]) -> jax.Array:
+    """Under shard_map, marks `value` as varying along each mesh axis that any of `others` does."""
+    missing = frozenset().union(*map(_varying_axes, others)) - _varying_axes(value)
+    if not missing:
+        return value
+    if hasattr(jax.lax, "pcast"):
+        return jax.lax.pcast(value, tuple(sorted(missing)), to="varying")
+    return jax.lax.pvary(value, tuple(sorted(missing)))  # type: ignore[attr-defined]
 
 
 def check_lowering(context: Any) -> None:

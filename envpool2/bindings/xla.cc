@@ -52,7 +52,8 @@ void BindXla(py::module_& module) {
       .value("recv", Operation::kRecv)
       .value("get_state", Operation::kGetState)
       .value("set_state", Operation::kSetState)
-      .value("set_params", Operation::kSetParams);
+      .value("set_params", Operation::kSetParams)
+      .value("pure", Operation::kPure);
   module.attr("HANDLE_WORDS") = kHandleWords;
   module.attr("HAS_ENV_ID") = +kHasEnvId;
   module.attr("HAS_MASK") = +kHasMask;

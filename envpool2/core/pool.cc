@@ -134,18 +134,25 @@ void Pool::GetState(const Selection& selection, uint8_t* states,
 void Pool::SetState(const Selection& selection, const uint8_t* states,
                     size_t row_bytes, const Seeds& seeds, Results results,
                     InterruptCheck interrupted) {
+  SetState(selection, nullptr, states, row_bytes, seeds, results, interrupted);
+}
+
+void Pool::SetState(const Selection& selection, const uint8_t* mask,
+                    const uint8_t* states, size_t row_bytes, const Seeds& seeds,
+                    Results results, InterruptCheck interrupted) {
   const RangeLock::Guard guard = Hold(selection, interrupted);
   std::vector<uint8_t> upgraded;
-  states = dispatcher_->episodes().AcceptStates(selection, states, row_bytes,
-                                                upgraded);
+  states = dispatcher_->episodes().AcceptStates(selection, mask, states,
+                                                row_bytes, upgraded);
   if (seeds.values && !task_->optional_hooks().reseed) {
     Throw(
         Fault::kValue, task_->entry().id,
         " cannot take a seed with a state: the task has no function to reseed");
   }
   dispatcher_->queue().Drain(selection, interrupted);
-  dispatcher_->queue().Drop(selection, nullptr);
-  dispatcher_->Load(selection, states, seeds, results, interrupted);
+  dispatcher_->episodes().RequireResettable(selection, mask);
+  dispatcher_->queue().Drop(selection, mask);
+  dispatcher_->Load(selection, mask, states, seeds, results, interrupted);
   SetLastBatch(selection);
 }
 

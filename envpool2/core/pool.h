@@ -81,6 +81,11 @@ class Pool {
   void SetState(const Selection& selection, const uint8_t* states,
                 size_t row_bytes, const Seeds& seeds, Results results,
                 InterruptCheck interrupted);
+  // The same for the envs that `mask` lets through. The others show as they
+  // are, and their rows of `states` are not read.
+  void SetState(const Selection& selection, const uint8_t* mask,
+                const uint8_t* states, size_t row_bytes, const Seeds& seeds,
+                Results results, InterruptCheck interrupted);
   // Changes fields of the snapshots, and writes a row per selected env. The
   // episodes go on.
   void SetFields(const Selection& selection, const FieldArrays& arrays,

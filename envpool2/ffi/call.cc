@@ -7,6 +7,7 @@
 #include "envpool2/core/pool.h"
 #include "envpool2/core/threads/float_mode.h"
 #include "envpool2/ffi/handles.h"
+#include "envpool2/ffi/pure_call.h"
 #include "envpool2/field.h"
 
 namespace ep2 {
@@ -84,11 +85,7 @@ class Executor {
   void Reset() {
     ResetRequest request;
     request.mask = ReadMask();
-    if (call_.extras & kHasSeed) {
-      ReadSeeds(request.mask);
-      request.seeds.values = seeds_.data();
-      request.seeds.plus_env_number = call_.extras & kSeedPlusEnvNumber;
-    }
+    request.seeds = ReadOptionalSeeds(request.mask);
     pool_.Reset(*selection_, request, ResultsOf(rows()), nullptr);
   }
 
@@ -102,10 +99,12 @@ class Executor {
   }
 
   void SetState() {
+    const uint8_t* mask = ReadMask();
+    const Seeds seeds = ReadOptionalSeeds(mask);
     const Operand& states = NextInput();
     Require(states.dtype == EP2_UINT8 && states.items % rows() == 0, "state");
-    pool_.SetState(*selection_, static_cast<const uint8_t*>(states.data),
-                   states.items / rows(), {}, ResultsOf(rows()), nullptr);
+    pool_.SetState(*selection_, mask, static_cast<const uint8_t*>(states.data),
+                   states.items / rows(), seeds, ResultsOf(rows()), nullptr);
   }
 
   void SetParams() {
@@ -140,6 +139,15 @@ class Executor {
     const Operand& mask = NextInput();
     Require(mask.dtype == EP2_BOOL && mask.items == rows(), "mask");
     return static_cast<const uint8_t*>(mask.data);
+  }
+
+  Seeds ReadOptionalSeeds(const uint8_t* mask) {
+    Seeds seeds;
+    if (!(call_.extras & kHasSeed)) return seeds;
+    ReadSeeds(mask);
+    seeds.values = seeds_.data();
+    seeds.plus_env_number = call_.extras & kSeedPlusEnvNumber;
+    return seeds;
   }
 
   void ReadSeeds(const uint8_t* mask) {
@@ -213,6 +221,7 @@ void SetWarningHandler(void (*warn)(std::string)) { warning_handler = warn; }
 
 void Execute(const Call& call) {
   const StandardFloats floats;  // for converting actions and results
+  if (call.operation == Operation::kPure) return ExecutePure(call);
   Require(!call.inputs.empty() && !call.outputs.empty(), "handle");
   const Operand& handle = call.inputs[0];
   const Operand& next_handle = call.outputs[0];

@@ -18,7 +18,8 @@ enum class Operation {
   kRecv,
   kGetState,
   kSetState,
-  kSetParams
+  kSetParams,
+  kPure,  // any call of a pure env; see pure_call.h
 };
 
 // Which optional inputs a call has, in their order, and how to read its seeds.

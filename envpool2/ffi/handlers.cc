@@ -122,10 +122,10 @@ XLA_FFI_Error* Entry(XLA_FFI_CallFrame* frame) {
 template <Bind bind>
 void* EntryFor(Operation operation) {
   XLA_FFI_Handler* const entries[] = {
-      Entry<bind, Operation::kReset>,    Entry<bind, Operation::kStep>,
-      Entry<bind, Operation::kSend>,     Entry<bind, Operation::kRecv>,
-      Entry<bind, Operation::kGetState>, Entry<bind, Operation::kSetState>,
-      Entry<bind, Operation::kSetParams>};
+      Entry<bind, Operation::kReset>,     Entry<bind, Operation::kStep>,
+      Entry<bind, Operation::kSend>,      Entry<bind, Operation::kRecv>,
+      Entry<bind, Operation::kGetState>,  Entry<bind, Operation::kSetState>,
+      Entry<bind, Operation::kSetParams>, Entry<bind, Operation::kPure>};
   return reinterpret_cast<void*>(entries[static_cast<int>(operation)]);
 }
 

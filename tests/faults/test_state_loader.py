@@ -3,6 +3,7 @@
 import contextlib
 import zlib
 
+import jax
 import numpy as np
 import pytest
 import samples
@@ -58,3 +59,25 @@ def test_damage_behind_a_right_checksum_does_no_harm(env, task_id):
     assert loaded > 0
     env.set_state(good)
     np.testing.assert_array_equal(env.get_state(), good)
+
+
+@samples.each_task
+def test_pure_states_of_zeros_and_noise_do_no_harm(task_id):
+    env, random = envpool2.make_pure(task_id), np.random.default_rng(2)
+    good = jax.device_get(env.reset(seed=0)[0])
+    states = jax.tree.map(lambda leaf: np.repeat(leaf[None], 12, axis=0), good)
+    for leaf in states.values():
+        leaf[1] = 0
+        leaf[2] = random.integers(2**32, size=leaf.shape[1])
+    # The first four words of a body are the pool's. With those intact, the family sees the rest.
+    snapshots = jax.tree.leaves(states)[0][:, 4:]
+    snapshots[3] = 0
+    for row, share in enumerate([1, 1, 0.3, 0.1, 0.03, 0.01, 0.003, 0.001], 4):
+        places = random.random(snapshots.shape[1]) < share
+        snapshots[row, places] = random.integers(2**32, size=places.sum())
+    env.action_space.seed(0)
+    actions = np.repeat(np.asarray(env.action_space.sample())[None], 12, axis=0)
+    step = jax.jit(env.step)
+    for _ in range(3):
+        states, (*_, info) = step(states, actions)
+        assert info["failed"][:3].tolist() == [False, True, True]

@@ -176,3 +176,19 @@ def test_state_and_params_in_jit():
     assert_same(obs, twin.set_state(twin.get_state()[::-1])[0])
     assert_same(results, replay(twin, actions))
     assert_same(env.get_state(), twin.get_state())
+
+
+@pytest.mark.usefixtures("lowering")
+def test_set_state_loads_and_reseeds_where_the_mask_is_true():
+    env, twin = (started(num_envs=300) for _ in range(2))
+    x, mask = env.xla(), np.random.default_rng(0).random(300) < 0.5
+    twin.step(np.ones(300, int))
+    rows = np.where(mask[:, None], twin.get_state([7]), np.uint8(0))
+    twin.set_state(env.get_state())
+    _, (obs, info) = jax.jit(lambda handle: x.set_state(handle, rows, mask, seed=5))(x.handle)
+    ids = np.flatnonzero(mask)
+    twin.set_state(rows[ids], ids, seed=5)
+    assert_same(env.get_state(), twin.get_state())
+    assert_same(info["elapsed_step"], mask.astype(np.int32))
+    assert_same(obs, twin.set_state(twin.get_state())[0])
+    assert len(np.unique(env.reset()[0][ids], axis=0)) == len(ids)

@@ -60,6 +60,19 @@ def test_every_call_follows_the_host_with_one_synchronisation(run):
     """)
 
 
+def test_a_pure_env_follows_the_host(run):
+    run("""
+    env = envpool2.make_pure("CartPole-v1")
+    twin = envpool2.make("CartPole-v1", num_envs=700, seed=0, autoreset_mode="SameStep")
+    actions = np.random.default_rng(0).integers(2, size=(30, 700))
+    got = jax.jit(lambda: jax.lax.scan(env.step, env.reset(seed=np.arange(700))[0], actions))()
+    twin.reset()
+    assert (np.asarray(got[1][0]) == [twin.step(action)[0] for action in actions]).all()
+    assert driver.stand_in_violations() == b""
+    assert variable("synchronisations").value == variable("calls").value == 31
+    """)
+
+
 def test_driver_errors_arrive_and_missing_waits_show(run):
     run("""
     variable("status").value = 700

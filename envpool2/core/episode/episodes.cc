@@ -89,11 +89,13 @@ void Episodes::RequireSavable(const Selection& selection) const {
 }
 
 const uint8_t* Episodes::AcceptStates(const Selection& selection,
+                                      const uint8_t* mask,
                                       const uint8_t* states, size_t row_bytes,
                                       std::vector<uint8_t>& upgraded) const {
   format_.RequireSnapshots();
-  states = format_.Accept(states, row_bytes, selection.rows(), upgraded);
+  states = format_.Accept(states, row_bytes, selection.rows(), upgraded, mask);
   selection.ForEachRow([&](int32_t env, int32_t row) {
+    if (mask && !mask[row]) return;
     params_.Check(
         env, states + row * format_.row_bytes() + StateFormat::kHeaderBytes);
   });
@@ -145,10 +147,12 @@ Failures Episodes::Save(const TileRows& rows, uint8_t* states) {
   });
 }
 
-Failures Episodes::Load(const TileRows& rows, const uint8_t* states,
-                        const Seeds& seeds, Results results) {
+Failures Episodes::Load(const TileRows& rows, const uint8_t* mask,
+                        const uint8_t* states, const Seeds& seeds,
+                        Results results) {
   return OnTile(rows, results, [&](Tile& tile) {
-    tile.Load(states + rows.row * format_.row_bytes(), seeds);
+    tile.Load(MaskOf(rows, mask), states + rows.row * format_.row_bytes(),
+              seeds);
   });
 }
 
@@ -168,6 +172,29 @@ Failures Episodes::Render(const TileRows& rows, uint8_t* frames) {
   return OnTile(rows, {}, [&](Tile& tile) {
     tile.Render(frames + rows.row * task_.frame_bytes());
   });
+}
+
+Failures Episodes::Restore(const TileRows& rows, const uint8_t* params,
+                           const uint8_t* snapshots, size_t stride) {
+  return OnTile(rows, {},
+                [&](Tile& tile) { tile.Restore(params, snapshots, stride); });
+}
+
+Failures Episodes::Extract(const TileRows& rows, uint8_t* snapshots,
+                           size_t stride) {
+  return OnTile(rows, {}, [&](Tile& tile) { tile.Extract(snapshots, stride); });
+}
+
+Failures Episodes::Observe(const TileRows& rows, Results results) {
+  return OnTile(rows, results, [&](Tile& tile) { tile.Observe(); });
+}
+
+Failures Episodes::Restart(const TileRows& rows) {
+  return OnTile(rows, {}, [](Tile& tile) { tile.Restart(); });
+}
+
+Failures Episodes::Reseed(const TileRows& rows, const Seeds& seeds) {
+  return OnTile(rows, {}, [&](Tile& tile) { tile.Reseed(nullptr, seeds); });
 }
 
 void Episodes::Abandon(const Selection& selection, const uint8_t* mask) {

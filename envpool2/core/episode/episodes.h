@@ -44,8 +44,8 @@ class Episodes {
   void RequireSavable(const Selection& selection) const;
   // Each throws unless all rows can be used. States are rows of `row_bytes`;
   // the result is what to load, as StateFormat::Accept gives it.
-  const uint8_t* AcceptStates(const Selection& selection, const uint8_t* states,
-                              size_t row_bytes,
+  const uint8_t* AcceptStates(const Selection& selection, const uint8_t* mask,
+                              const uint8_t* states, size_t row_bytes,
                               std::vector<uint8_t>& upgraded) const;
   void CheckParams(const Selection& selection, const uint8_t* mask,
                    const ParamArray* arrays) const;
@@ -56,13 +56,27 @@ class Episodes {
   Failures Reset(const TileRows& rows, const ResetRequest& request,
                  Results results);
   Failures Save(const TileRows& rows, uint8_t* states);
-  Failures Load(const TileRows& rows, const uint8_t* states, const Seeds& seeds,
-                Results results);
+  Failures Load(const TileRows& rows, const uint8_t* mask,
+                const uint8_t* states, const Seeds& seeds, Results results);
   Failures SetFields(const TileRows& rows, const FieldArrays& arrays,
                      Results results);
   Failures SetParams(const TileRows& rows, const uint8_t* mask,
                      const ParamArray* arrays);
   Failures Render(const TileRows& rows, uint8_t* frames);
+
+  // For pure envs, whose states pass through these envs with no stored format
+  // around them. Here the arrays start at the tile's first row. Null `params`
+  // leaves each env its own.
+  Failures Restore(const TileRows& rows, const uint8_t* params,
+                   const uint8_t* snapshots, size_t stride);
+  Failures Extract(const TileRows& rows, uint8_t* snapshots, size_t stride);
+  Failures Observe(const TileRows& rows, Results results);
+  // The autoreset of the envs that have ended, with no step around it.
+  Failures Restart(const TileRows& rows);
+  Failures Reseed(const TileRows& rows, const Seeds& seeds);
+  ProgressArrays progress() const {
+    return {phases_.data(), elapsed_.data(), returns_.data()};
+  }
 
   // The caller will not see what a call did, so its envs need a reset.
   void Abandon(const Selection& selection, const uint8_t* mask);

@@ -29,6 +29,13 @@ struct Progress {
   double episode_return;
 };
 
+// The same, with an entry for each env.
+struct ProgressArrays {
+  uint8_t* phase;
+  int32_t* elapsed_step;
+  double* episode_return;
+};
+
 }  // namespace ep2
 
 #endif  // ENVPOOL2_CORE_EPISODE_PROGRESS_H_

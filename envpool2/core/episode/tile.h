@@ -21,10 +21,17 @@ class Episodes::Tile {
   void Step(const uint8_t* mask);
   void Reset(const uint8_t* mask, const ResetRequest& request);
   void Save(uint8_t* states);
-  void Load(const uint8_t* states, const Seeds& seeds);
+  void Load(const uint8_t* mask, const uint8_t* states, const Seeds& seeds);
   void SetFields(const FieldArrays& arrays);
   void SetParams(const uint8_t* mask, const ParamArray* arrays);
   void Render(uint8_t* frames);
+
+  // Parts of the above, for pure envs.
+  void Restore(const uint8_t* params, const uint8_t* snapshots, size_t stride);
+  void Extract(uint8_t* snapshots, size_t stride);
+  void Observe() { WriteView(); }
+  void Restart() { RestartEnded(nullptr); }
+  void Reseed(const uint8_t* mask, const Seeds& seeds);
 
   // Ends the call: marks the envs that failed as broken, and returns them.
   Failures Finish();
@@ -85,8 +92,9 @@ class Episodes::Tile {
   // envs. The others' observations are their last good ones from now on.
   void ReplaceFailedFields(void* const* fields, bool only_listed);
 
+  void LoadSnapshots(const uint8_t* mask, const uint8_t* snapshots,
+                     size_t stride);
   void GiveParams(int row, const void* values);
-  void Reseed(const Seeds& seeds);
 
   Episodes& owner_;
   const ep2_task& entry_;

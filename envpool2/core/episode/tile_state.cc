@@ -1,4 +1,5 @@
 // The part of Tile that saves, loads, changes and draws states.
+#include <algorithm>
 #include <cstring>
 
 #include "envpool2/core/episode/tile.h"
@@ -20,10 +21,12 @@ void Episodes::Tile::Save(uint8_t* states) {
   }
 }
 
-void Episodes::Tile::Load(const uint8_t* states, const Seeds& seeds) {
+void Episodes::Tile::Load(const uint8_t* mask, const uint8_t* states,
+                          const Seeds& seeds) {
   const StateFormat& format = owner_.format_;
   const size_t stride = format.row_bytes();
   for (int i = 0; i < rows_.count; ++i) {
+    if (mask && !mask[i]) continue;
     const uint8_t* state = states + i * stride;
     GiveParams(i, state + StateFormat::kHeaderBytes);
     const Progress progress = StateFormat::ProgressOf(state);
@@ -33,21 +36,49 @@ void Episodes::Tile::Load(const uint8_t* states, const Seeds& seeds) {
     // A row does not hold the last good observation of a failed env.
     if (progress.phase & kFailed) recovery_->last_good.Forget(rows_.Env(i));
   }
-  entry_.load(envs(), &tile_, states + format.snapshot_offset(), stride);
-  if (seeds.values) Reseed(seeds);
+  LoadSnapshots(mask, states + format.snapshot_offset(), stride);
+  if (seeds.values) Reseed(mask, seeds);
   for (int i = 0; i < rows_.count; ++i) {
-    owner_.seeder_.SetSeeded(rows_.Env(i), !Failed(i));
+    if (!mask || mask[i]) owner_.seeder_.SetSeeded(rows_.Env(i), !Failed(i));
   }
   WriteRest();
 }
 
-void Episodes::Tile::Reseed(const Seeds& seeds) {
+// A family loads whole tiles, so each run of chosen rows is a tile of its own.
+void Episodes::Tile::LoadSnapshots(const uint8_t* mask,
+                                   const uint8_t* snapshots, size_t stride) {
+  for (int begin = 0, end; begin < rows_.count; begin = end + 1) {
+    end = mask ? std::find(mask + begin, mask + rows_.count, 0) - mask
+               : rows_.count;
+    if (end == begin) continue;
+    ep2_tile run = tile_;
+    run.first = rows_.Env(begin);
+    run.count = end - begin;
+    if (run.slots) run.slots += begin;
+    entry_.load(envs(), &run, snapshots + begin * stride, stride);
+  }
+}
+
+void Episodes::Tile::Restore(const uint8_t* params, const uint8_t* snapshots,
+                             size_t stride) {
+  for (int i = 0; params && i < rows_.count; ++i) {
+    GiveParams(i, params + i * owner_.params_.row_bytes());
+  }
+  entry_.load(envs(), &tile_, snapshots, stride);
+}
+
+void Episodes::Tile::Extract(uint8_t* snapshots, size_t stride) {
+  entry_.save(envs(), &tile_, snapshots, stride);
+}
+
+void Episodes::Tile::Reseed(const uint8_t* mask, const Seeds& seeds) {
   ep2_seed values[EP2_MAX_TILE];
   const ep2_seed* chosen[EP2_MAX_TILE];
   for (int i = 0; i < rows_.count; ++i) {
     const bool given = owner_.seeder_.GivenSeed(rows_.Env(i), rows_.row + i,
                                                 seeds, &values[i]);
-    chosen[i] = given && !Failed(i) ? &values[i] : nullptr;
+    chosen[i] =
+        given && (!mask || mask[i]) && !Failed(i) ? &values[i] : nullptr;
   }
   optional_.reseed(envs(), &tile_, chosen);
 }

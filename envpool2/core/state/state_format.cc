@@ -163,10 +163,11 @@ void StateFormat::Upgrade(const uint8_t* row, size_t bytes, int32_t index,
 
 const uint8_t* StateFormat::Accept(const uint8_t* rows, size_t bytes,
                                    int32_t count,
-                                   std::vector<uint8_t>& upgraded) const {
+                                   std::vector<uint8_t>& upgraded,
+                                   const uint8_t* mask) const {
   std::vector<bool> is_old;
   for (int32_t i = 0; i < count; ++i) {
-    if (Check(rows + i * bytes, bytes, i)) continue;
+    if ((mask && !mask[i]) || Check(rows + i * bytes, bytes, i)) continue;
     is_old.resize(count);
     is_old[i] = true;
   }
@@ -176,7 +177,7 @@ const uint8_t* StateFormat::Accept(const uint8_t* rows, size_t bytes,
     uint8_t* to = upgraded.data() + i * row_bytes_;
     if (is_old[i]) {
       Upgrade(rows + i * bytes, bytes, i, to);
-    } else {
+    } else if (!mask || mask[i]) {
       std::memcpy(to, rows + i * bytes, bytes);
     }
   }

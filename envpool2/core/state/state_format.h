@@ -36,9 +36,11 @@ class StateFormat {
 
   // Throws the cause unless this pool can load all `count` rows, of `bytes`
   // each. Returns them with today's layout: `rows` itself, or, if one was of an
-  // earlier version of the task, copies in `upgraded`.
+  // earlier version of the task, copies in `upgraded`. It reads only the rows
+  // that `mask` lets through.
   const uint8_t* Accept(const uint8_t* rows, size_t bytes, int32_t count,
-                        std::vector<uint8_t>& upgraded) const;
+                        std::vector<uint8_t>& upgraded,
+                        const uint8_t* mask = nullptr) const;
 
  private:
   // Returns whether the row is of the task's present version.

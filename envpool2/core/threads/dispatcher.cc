@@ -115,13 +115,12 @@ void Dispatcher::Save(const Selection& selection, uint8_t* states,
   if (!Spread(selection, save_cost_, interrupted, save)) ThrowInterrupted();
 }
 
-void Dispatcher::Load(const Selection& selection, const uint8_t* states,
-                      const Seeds& seeds, Results results,
-                      InterruptCheck interrupted) {
-  Change(selection, nullptr, load_cost_, interrupted,
-         [&](const TileRows& rows) {
-           return episodes_.Load(rows, states, seeds, results);
-         });
+void Dispatcher::Load(const Selection& selection, const uint8_t* mask,
+                      const uint8_t* states, const Seeds& seeds,
+                      Results results, InterruptCheck interrupted) {
+  Change(selection, mask, load_cost_, interrupted, [&](const TileRows& rows) {
+    return episodes_.Load(rows, mask, states, seeds, results);
+  });
 }
 
 void Dispatcher::SetFields(const Selection& selection,

@@ -32,8 +32,9 @@ class Dispatcher {
 
   void Save(const Selection& selection, uint8_t* states,
             InterruptCheck interrupted);
-  void Load(const Selection& selection, const uint8_t* states,
-            const Seeds& seeds, Results results, InterruptCheck interrupted);
+  void Load(const Selection& selection, const uint8_t* mask,
+            const uint8_t* states, const Seeds& seeds, Results results,
+            InterruptCheck interrupted);
   void SetFields(const Selection& selection, const FieldArrays& arrays,
                  Results results, InterruptCheck interrupted);
   void Render(const Selection& selection, uint8_t* frames,

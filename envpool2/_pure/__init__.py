@@ -1,0 +1,1 @@
+"""Envs as pure JAX functions."""
