@@ -18,6 +18,7 @@ from tqdm import tqdm
 import envpool2
 
 flags.DEFINE_string("task", "CartPole-v1", "A task with Discrete or Box actions.")
+flags.DEFINE_enum("engine", None, ["mujoco", "simd", "auto"], "The physics of a MuJoCo task.")
 flags.DEFINE_integer("total_steps", 400_000, "Env steps for each seed.", lower_bound=1)
 flags.DEFINE_integer("num_envs", 32, "Envs for each seed, over all devices.", lower_bound=1)
 flags.DEFINE_integer("num_seeds", 1, "Independent runs, trained under vmap.", lower_bound=1)
@@ -41,7 +42,8 @@ class Trainer:
     def __init__(self, settings: Settings) -> None:
         self._mesh = jax.sharding.Mesh(np.array(jax.devices()), DEVICES)
         per_device = FLAGS.num_seeds * FLAGS.num_envs // self._mesh.size
-        env = envpool2.make(FLAGS.task, num_envs=per_device * jax.local_device_count())
+        options = {"engine": FLAGS.engine} if FLAGS.engine else {}
+        env = envpool2.make(FLAGS.task, num_envs=per_device * jax.local_device_count(), **options)
         learner = Learner(env, settings)
         self._handle = learner.x.global_handle(self._mesh)
 

@@ -12,7 +12,9 @@ namespace {
 class Stand : public Rules {
  public:
   explicit Stand(Setup setup) : Rules(setup) {
-    Simulation at_rest(model_);
+    EnvModel model(model_);
+    const physics::Data scratch = physics::MakeData(model_);
+    Simulation at_rest(model, *scratch);
     at_rest.Settle();
     standing_heights_ = Heights(at_rest.data());
     for (double& height : standing_heights_) height *= 0.9;

@@ -12,6 +12,8 @@ namespace ep2::dmc {
 namespace {
 
 using physics::kStateParts;
+using physics::simd::Lane;
+using physics::simd::RowList;
 
 // Python edits the suite's XML for the task.
 physics::Model CompileGiven(Spec& spec) {
@@ -61,51 +63,119 @@ Env::Config::Config(Spec& spec, const Recipe& recipe)
   }
   spec.Action(ActionSpace(*model));
   physics::DeclareParams(spec, *model);
+  engine = physics::simd::Engine::Declare(
+      spec, *model,
+      {
+          .fields = rules->Reads(),
+          .varying = rules->Arranges(),
+          .refreshes = true,
+          .senses_forces = rules->SensesForces(),
+          .defers_collisions = rules->DefersCollisions(),
+      });
 
   view_size = values.size();
   const int64_t kept_bytes = sizeof(double) * (rules->SceneSize() + view_size);
-  spec.AddBytesPerEnv(kept_bytes + physics::ResidentBytesOfData(*model));
+  const int64_t state_bytes =
+      engine ? sizeof(double) * mj_stateSize(model.get(), kStateParts)
+             : physics::ResidentBytesOfData(*model);
+  spec.AddBytesPerEnv(kept_bytes + state_bytes);
 }
 
 Env::Env(const Config& config)
     : config_(config),
-      simulation_(*config.model),
+      model_(*config.model),
+      own_data_(config.engine ? nullptr : physics::MakeData(*config.model)),
+      state_(config.engine ? mj_stateSize(config.model.get(), kStateParts) : 0),
       scene_(config.rules->SceneSize()),
       view_(config.view_size) {}
+
+physics::StateArrays Env::State() {
+  if (own_data_) return {*config_.model, *own_data_};
+  return {*config_.model, state_.data()};
+}
+
+// Calls body(Simulation&) on data that holds the env's state.
+template <typename Body>
+void Env::InLibmujoco(Body body) {
+  if (own_data_) {
+    Simulation simulation(model_, *own_data_);
+    return body(simulation);
+  }
+  const mjModel* model = config_.model.get();
+  const auto data =
+      config_.workspaces.Borrow([&] { return physics::MakeData(*model); });
+  mj_setState(model, data.get(), state_.data(), kStateParts);
+  prepared_ = false;
+  Simulation simulation(model_, *data);
+  body(simulation);
+  mj_getState(model, data.get(), state_.data(), kStateParts);
+}
 
 void Env::Reset(const Start& start) {
   if (start.seed) Reseed(*start.seed);
   arranged_ = prepared_ = false;
-  simulation_.Clear();
-  config_.rules->Start({
-      .simulation = simulation_,
-      .data = simulation_.data(),
-      .random = random_,
-      .scene = scene_.data(),
-      .seeded = start.seed != nullptr,
+  InLibmujoco([&](Simulation& simulation) {
+    simulation.Clear();
+    config_.rules->Start({
+        .simulation = simulation,
+        .data = simulation.data(),
+        .random = random_,
+        .scene = scene_.data(),
+        .seeded = start.seed != nullptr,
+    });
+    Arrange();
+    if (const int steps = config_.rules->SettlingSteps(); steps > 0) {
+      if (config_.engine) return;
+      Step(simulation, steps, nullptr);
+      simulation.data().time = 0;
+    }
+    BeginEpisode(simulation);
   });
-  config_.rules->Arrange(scene_.data(), simulation_.model());
-  arranged_ = true;
-  simulation_.Settle();
-  Look();
 }
 
 Outcome Env::Advance(const Row& action) {
-  const Rules& rules = *config_.rules;
-  if (!arranged_) rules.Arrange(scene_.data(), simulation_.model());
-  if (!prepared_) simulation_.PrepareStep();
-  arranged_ = prepared_ = true;
+  Arrange();
+  Outcome total;
+  InLibmujoco([&](Simulation& simulation) {
+    for (int frame = 0; frame < config_.frame_skip && !total.ending; ++frame) {
+      Step(simulation, config_.substeps, action.Field<double>(0));
+      const Outcome outcome = Score(simulation.data());
+      total = {total.reward + outcome.reward, outcome.ending};
+    }
+    Look(simulation.data());
+  });
+  return total;
+}
 
-  mjData& data = simulation_.data();
-  std::copy_n(action.Field<double>(0), config_.model->nu, data.ctrl);
+void Env::Enter(Lane lane, const double* controls) {
+  Arrange();
+  lane.Enter(model_.get(), State(), controls);
+}
+
+Outcome Env::Leave(Lane lane, const double* controls) {
   Outcome outcome;
-  for (int frame = 0; frame < config_.frame_skip && !outcome.ending; ++frame) {
-    simulation_.Step(config_.substeps, rules.SensesForces());
-    outcome.reward += rules.Reward(simulation_.model().get(), data);
-    if (rules.Ends(data)) outcome.ending = EP2_TERMINATED;
+  const auto finish = [&](const mjData& data) {
+    Look(data);
+    outcome = Score(data);
+  };
+  if (const mjData* data = lane.Leave(State())) {
+    finish(*data);
+  } else {
+    InLibmujoco([&](Simulation& simulation) {
+      Step(simulation, config_.substeps, controls);
+      finish(simulation.data());
+    });
   }
-  Look();
   return outcome;
+}
+
+void Env::LeaveSettled(Lane lane) {
+  const bool is_deferred = !lane.Leave(State());
+  InLibmujoco([&](Simulation& simulation) {
+    if (is_deferred) Step(simulation, config_.rules->SettlingSteps(), nullptr);
+    simulation.data().time = 0;
+    BeginEpisode(simulation);
+  });
 }
 
 void Env::Observe(const Row& fields) const {
@@ -118,7 +188,7 @@ void Env::Snapshot(Archive& archive) {
   std::vector<double> last_scene;
   if (archive.loading()) last_scene = scene_;
   archive.Field("generator", random_);
-  physics::StateArrays(*config_.model, simulation_.data()).Snapshot(archive);
+  State().Snapshot(archive);
   archive.Field("scene", scene_);
   archive.Field("view", view_);
   if (!archive.loading()) return;
@@ -131,19 +201,83 @@ void Env::Snapshot(Archive& archive) {
 void Env::Reseed(const ep2_seed& seed) { random_.Seed(seed); }
 
 void Env::SetParams(const double* values) {
-  if (simulation_.model().HasParams(values)) return;
-  const mjModel* model = config_.model.get();
-  mjData& data = simulation_.data();
-  std::vector<double> state(mj_stateSize(model, kStateParts));
-  mj_getState(model, &data, state.data(), kStateParts);
-  arranged_ = prepared_ = false;
-  simulation_.model().SetParams(values, data);
-  mj_setState(model, &data, state.data(), kStateParts);
+  if (model_.HasParams(values)) return;
+  InLibmujoco([&](Simulation& simulation) {
+    const mjModel* model = config_.model.get();
+    mjData& data = simulation.data();
+    std::vector<double> state(mj_stateSize(model, kStateParts));
+    mj_getState(model, &data, state.data(), kStateParts);
+    arranged_ = prepared_ = false;
+    model_.SetParams(values, data);
+    mj_setState(model, &data, state.data(), kStateParts);
+  });
 }
 
-void Env::Look() {
+void Env::Arrange() {
+  if (!arranged_) config_.rules->Arrange(scene_.data(), model_);
+  arranged_ = true;
+}
+
+// Null controls are zeros.
+void Env::Step(Simulation& simulation, int steps, const double* controls) {
+  if (!prepared_) simulation.PrepareStep();
+  prepared_ = true;
+  double* ctrl = simulation.data().ctrl;
+  for (int i = 0; i < config_.model->nu; ++i)
+    ctrl[i] = controls ? controls[i] : 0;
+  simulation.Step(steps, config_.rules->SensesForces());
+}
+
+void Env::BeginEpisode(Simulation& simulation) {
+  prepared_ = false;
+  simulation.Settle();
+  Look(simulation.data());
+}
+
+Outcome Env::Score(const mjData& data) const {
+  Outcome outcome{.reward = config_.rules->Reward(model_.get(), data)};
+  if (config_.rules->Ends(data)) outcome.ending = EP2_TERMINATED;
+  return outcome;
+}
+
+void Env::Look(const mjData& data) {
   View view(view_);
-  config_.rules->Observe(simulation_.data(), view);
+  config_.rules->Observe(data, view);
+}
+
+void Envs::Reset(const ep2_tile& tile, const ep2_reset_args& args) {
+  Objects::Reset(tile, args);
+  const int steps = config_.rules->SettlingSteps();
+  if (!config_.engine || steps == 0) return;
+  RowList rows;
+  for (int i = 0; i < args.num_rows; ++i) {
+    if (IsStarted(tile, args.rows[i])) rows.push_back(args.rows[i]);
+  }
+  config_.engine->Step(
+      tile, rows, steps,
+      [&](int row, Lane lane) { At(tile, row).Enter(lane, nullptr); },
+      [&](int row, Lane lane) { At(tile, row).LeaveSettled(lane); });
+}
+
+void Envs::Advance(const ep2_tile& tile, const ep2_advance_args& args) {
+  if (!config_.engine) return Objects::Advance(tile, args);
+  const auto controls = [&](int row) {
+    return Row(args.action, actions_, row).Field<double>(0);
+  };
+  RowList rows = physics::simd::BeginAdvance(tile, args);
+  for (int frame = 0; frame < config_.frame_skip; ++frame) {
+    RowList going_on;
+    config_.engine->Step(
+        tile, rows, config_.substeps,
+        [&](int row, Lane lane) { At(tile, row).Enter(lane, controls(row)); },
+        [&](int row, Lane lane) {
+          const Outcome outcome = At(tile, row).Leave(lane, controls(row));
+          args.reward[row] += outcome.reward;
+          args.ending[row] = outcome.ending;
+          if (!outcome.ending) going_on.push_back(row);
+        });
+    rows = going_on;
+  }
 }
 
 }  // namespace ep2::dmc

@@ -10,6 +10,9 @@
 #include "envpool2/envs/dmc/rules.h"
 #include "envpool2/envs/dmc/simulation.h"
 #include "envpool2/objects.h"
+#include "envpool2/sim/mujoco/simd/engine.h"
+#include "envpool2/sim/mujoco/state.h"
+#include "envpool2/sim/mujoco/workspaces.h"
 
 namespace ep2::dmc {
 
@@ -30,6 +33,11 @@ class Env {
     std::unique_ptr<const Rules> rules;
     std::vector<physics::ViewField> fields;
     size_t view_size;
+    // Null if libmujoco steps.
+    std::unique_ptr<const physics::simd::Engine> engine;
+    // With the SIMD engine, envs borrow an mjData for resets and deferred
+    // steps.
+    mutable physics::Workspaces<physics::Data> workspaces;
   };
 
   explicit Env(const Config& config);
@@ -41,17 +49,52 @@ class Env {
   void Reseed(const ep2_seed& seed);
   void SetParams(const double* values);
 
+  // With the SIMD engine, a step is these two for each frame.
+  void Enter(physics::simd::Lane lane, const double* controls);
+  Outcome Leave(physics::simd::Lane lane, const double* controls);
+
+  // With that engine, Reset leaves the settling steps to be taken between
+  // Enter and LeaveSettled.
+  void LeaveSettled(physics::simd::Lane lane);
+
  private:
-  void Look();
+  physics::StateArrays State();
+  template <typename Body>
+  void InLibmujoco(Body body);
+  void Arrange();
+  void Step(Simulation& simulation, int steps, const double* controls);
+  void BeginEpisode(Simulation& simulation);
+  Outcome Score(const mjData& data) const;
+  void Look(const mjData& data);
 
   const Config& config_;
-  Simulation simulation_;
-  LegacyRandom random_;
+  physics::EnvModel model_;
+  // The state is in the first if libmujoco steps, and else in the second.
+  physics::Data own_data_;
+  std::vector<double> state_;
   std::vector<double> scene_;
   // Kept, because forces belong to the step before the state.
   std::vector<double> view_;
   // Work left to the next step, so that a restore costs no more than a copy.
   bool arranged_ = false, prepared_ = false;
+  // Last, since it is large and a step does not touch it.
+  LegacyRandom random_;
+};
+
+// Steps a tile's envs together, if the SIMD engine is in force.
+class Envs : public Objects<Env> {
+ public:
+  Envs(const Config& config, const ep2_spec& spec, int32_t num_envs)
+      : Objects(config, spec, num_envs),
+        config_(config),
+        actions_{spec.action} {}
+
+  void Reset(const ep2_tile& tile, const ep2_reset_args& args);
+  void Advance(const ep2_tile& tile, const ep2_advance_args& args);
+
+ private:
+  const Config& config_;
+  const RowFormat actions_;
 };
 
 }  // namespace ep2::dmc

@@ -53,6 +53,8 @@ class Humanoid : public Rules {
     return Thrift(data) * tall * Ramp(0.9, 1.9)(data.xmat[upright_]) * motion;
   }
 
+  ArrayNames Reads() const override { return {"xpos", "xmat", "sensordata"}; }
+
  private:
   const double speed_;
   const int torso_, upright_, velocity_, head_ = Body("head");

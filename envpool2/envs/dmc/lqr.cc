@@ -45,6 +45,8 @@ class Lqr : public Rules {
     return std::hypot(Norm(data.qpos, model_.nq), Norm(data.qvel, model_.nv)) <
            1e-6;
   }
+
+  ArrayNames Arranges() const override { return {"jnt_stiffness"}; }
 };
 
 const RegisterTasks lqr({

@@ -38,13 +38,16 @@ class Cheetah : public PlanarBody {
       if (!model_.jnt_limited[joint]) continue;
       episode.data.qpos[joint] = DrawJoint(joint, episode.random);
     }
-    episode.simulation.Step(200, false);
-    episode.data.time = 0;
+    episode.simulation.Step(1, false);
   }
+
+  int SettlingSteps() const override { return 199; }
 
   double Reward(const mjModel&, const mjData& data) const override {
     return Ramp(10, 10)(Speed(data));
   }
+
+  ArrayNames Reads() const override { return {"sensordata"}; }
 };
 
 class Hopper : public PlanarBody {
@@ -64,6 +67,8 @@ class Hopper : public PlanarBody {
   }
 
   bool SensesForces() const override { return true; }
+
+  ArrayNames Reads() const override { return {"xipos", "sensordata"}; }
 
  private:
   const double speed_;
@@ -92,6 +97,8 @@ class Walker : public PlanarBody {
     if (speed_ == 0) return standing;
     return standing * (5 * Ramp(speed_, speed_ / 2, 0.5)(Speed(data)) + 1) / 6;
   }
+
+  ArrayNames Reads() const override { return {"xpos", "xmat", "sensordata"}; }
 
  private:
   const double speed_;

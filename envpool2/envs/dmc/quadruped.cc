@@ -88,6 +88,11 @@ class Move : public Quadruped {
            Ramp(speed_, speed_, 0.5)(data.sensordata[velocimeter_]);
   }
 
+  ArrayNames Reads() const override { return {"xmat", "sensordata"}; }
+
+  // Those of the torso, an ellipsoid, and its cylinders with the legs.
+  bool DefersCollisions() const override { return true; }
+
  private:
   const double speed_;
 };

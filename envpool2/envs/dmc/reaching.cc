@@ -22,6 +22,8 @@ class Finger : public Rules {
 
   bool SensesForces() const override { return true; }
 
+  ArrayNames Reads() const override { return {"sensordata"}; }
+
  protected:
   std::array<double, 2> FromSpinner(const mjData& data, int reading) const {
     const double *place = data.sensordata + reading,
@@ -89,6 +91,8 @@ class FingerTurn : public Finger {
     return Gap(data) <= 0;
   }
 
+  ArrayNames Arranges() const override { return {"site_pos"}; }
+
  private:
   double Gap(const mjData& data) const {
     const auto target = FromSpinner(data, target_),
@@ -118,6 +122,8 @@ class PointMass : public Rules {
     return Tolerance{0, radius, radius}(distance)*Thrift(data);
   }
 
+  ArrayNames Reads() const override { return {"geom_xpos"}; }
+
  private:
   const int target_ = Geom("target"), mass_ = Geom("pointmass");
 };
@@ -141,6 +147,8 @@ class SkewedPointMass : public PointMass {
   void Arrange(const double* scene, EnvModel& model) const override {
     std::copy_n(scene, SceneSize(), model.Edit(&mjModel::wrap_prm));
   }
+
+  ArrayNames Arranges() const override { return {"wrap_prm"}; }
 };
 
 // The scene is the target's x and y.
@@ -176,6 +184,10 @@ class Reacher : public Rules {
                           data.geom_xpos + 3 * finger_) <=
            radius_ + GeomSize(finger_);
   }
+
+  ArrayNames Reads() const override { return {"geom_xpos"}; }
+
+  ArrayNames Arranges() const override { return {"geom_pos"}; }
 
  private:
   const double radius_;

@@ -27,7 +27,7 @@ std::string CamelCase(std::string_view name) {
 
 RegisterTasks::RegisterTasks(const DomainTasks& domain) {
   // Never freed, since a daemon thread may still step when the process exits.
-  static auto& all = *new std::deque<Register<Objects<Env>>>;
+  static auto& all = *new std::deque<Register<Envs>>;
   for (const auto& [name, rules] : domain.tasks) {
     all.emplace_back(
         TaskFacts{

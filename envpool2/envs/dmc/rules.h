@@ -16,6 +16,7 @@
 
 namespace ep2::dmc {
 
+using physics::ArrayNames;
 using physics::EnvModel;
 using physics::View;
 using Indices = std::vector<int>;
@@ -54,6 +55,20 @@ class Rules {
   // `model` has the env's own parameters.
   virtual double Reward(const mjModel& model, const mjData& data) const = 0;
   virtual bool Ends(const mjData&) const { return false; }
+
+  // The arrays of the model that Arrange changes.
+  virtual ArrayNames Arranges() const { return {}; }
+
+  // Time steps without controls that follow Start, before the episode's clock
+  // starts.
+  virtual int SettlingSteps() const { return 0; }
+
+  // The arrays of mjData that it reads after a step, besides the state and
+  // ctrl. With the SIMD engine, all others are null.
+  virtual ArrayNames Reads() const { return {}; }
+
+  // Whether the shapes that the SIMD engine cannot collide seldom come close.
+  virtual bool DefersCollisions() const { return false; }
 
   // Whether it reads sensors of touch, force or acceleration.
   virtual bool SensesForces() const { return false; }

@@ -24,39 +24,39 @@ void FinishSubstep(const mjModel* model, mjData* data, mjtStage done,
 }  // namespace
 
 void Simulation::Clear() {
-  Guard([this] { mj_resetData(&model_.get(), data_.get()); });
+  Guard([this] { mj_resetData(&model_.get(), data_); });
 }
 
 void Simulation::Settle() {
   const mjModel idle = physics::Disabling(mjDSBL_ACTUATION, model_.get());
   Guard(idle, *data_, [&] {
     CheckState(idle, *data_);
-    mj_forward(&idle, data_.get());
+    mj_forward(&idle, data_);
   });
 }
 
 bool Simulation::HasContacts() {
   const mjModel& model = model_.get();
   Guard(model, *data_, [&] {
-    mj_fwdKinematics(&model, data_.get());
-    mj_collision(&model, data_.get());
+    mj_fwdKinematics(&model, data_);
+    mj_collision(&model, data_);
   });
   return data_->ncon > 0;
 }
 
 void Simulation::PrepareStep() {
   const mjModel& model = model_.get();
-  Guard(model, *data_, [&] { mj_step1(&model, data_.get()); });
+  Guard(model, *data_, [&] { mj_step1(&model, data_); });
 }
 
 void Simulation::Step(int substeps, bool sense_forces) {
   const mjModel& model = model_.get();
   Guard(model, *data_, [&] {
     for (int i = 0; i < substeps; ++i) {
-      FinishSubstep(&model, data_.get(), i == 0 ? mjSTAGE_VEL : mjSTAGE_NONE,
+      FinishSubstep(&model, data_, i == 0 ? mjSTAGE_VEL : mjSTAGE_NONE,
                     sense_forces && i == substeps - 1);
     }
-    mj_step1(&model, data_.get());
+    mj_step1(&model, data_);
   });
 }
 

@@ -10,16 +10,15 @@
 namespace ep2::dmc {
 
 // A step ends with the position and velocity stages of the next, so that what
-// is observed is up to date. The next step goes on from them, which is why
-// each env has an mjData of its own.
+// is observed is up to date. The next step goes on from them, which is why an
+// env that libmujoco steps has an mjData of its own.
 class Simulation {
  public:
-  explicit Simulation(const mjModel& shared)
-      : model_(shared), data_(physics::MakeData(shared)) {}
+  Simulation(physics::EnvModel& model, mjData& data)
+      : model_(model), data_(&data) {}
 
   physics::EnvModel& model() { return model_; }
   mjData& data() { return *data_; }
-  const mjData& data() const { return *data_; }
 
   void Clear();
 
@@ -36,8 +35,8 @@ class Simulation {
   void Step(int substeps, bool sense_forces);
 
  private:
-  physics::EnvModel model_;
-  physics::Data data_;
+  physics::EnvModel& model_;
+  mjData* const data_;
 };
 
 }  // namespace ep2::dmc

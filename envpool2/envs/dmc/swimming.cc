@@ -29,6 +29,8 @@ class FishUpright : public Rules {
     return Tolerance{1, 1, 1}(Upright(data));
   }
 
+  ArrayNames Reads() const override { return {"xmat"}; }
+
  protected:
   virtual void ObserveTarget(const mjData&, View&) const {}
   double Upright(const mjData& data) const {
@@ -66,6 +68,12 @@ class FishSwim : public FishUpright {
         mju_dist3(data.geom_xpos + 3 * mouth_, data.geom_xpos + 3 * target_));
     return (7 * near + (Upright(data) + 1) / 2) / 8;
   }
+
+  ArrayNames Reads() const override {
+    return {"xmat", "geom_xpos", "geom_xmat"};
+  }
+
+  ArrayNames Arranges() const override { return {"geom_pos"}; }
 
  private:
   void ObserveTarget(const mjData& data, View& view) const override {
@@ -110,6 +118,12 @@ class Swimmer : public Rules {
     return Tolerance{0, radius, 5 * radius, Falloff::kLongTail}(PlanarDistance(
         data.geom_xpos + 3 * nose_, data.geom_xpos + 3 * target_));
   }
+
+  ArrayNames Reads() const override {
+    return {"xmat", "geom_xpos", "sensordata"};
+  }
+
+  ArrayNames Arranges() const override { return {"geom_pos"}; }
 
  private:
   const int head_ = Body("head"), head_velocity_ = Reading("head_vel");

@@ -29,6 +29,8 @@ class Acrobot : public Rules {
         mju_dist3(data.site_xpos + 3 * target_, data.site_xpos + 3 * tip_));
   }
 
+  ArrayNames Reads() const override { return {"xmat", "site_xpos"}; }
+
  private:
   const double margin_;
   const int upper_ = Body("upper_arm"), lower_ = Body("lower_arm");
@@ -58,6 +60,8 @@ class BallInCup : public Rules {
     };
     return fits(kX) && fits(kZ);
   }
+
+  ArrayNames Reads() const override { return {"xpos", "site_xpos"}; }
 
  private:
   const int ball_x_ = Position("ball_x"), ball_z_ = Position("ball_z");
@@ -112,6 +116,8 @@ class Cartpole : public Rules {
     return upright * Thrift(data) * (1 + calm) / 2 * (1 + centered) / 2;
   }
 
+  ArrayNames Reads() const override { return {"xmat"}; }
+
  private:
   const Begin begin_;
   const bool sparse_;
@@ -132,6 +138,8 @@ class Pendulum : public Rules {
   double Reward(const mjModel&, const mjData& data) const override {
     return Tolerance{CosineOfDegrees(8), 1}(data.xmat[9 * pole_ + kZZ]);
   }
+
+  ArrayNames Reads() const override { return {"xmat"}; }
 
  private:
   const int pole_ = Body("pole");

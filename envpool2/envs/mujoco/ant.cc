@@ -75,6 +75,8 @@ class AntRules : public NoisyStart {
 
   bool ReadsContactForces() const override { return v5_ || observes_forces_; }
 
+  ArrayNames Reads() const override { return {"xpos"}; }
+
  private:
   double ContactCost(const Step& step) const {
     double sum = 0;

@@ -71,6 +71,8 @@ class ReacherRules : public Rules {
     return Result(-distance - control);
   }
 
+  ArrayNames Reads() const override { return {"xpos"}; }
+
  private:
   const bool v5_;
   const double distance_weight_, control_weight_;
@@ -116,6 +118,8 @@ class PusherRules : public Rules {
     view.Scalar("reward_near", -near);
     return Result(-distance - control - near);
   }
+
+  ArrayNames Reads() const override { return {"xpos"}; }
 
  private:
   static constexpr int kArmJoints = 7;

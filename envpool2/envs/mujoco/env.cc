@@ -74,6 +74,7 @@ Env::Config::Config(Spec& spec, const Recipe& recipe, int version)
   spec.Action(ActionSpace(*model));
   DeclareFields(spec);
   physics::DeclareParams(spec, *model);
+  DeclareEngine(spec);
 
   spec.AddBytesPerEnv(sizeof(double) *
                       (state_size + remembered_size + view_size));
@@ -81,8 +82,8 @@ Env::Config::Config(Spec& spec, const Recipe& recipe, int version)
 }
 
 void Env::Config::DeclareFields(Spec& spec) {
-  const Workspaces::Loan loan = workspaces.Borrow(*model);
-  const mjData& data = *loan->data;
+  const Workspaces::Loan loan = BorrowData();
+  const mjData& data = *loan;
   const Span remembered = rules->Remember(*model, data);
   const std::vector<float> action(model->nu);
   std::vector<double> values;
@@ -101,6 +102,22 @@ void Env::Config::DeclareFields(Spec& spec) {
   }
 }
 
+void Env::Config::DeclareEngine(Spec& spec) {
+  ArrayNames reads = rules->Reads();
+  if (rules->ReadsContactForces()) reads.push_back("cfrc_ext");
+  engine = physics::simd::Engine::Declare(spec, *model, {.fields = reads});
+  if (engine && reads.empty()) {
+    // Beside that engine's steps, mj_resetData and mj_forward take long.
+    plain_start.resize(state_size);
+    mj_getState(model.get(), BorrowData().get(), plain_start.data(),
+                kStateParts);
+  }
+}
+
+Env::Workspaces::Loan Env::Config::BorrowData() const {
+  return workspaces_.Borrow([this] { return physics::MakeData(*model); });
+}
+
 Env::Env(const Config& config)
     : config_(config),
       model_(*config.model),
@@ -113,25 +130,31 @@ Env::Env(const Config& config)
 void Env::Reset(const Start& start) {
   if (start.seed) Reseed(*start.seed);
   const mjModel& model = model_.get();
-  const Workspaces::Loan loan = own_data_ ? nullptr : Borrow();
-  mjData& data = own_data_ ? *own_data_ : *loan->data;
+  const Workspaces::Loan loan = own_data_ ? nullptr : config_.BorrowData();
+  mjData& data = own_data_ ? *own_data_ : *loan;
   Guard(model, data, [&] {
-    mj_resetData(&model, &data);
+    const bool is_plain = !config_.plain_start.empty();
+    if (is_plain) {
+      mj_setState(&model, &data, config_.plain_start.data(), kStateParts);
+    } else {
+      mj_resetData(&model, &data);
+    }
     config_.rules->Start(model, data, generator_);
     physics::CheckState(model, data);
-    mj_forward(&model, &data);
+    if (!is_plain) mj_forward(&model, &data);
   });
   View view(view_);
   config_.rules->Observe(model, data, view);
   view_.resize(config_.view_size);  // Zeros for the info of steps.
-  Keep(data);
+  Remember(data);
+  mj_getState(&model, &data, state_.data(), kStateParts);
 }
 
 Outcome Env::Advance(const Row& action) {
   const float* controls = action.Field<float>(0);
   const mjModel& model = model_.get();
-  const Workspaces::Loan loan = own_data_ ? nullptr : Borrow();
-  mjData& data = own_data_ ? *own_data_ : *loan->data;
+  const Workspaces::Loan loan = own_data_ ? nullptr : config_.BorrowData();
+  mjData& data = own_data_ ? *own_data_ : *loan;
   Guard(model, data, [&] {
     if (!own_data_) mj_setState(&model, &data, state_.data(), kStateParts);
     std::copy_n(controls, model.nu, data.ctrl);
@@ -146,12 +169,18 @@ Outcome Env::Advance(const Row& action) {
       mj_rnePostConstraint(&model, &data);
     }
   });
-  View view(view_);
-  config_.rules->Observe(model, data, view);
-  const Outcome outcome = config_.rules->Score(
-      {model, data, remembered_.data(), controls, config_.step_seconds}, view);
-  Keep(data);
-  return outcome;
+  mj_getState(&model, &data, state_.data(), kStateParts);
+  return Score(data, controls);
+}
+
+void Env::Enter(physics::simd::Lane lane, const Row& action) {
+  lane.Enter(model_.get(), {*config_.model, state_.data()},
+             action.Field<float>(0));
+}
+
+Outcome Env::Leave(physics::simd::Lane lane, const Row& action) {
+  const mjData* data = lane.Leave({*config_.model, state_.data()});
+  return data ? Score(*data, action.Field<float>(0)) : Advance(action);
 }
 
 void Env::Observe(const Row& fields) const {
@@ -173,17 +202,38 @@ void Env::Snapshot(Archive& archive) {
 void Env::Reseed(const ep2_seed& seed) { generator_.Seed(seed); }
 
 void Env::SetParams(const double* values) {
-  if (!model_.HasParams(values)) model_.SetParams(values, *Borrow()->data);
+  if (!model_.HasParams(values))
+    model_.SetParams(values, *config_.BorrowData());
 }
 
-Workspaces::Loan Env::Borrow() const {
-  return config_.workspaces.Borrow(*config_.model);
+Outcome Env::Score(const mjData& data, const float* controls) {
+  const mjModel& model = model_.get();
+  View view(view_);
+  config_.rules->Observe(model, data, view);
+  const Outcome outcome = config_.rules->Score(
+      {model, data, remembered_.data(), controls, config_.step_seconds}, view);
+  Remember(data);
+  return outcome;
 }
 
-void Env::Keep(const mjData& data) {
+void Env::Remember(const mjData& data) {
   const Span remembered = config_.rules->Remember(model_.get(), data);
   std::copy_n(remembered.values, remembered.count, remembered_.data());
-  mj_getState(&model_.get(), &data, state_.data(), kStateParts);
+}
+
+void Envs::Advance(const ep2_tile& tile, const ep2_advance_args& args) {
+  if (!config_.engine) return Objects::Advance(tile, args);
+  config_.engine->Step(
+      tile, physics::simd::BeginAdvance(tile, args), config_.frame_skip,
+      [&](int row, physics::simd::Lane lane) {
+        At(tile, row).Enter(lane, Row(args.action, actions_, row));
+      },
+      [&](int row, physics::simd::Lane lane) {
+        const Outcome outcome =
+            At(tile, row).Leave(lane, Row(args.action, actions_, row));
+        args.reward[row] = outcome.reward;
+        args.ending[row] = outcome.ending;
+      });
 }
 
 }  // namespace ep2::mujoco

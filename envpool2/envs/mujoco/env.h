@@ -7,16 +7,19 @@
 
 #include "envpool2/envs/mujoco/registration.h"
 #include "envpool2/envs/mujoco/rules.h"
-#include "envpool2/envs/mujoco/workspaces.h"
 #include "envpool2/objects.h"
 #include "envpool2/sim/mujoco/env_model.h"
 #include "envpool2/sim/mujoco/model.h"
+#include "envpool2/sim/mujoco/simd/engine.h"
 #include "envpool2/sim/mujoco/view.h"
+#include "envpool2/sim/mujoco/workspaces.h"
 
 namespace ep2::mujoco {
 
 class Env {
  public:
+  using Workspaces = physics::Workspaces<physics::Data>;
+
   struct Config {
     Config(Spec& spec, const Recipe& recipe, int version);
 
@@ -28,10 +31,18 @@ class Env {
     std::unique_ptr<const Rules> rules;
     std::vector<physics::ViewField> fields;
     size_t state_size, remembered_size, view_size;
-    mutable Workspaces workspaces;
+    // Null if libmujoco steps.
+    std::unique_ptr<const physics::simd::Engine> engine;
+    // The model's default state, if a reset needs nothing else of MuJoCo.
+    std::vector<double> plain_start;
+
+    Workspaces::Loan BorrowData() const;
 
    private:
     void DeclareFields(Spec& spec);
+    void DeclareEngine(Spec& spec);
+
+    mutable Workspaces workspaces_;
   };
 
   explicit Env(const Config& config);
@@ -43,9 +54,13 @@ class Env {
   void Reseed(const ep2_seed& seed);
   void SetParams(const double* values);
 
+  // The two halves of Advance, before and after the SIMD engine's step.
+  void Enter(physics::simd::Lane lane, const Row& action);
+  Outcome Leave(physics::simd::Lane lane, const Row& action);
+
  private:
-  Workspaces::Loan Borrow() const;
-  void Keep(const mjData& data);
+  Outcome Score(const mjData& data, const float* controls);
+  void Remember(const mjData& data);
 
   const Config& config_;
   physics::EnvModel model_;
@@ -54,6 +69,21 @@ class Env {
   // MuJoCo's derived values lag its state by part of a step. They cannot be
   // computed from it, so the ones that are read are kept too.
   std::vector<double> state_, remembered_, view_;
+};
+
+// Steps a tile's envs together, if the SIMD engine is in force.
+class Envs : public Objects<Env> {
+ public:
+  Envs(const Config& config, const ep2_spec& spec, int32_t num_envs)
+      : Objects(config, spec, num_envs),
+        config_(config),
+        actions_{spec.action} {}
+
+  void Advance(const ep2_tile& tile, const ep2_advance_args& args);
+
+ private:
+  const Config& config_;
+  const RowFormat actions_;
 };
 
 }  // namespace ep2::mujoco

@@ -47,6 +47,11 @@ class HumanoidBody : public NoisyStart {
 
   bool ReadsContactForces() const override { return true; }
 
+  ArrayNames Reads() const override {
+    return {"xipos",         "cinert",     "cvel",
+            "qfrc_actuator", "ten_length", "ten_velocity"};
+  }
+
  protected:
   virtual void WriteRoot(const mjModel& model, const mjData& data,
                          View& view) const = 0;

@@ -64,6 +64,8 @@ class DoubleRules : public NoisyStart {
     return Result(bonus - distance - speed, fallen);
   }
 
+  ArrayNames Reads() const override { return {"site_xpos", "qfrc_constraint"}; }
+
  private:
   const bool v5_;
   const double bonus_;

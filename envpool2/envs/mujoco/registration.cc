@@ -11,7 +11,7 @@ namespace ep2::mujoco {
 
 RegisterTask::RegisterTask(const Recipe& recipe) {
   // Never freed, since a daemon thread may still step when the process exits.
-  static auto& all = *new std::deque<Register<Objects<Env>>>;
+  static auto& all = *new std::deque<Register<Envs>>;
   for (const int version : recipe.versions) {
     all.emplace_back(
         TaskFacts{

@@ -7,10 +7,12 @@
 #include "envpool2/envs/mujoco/options.h"
 #include "envpool2/objects.h"
 #include "envpool2/random.h"
+#include "envpool2/sim/mujoco/model.h"
 #include "envpool2/sim/mujoco/view.h"
 
 namespace ep2::mujoco {
 
+using physics::ArrayNames;
 using physics::View;
 
 struct Span {
@@ -46,6 +48,10 @@ class Rules {
 
   // Writes the info that only a step gives.
   virtual Outcome Score(const Step& step, View& view) const = 0;
+
+  // The arrays of mjData that it reads, besides the state, ctrl and cfrc_ext.
+  // With the SIMD engine, all others are null after a step.
+  virtual ArrayNames Reads() const { return {}; }
 
   // Whether cfrc_ext is read, which mj_step does not compute.
   virtual bool ReadsContactForces() const { return false; }

@@ -79,6 +79,14 @@ void DeclareParams(Spec& spec, const mjModel& model) {
   }
 }
 
+std::vector<std::string> ArraysThatParamsChange() {
+  std::vector<std::string> names = {"gravity", "pair_friction",
+                                    "body_invweight0", "dof_invweight0",
+                                    "tendon_invweight0"};
+  for (const ArrayParam& param : kArrayParams) names.push_back(param.name);
+  return names;
+}
+
 bool EnvModel::HasParams(const double* values) const {
   return Holds(get(), values);
 }

@@ -6,6 +6,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <string>
 #include <vector>
 
 #include "envpool2/spec.h"
@@ -14,6 +15,9 @@ namespace ep2::physics {
 
 // Declares the per-env parameters, in the order that SetParams takes them.
 void DeclareParams(Spec& spec, const mjModel& model);
+
+// The arrays that SetParams changes and a step reads, and "gravity".
+std::vector<std::string> ArraysThatParamsChange();
 
 class EnvModel {
  public:

@@ -6,11 +6,15 @@
 
 #include <memory>
 #include <string>
+#include <vector>
 
 namespace ep2::physics {
 
 // The bound of frame_skip.
 inline constexpr int kMostFrames = 10'000;
+
+// Names of arrays of mjModel or mjData.
+using ArrayNames = std::vector<std::string>;
 
 struct Deleter {
   void operator()(mjModel* model) const { mj_deleteModel(model); }

@@ -6,6 +6,8 @@ from envpool2 import _core
 from envpool2._spec.family import Family, Renderer
 from envpool2.sim.mujoco.library import import_bindings, load_library
 from envpool2.sim.mujoco.opengl import needing_opengl
+from envpool2.sim.mujoco.simd.engine import describe_kernel
+from envpool2.sim.mujoco.simd.request import UnsupportedError
 
 
 class PhysicsFamily(Family):
@@ -15,6 +17,18 @@ class PhysicsFamily(Family):
         # The family's library names MuJoCo's without a path, so that must be loaded first.
         load_library(self.folder.name)
         return super().entry(task_id)
+
+    def configure(self, task_id: str, options: dict[str, Any]) -> tuple[_core.Task, dict[str, Any]]:
+        task, in_force = super().configure(task_id, options)
+        if in_force["engine"] == "mujoco":
+            return task, in_force
+        try:
+            engine = {"engine": "simd", "_kernel": describe_kernel(task.options()["_request"])}
+        except UnsupportedError as error:
+            if in_force["engine"] == "simd":
+                raise ValueError(f"{task_id}: {error}") from None
+            engine = {"engine": "mujoco"}
+        return super().configure(task_id, options | engine)
 
     def renderer(self, task_id: str, options: dict[str, Any]) -> Renderer:
         with needing_opengl():

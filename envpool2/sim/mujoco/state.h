@@ -4,6 +4,9 @@
 
 #include <mujoco/mujoco.h>
 
+#include <array>
+#include <string_view>
+
 #include "envpool2/archive.h"
 
 namespace ep2::physics {
@@ -16,6 +19,10 @@ inline constexpr int kStateParts = mjSTATE_TIME | mjSTATE_QPOS | mjSTATE_QVEL |
 // Where those parts lie.
 class StateArrays {
  public:
+  static constexpr size_t kParts = 5;
+  static constexpr std::array<std::string_view, kParts> kNames = {
+      "time", "qpos", "qvel", "act", "qacc_warmstart"};
+
   StateArrays(const mjModel& model, mjData& data)
       : model_(model),
         time_(&data.time),
@@ -32,6 +39,19 @@ class StateArrays {
         qvel_(qpos_ + model.nq),
         act_(qvel_ + model.nv),
         warmstart_(act_ + model.na) {}
+
+  std::array<double*, kParts> parts() const {
+    return {time_, qpos_, qvel_, act_, warmstart_};
+  }
+
+  // Points `view` at these arrays. It must not own any.
+  void ShowIn(mjData& view) const {
+    view.time = *time_;
+    view.qpos = qpos_;
+    view.qvel = qvel_;
+    view.act = act_;
+    view.qacc_warmstart = warmstart_;
+  }
 
   void Snapshot(Archive& archive) const {
     archive.Field("time", *time_);

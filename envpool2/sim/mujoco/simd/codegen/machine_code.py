@@ -26,7 +26,7 @@ def host_target(instruction_set: str = "") -> Target:
     """This processor, with no instructions beyond the "baseline" or "avx2" if one is given."""
     triple, features = llvm.get_process_triple(), llvm.get_host_cpu_features()
     if not triple.startswith("x86_64"):
-        # Two of Arm's registers for each value keep more of its arithmetic units busy than one.
+        # On Arm, a value takes two registers.
         return Target(triple, "generic", "", lanes=4, fuses=True)
     ruled_out = _FEATURES_OF_LEVELS.get(instruction_set, ())
     for name in features:
@@ -64,7 +64,9 @@ def compile_object(module_text: str, target: Target) -> bytes:
 def load_function(object_code: bytes, name: str, target: Target) -> int:
     """Returns the function's address."""
     with _LOCK:
-        engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), _machine(target))
+        # llvmlite's own memory manager keeps the code within reach of its constants.
+        empty = llvm.parse_assembly("")
+        engine = llvm.create_mcjit_compiler(empty, _machine(target), use_lmm=True)
         engine.add_object_file(llvm.ObjectFileRef.from_data(object_code))
         engine.finalize_object()
         _LOADED.append(engine)

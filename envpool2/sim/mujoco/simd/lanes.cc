@@ -1,0 +1,83 @@
+#include "envpool2/sim/mujoco/simd/lanes.h"
+
+#include <algorithm>
+#include <new>
+
+namespace ep2::physics::simd {
+
+// The workspace has room for every possible contact. calloc leaves the pages
+// that no contact ever reaches unmapped.
+Lanes::Lanes(const Kernel& kernel, const mjModel& shared)
+    : kernel_(kernel),
+      shared_(shared),
+      controls_(kernel.lanes * shared.nu),
+      fields_(kernel.field_items),
+      view_(std::make_unique<mjData>()) {
+  const size_t vector_bytes = kernel.lanes * sizeof(double);
+  size_t bytes = (kernel.vectors + 1) * vector_bytes;
+  memory_.reset(std::calloc(bytes, 1));
+  if (!memory_) throw std::bad_alloc();
+  void* start = memory_.get();
+  workspace_ = static_cast<double*>(
+      std::align(vector_bytes, bytes - vector_bytes, start, bytes));
+  for (const Kernel::Field& field : kernel.fields) {
+    (*view_).*field.array = fields_.data() + field.start;
+  }
+}
+
+void Lanes::EnterWithControls(int lane, const mjModel& model,
+                              const StateArrays& state) {
+  const auto parts = state.parts();
+  for (size_t part = 0; part < parts.size(); ++part) {
+    Put(lane, kernel_.state_inputs[part], parts[part]);
+  }
+  Put(lane, kernel_.controls, ControlsOf(lane));
+  if (&model == &shared_ && has_shared_model_[lane]) return;
+  has_shared_model_[lane] = &model == &shared_;
+  Put(lane, kernel_.gravity, model.opt.gravity);
+  for (const Kernel::ModelArray& input : kernel_.model_arrays) {
+    Put(lane, input.links, model.*input.array);
+  }
+}
+
+void Lanes::Step(int used, int steps) {
+  const int lanes = kernel_.lanes;
+  if (used < lanes) {
+    // Spare lanes repeat the first, so that they take no branch of their own.
+    for (int vector = 0; vector < kernel_.inputs; ++vector) {
+      double* values = workspace_ + vector * lanes;
+      std::fill(values + used, values + lanes, values[0]);
+    }
+    std::fill(has_shared_model_.begin() + used, has_shared_model_.end(), false);
+  }
+  std::fill_n(workspace_ + kernel_.steps_vector * lanes, lanes, steps);
+  kernel_.step(workspace_);
+}
+
+const mjData* Lanes::Leave(int lane, const StateArrays& state) {
+  if (workspace_[kernel_.deferred_vector * kernel_.lanes + lane] != 0) {
+    return nullptr;
+  }
+  const auto parts = state.parts();
+  for (size_t part = 0; part < parts.size(); ++part) {
+    Take(lane, kernel_.state_outputs[part], parts[part]);
+  }
+  Take(lane, kernel_.field_outputs, fields_.data());
+  state.ShowIn(*view_);
+  view_->ctrl = ControlsOf(lane);
+  return view_.get();
+}
+
+void Lanes::Put(int lane, const Links& links, const double* from) {
+  double* const to = workspace_ + lane;
+  const size_t lanes = kernel_.lanes;
+  for (const Link link : links) to[link.vector * lanes] = from[link.item];
+}
+
+void Lanes::Take(int lane, const Links& links, double* to) const {
+  const double* const from = workspace_ + lane;
+  const size_t lanes = kernel_.lanes;
+  for (const Link link : links) to[link.item] = from[link.vector * lanes];
+}
+
+}  // namespace ep2::physics::simd
