@@ -1,6 +1,7 @@
 """What many tests share."""
 
 import os
+import shlex
 import subprocess
 import sys
 import textwrap
@@ -48,9 +49,9 @@ def run_script(source, *, timeout=60, check=True, **variables):
 
 def compile_library(output, *arguments):
     flags = ["-std=c++17", "-shared", "-fPIC", "-Wall", "-Wextra", "-Werror", "-pthread"]
-    compiler = os.environ.get("CXX", "c++")
+    compiler = shlex.split(os.environ.get("CXX", "c++"))
     include = f"-I{envpool2.get_include()}"
-    subprocess.run([compiler, *flags, include, *map(str, arguments), "-o", output], check=True)
+    subprocess.run([*compiler, *flags, include, *map(str, arguments), "-o", output], check=True)
     return output
 
 

@@ -113,8 +113,8 @@ class Pool {
 
   void RequireOpen() { lock_.RequireOpen(); }
   bool InForkedChild() const { return lock_.InForkedChild(); }
-  // Waits for calls under way, and after some seconds abandons them. Then joins
-  // the threads and frees the envs.
+  // Waits for calls under way, but only some seconds for other processes. Then
+  // joins the threads and frees the envs.
   void Close();
 
  private:

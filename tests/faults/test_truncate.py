@@ -145,6 +145,20 @@ def test_a_simulation_that_diverges_gives_only_finite_results(mode, tmp_path):
         assert results[4]["failed"].sum(0).tolist() == [0, 3 if mode == "NextStep" else 6, 0]
 
 
+def test_a_reward_that_is_not_finite_is_a_fault():
+    env = truncating("Hopper-v5", 2)
+    _, reward, _, truncated, info = env.step(np.float32([[0] * 3, [3e38] * 3]))
+    assert (truncated.tolist(), reward[1], info["episode_return"][1]) == ([False, True], 0, 0)
+    assert env.failures() == [(1, "its reward is -inf")]
+
+
+def test_a_level_that_could_not_be_made_can_be_saved():
+    env = truncating("MiniGrid-PutNear-6x6-N2-v0", 1, size=5, numObjs=3, seed=1)
+    assert any(env.reset()[1]["failed"].item() for _ in range(200))
+    twin = pickle.loads(pickle.dumps(env))
+    assert_same(twin.reset(), env.reset())
+
+
 def test_async_batches_carry_failures(probe):
     env = truncating(probe, 4, batch_size=2, num_threads=2)
     env.send([THROW, IDLE, 77, IDLE], np.arange(4))

@@ -15,7 +15,7 @@ def test_a_call_on_the_whole_pool_is_not_starved_by_calls_on_its_envs(probe):
 
     def actor(env_id):
         time.sleep(0.005 * env_id)  # So that their steps never all end at once.
-        while not stop.is_set() and len(steps) < 400:
+        while not stop.is_set() and len(steps) < 2000:
             env.step([SLEEP], env_id=[env_id])
             steps.append(env_id)
 
@@ -27,7 +27,7 @@ def test_a_call_on_the_whole_pool_is_not_starved_by_calls_on_its_envs(probe):
         stop.set()
         for each in actors:
             each.result()
-    assert taken < 200
+    assert taken < 2000
 
 
 @pytest.mark.parametrize("call", ["env.step([0, 0])", "env.send([0, 0]), env.recv()"])

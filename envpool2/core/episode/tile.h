@@ -87,6 +87,7 @@ class Episodes::Tile {
   void BeginRecovery();
   // Fails the rows that cannot take this step, and takes them out of `live`.
   void RefuseUnfitRows(uint8_t* live, const uint8_t* mask);
+  void FailRowsNotFinite(const uint8_t* live, const double* rewards);
   void EndFailedEpisodes();
   // Puts the last good observation, and zeros for info, in the rows of failed
   // envs. The others' observations are their last good ones from now on.

@@ -1,13 +1,30 @@
 // The part of Tile that turns failures into the ends of episodes, for
 // on_error="truncate".
 #include <algorithm>
+#include <cmath>
 #include <cstring>
+#include <limits>
 #include <utility>
 
 #include "envpool2/core/episode/tile.h"
+#include "envpool2/core/error.h"
+#include "envpool2/core/hot_loop.h"
 #include "envpool2/core/threads/interrupt.h"
 
 namespace ep2 {
+namespace {
+
+EP2_HOT_LOOP bool AllFinite(const uint8_t* __restrict live,
+                            const double* __restrict values, int rows) {
+  int64_t found = 0;
+  for (int i = 0; i < rows; ++i) {
+    found |=
+        live[i] & !(std::abs(values[i]) <= std::numeric_limits<double>::max());
+  }
+  return found == 0;
+}
+
+}  // namespace
 
 void Episodes::Tile::BeginRecovery() {
   ends_failed_ = true;
@@ -36,9 +53,18 @@ void Episodes::Tile::RefuseUnfitRows(uint8_t* live, const uint8_t* mask) {
   }
 }
 
+void Episodes::Tile::FailRowsNotFinite(const uint8_t* live,
+                                       const double* rewards) {
+  if (AllFinite(live, rewards, rows_.count)) return;
+  for (int i = 0; i < rows_.count; ++i) {
+    if (!live[i] || std::isfinite(rewards[i]) || Failed(i)) continue;
+    failures_.push_back({rows_.Env(i), Join("its reward is ", rewards[i])});
+  }
+}
+
 void Episodes::Tile::EndFailedEpisodes() {
   // An interrupted call gives no results, and its envs have not really failed.
-  if (InterruptWatch::PollCurrent()) return;
+  if (InterruptWatch::CurrentHasSaidYes()) return;
   Failures raised;
   for (Failure& failure : failures_) {
     const int row = rows_.RowOf(failure.env);

@@ -20,9 +20,11 @@ class Dispatcher {
 
   Episodes& episodes() { return episodes_; }
   AsyncQueue& queue() { return queue_; }
-  // Ends the calls under way as soon as they can be ended. Any thread may call
-  // it.
-  void Abandon() { scheduler_.Abandon(); }
+  // Ends the calls that wait for other processes; a native step is left to
+  // finish. Any thread may call it.
+  void Abandon() {
+    if (remote_) scheduler_.Abandon();
+  }
 
   // Each returns when all rows are written, and throws the envs that failed.
   void Reset(const Selection& selection, const ResetRequest& request,

@@ -51,6 +51,12 @@ class InterruptWatch {
   bool interrupted() const { return interrupted_; }
   bool abandoned() const { return gave_up_ && !interrupted_; }
 
+  // Whether this thread's watch has said yes. Unlike a poll, it runs no
+  // handler.
+  static bool CurrentHasSaidYes() {
+    return current_ && (current_->interrupted_ || current_->gave_up_);
+  }
+
   // Polls this thread's watch, if it has one.
   static uint8_t PollCurrent() { return current_ && current_->Poll(); }
 

@@ -223,7 +223,8 @@ std::string IdOf(const std::string& rom_name, Protocol protocol) {
 }  // namespace
 
 void RegisterGame(const std::string& rom_name) {
-  static std::deque<Register<Objects<Env>>> tasks;
+  // Never freed, since a daemon thread may still step when the process exits.
+  static auto& tasks = *new std::deque<Register<Objects<Env>>>;
   for (const Protocol protocol : {Protocol::kAle, Protocol::kEnvPool}) {
     const int32_t max_steps = protocol == Protocol::kAle ? 0 : 27000;
     tasks.emplace_back(TaskFacts{.id = IdOf(rom_name, protocol),

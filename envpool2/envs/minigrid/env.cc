@@ -122,7 +122,8 @@ class Env {
 }  // namespace
 
 void AddTask(const std::string& name, RulesMaker make) {
-  static std::deque<Register<Objects<Env>>> tasks;
+  // Never freed, since a daemon thread may still step when the process exits.
+  static auto& tasks = *new std::deque<Register<Objects<Env>>>;
   tasks.emplace_back(
       TaskFacts{.id = "MiniGrid-" + name, .render_fps = kFramesPerSecond},
       make);

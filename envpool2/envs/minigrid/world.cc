@@ -1,5 +1,6 @@
 #include "envpool2/envs/minigrid/world.h"
 
+#include <algorithm>
 #include <optional>
 #include <utility>
 
@@ -78,8 +79,11 @@ void SnapshotRow(Archive& archive, Grid& grid, int y) {
 }
 
 void SnapshotPoint(Archive& archive, Point& point, const Grid& grid) {
-  archive.Bounded<uint8_t>("x", point.x, 0, grid.width() - 1);
-  archive.Bounded<uint8_t>("y", point.y, 0, grid.height() - 1);
+  // A reset that has failed leaves points nowhere, and its row must still load.
+  Point stored{std::max(point.x, 0), std::max(point.y, 0)};
+  archive.Bounded<uint8_t>("x", stored.x, 0, grid.width() - 1);
+  archive.Bounded<uint8_t>("y", stored.y, 0, grid.height() - 1);
+  if (archive.loading()) point = stored;
 }
 
 }  // namespace
