@@ -141,7 +141,8 @@ def from_gymnasium(
 
     facade = _facade(env_type)
     own = {"strict": strict, "text_bytes": text_bytes, "state_bytes": state_bytes}
-    return facade(make_pool(env_fn_or_id, env_kwargs, info_keys, options, **own))
+    is_for_dm_env = env_type == "dm"
+    return facade(make_pool(env_fn_or_id, env_kwargs, info_keys, options, is_for_dm_env, **own))
 
 
 def _facade(env_type: str) -> Callable[[PoolEnv], Any]:

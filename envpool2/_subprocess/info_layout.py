@@ -24,6 +24,8 @@ Types = dict[Keys, tuple[np.dtype, tuple[int, ...]]]
 
 # The field with a remainder's number, or 0. Like a mask, it begins with _, which hides it.
 REMAINDER = "_#remainder"
+# Under this key a remainder also has the parts of the observation that are no arrays.
+OBJECTS = "_#objects"
 
 _RESERVED = ("env_id", "elapsed_step", "episode_return", "final_obs", "final_info")
 _SAMPLE_STEPS = 128
@@ -33,9 +35,9 @@ _EPISODE_STATISTICS = {"r": np.float64, "l": np.int64, "t": np.float64}
 
 
 class InfoLayout:
-    """`keys` are carried. If `is_declared`, the user gave `types`, and there is no remainder."""
+    """`keys` are carried. If `is_declared`, the user gave `types`, and only those are."""
 
-    def __init__(self, keys: list[str], types: Types, is_declared: bool) -> None:
+    def __init__(self, keys: list[str], types: Types, is_declared: bool, has_objects: bool) -> None:
         self.keys, self.types, self.is_declared = keys, types, is_declared
         self.paths: dict[Keys, str] = {}
         for place in sorted(types, key=len):
@@ -52,7 +54,7 @@ class InfoLayout:
                 field_of(f"_{self.paths[place]}", np.dtype(bool), ()),
             )
         ]
-        self.has_remainders = bool(keys) and not is_declared
+        self.has_remainders = has_objects or (bool(keys) and not is_declared)
         if self.has_remainders:
             self.fields.append(field_of(REMAINDER, np.dtype(np.int64), ()))
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from envpool2._subprocess import pickles
-from envpool2._subprocess.info_layout import Keys, as_numbers, cast_exactly, name_of
+from envpool2._subprocess.info_layout import OBJECTS, Keys, as_numbers, cast_exactly, name_of
 from envpool2._subprocess.records import Records
 
 _ABSENT = object()
@@ -30,8 +30,11 @@ class InfoWriter:
         # XLA sees only the fields, so a value that does not fit its own would be lost.
         self.fields_must_fit = self._layout.is_declared
 
-    def write(self, rows: np.ndarray | slice, places: Sequence[int], infos: Sequence[Any]) -> None:
-        for info in infos:
+    def write(
+        self, rows: Any, places: Sequence[int], infos: Sequence[Any], objects: dict[int, Any]
+    ) -> None:
+        """`objects` has, for each field of the observation that is no array, the envs' values."""
+        for info in infos if self._layout.keys else ():
             if not isinstance(info, Mapping):
                 raise ValueError(f"the info must be a dict, got {info!r}")
         left: dict[int, dict[Any, Any]] = {}
@@ -42,6 +45,11 @@ class InfoWriter:
             for i, info in enumerate(infos if key not in self._tree else ()):
                 if key in info:
                     left.setdefault(i, {})[key] = info[key]
+        if self._layout.is_declared:
+            left.clear()
+        for field, values in objects.items():
+            for i, value in enumerate(values):
+                _put(left, (i, OBJECTS, field), value)
         self._numbers[rows] = 0
         for i, remainder in left.items():
             self._numbers[places[i]] = self._keep(places[i], remainder)
@@ -53,7 +61,8 @@ class InfoWriter:
             place = (*outer, key)
             values = [each.get(key, _ABSENT) for each in dicts]
             if isinstance(node, tuple):
-                self._write_values(*node, place, rows, values, left)
+                column, mask = node
+                self._write_values(column, mask, place, rows, values, left)
                 continue
             for i, value in enumerate(values):
                 if not isinstance(value, dict):
@@ -115,7 +124,8 @@ class InfoWriter:
         try:
             pickled = pickles.from_worker(remainder)
         except Exception as error:
-            raise ValueError(f"the info under {list(remainder)} does not pickle: {error}") from None
+            names = ("the observation" if key == OBJECTS else name_of((key,)) for key in remainder)
+            raise ValueError(f"{' or '.join(names)} does not pickle: {error}") from None
         kept = self.remainders[place]
         number = max(kept, default=0) + 1
         kept[number] = pickled

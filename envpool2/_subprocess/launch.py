@@ -122,7 +122,12 @@ def _layout(recipe: Recipe, spaces: list[tuple[Any, Any]]) -> Records:
     for own, given in zip(trees, spaces, strict=True):
         if any(a.carried_space != b.carried_space for a, b in zip(own, trees[0], strict=True)):
             raise ValueError(f"all envs need the same spaces, got {spaces[0]} and {given}")
-    info = InfoLayout(recipe.info_keys, recipe.info_types or {}, recipe.info_is_declared)
+    info = InfoLayout(
+        recipe.info_keys,
+        recipe.info_types or {},
+        recipe.info_is_declared,
+        has_objects=bool(trees[0][0].object_spaces),
+    )
     return Records(*trees[0], info)
 
 

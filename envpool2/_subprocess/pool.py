@@ -20,9 +20,10 @@ from envpool2._spec.fields import StepResult
 from envpool2._spec.options import PoolOptions
 from envpool2._subprocess import info_batch, pickles
 from envpool2._subprocess.attributes import RemoteAttributes, finish_sent_steps
-from envpool2._subprocess.info_layout import REMAINDER, read_info_keys
+from envpool2._subprocess.info_layout import OBJECTS, REMAINDER, read_info_keys
 from envpool2._subprocess.launch import Recipe, RemoteSpec, launch
 from envpool2._subprocess.processes import anonymous_file
+from envpool2._subprocess.records import Records
 from envpool2._subprocess.sources import read_source
 from envpool2._subprocess.workers import Workers
 
@@ -35,7 +36,12 @@ _MOST_BYTES = 2**30
 
 
 def make_pool(
-    source: Any, env_kwargs: Any, info_keys: Any, options: dict[str, Any], **own: Any
+    source: Any,
+    env_kwargs: Any,
+    info_keys: Any,
+    options: dict[str, Any],
+    is_for_dm_env: bool,
+    **own: Any,
 ) -> PythonPoolEnv:
     """`own` has `strict`, `text_bytes` and `state_bytes`."""
     if not isinstance(own["strict"], bool | np.bool_):
@@ -59,14 +65,18 @@ def make_pool(
         info_types=types,
         **own,
     )
-    return PythonPoolEnv(recipe, found.registered, found.taken)
+    return PythonPoolEnv(recipe, found.registered, found.taken, is_for_dm_env)
 
 
 class PythonPoolEnv(PoolEnv):
     """A pool of Python envs. Made by `envpool2.from_gymnasium`."""
 
     def __init__(
-        self, recipe: Recipe, registered: EnvSpec | None, taken_options: tuple[str, ...] = ()
+        self,
+        recipe: Recipe,
+        registered: EnvSpec | None,
+        taken_options: tuple[str, ...] = (),
+        is_for_dm_env: bool = False,
     ) -> None:
         checked = PoolOptions(recipe.pool_options)
         require_memory(recipe.name, checked.num_envs, _LEAST_BYTES_PER_ENV)
@@ -79,10 +89,15 @@ class PythonPoolEnv(PoolEnv):
                 cpus = pinned_cpus(checked)
                 self._workers.start(checked.num_threads, cpus, memory, self._options_file)
                 built = launch(recipe, self._workers, memory, taken_options)
+                if is_for_dm_env:
+                    _require_arrays(built.layout, 'env_type="dm"')
+                if checked.on_error == "truncate":
+                    _require_arrays(built.layout, 'on_error="truncate"')
                 super().__init__(RemoteSpec(recipe, built, self._workers, memory))
         except BaseException:
             self._workers.end()
             raise
+        self._layout = built.layout
         self._why_no_states = built.why_no_states
         self.render_mode = built.render_mode
         self.metadata |= built.metadata | {"autoreset_mode": checked.autoreset_mode}
@@ -125,6 +140,7 @@ class PythonPoolEnv(PoolEnv):
         return super().set_state(self._send_tails(rows, ids), env_id, seed)
 
     def xla(self, *, strict: bool = False) -> XlaFunctions:
+        _require_arrays(self._layout, "xla()")
         functions = super().xla(strict=strict)
         if self._recipe.info_types and not self._recipe.info_is_declared:
             self._workers.call_all("require_info_to_fit")
@@ -178,21 +194,38 @@ class PythonPoolEnv(PoolEnv):
 
     def _finish(self, results: StepResult) -> StepResult:
         results = super()._finish(results)
-        if self._recipe.info_keys:
-            info = results[-1]
-            for part in (info, info["final_info"]) if "final_info" in info else (info,):
-                info_batch.nest_with_masks(part, self._host.spec.nested_info)
-                if REMAINDER in part:
-                    self._add_remainders(part, part.pop(REMAINDER), info["env_id"])
-        return results
+        if not self._layout.info.fields:
+            return results
+        obs, reward, terminated, truncated, info = results
+        tree, ids = self._layout.observation, info["env_id"]
+        if objects := self._complete(info, ids):
+            batches = {
+                field: tuple(objects.get(row, {}).get(field) for row in range(len(ids)))
+                for field, leaf in enumerate(tree.leaves)
+                if leaf.is_object
+            }
+            obs = tree.with_objects(obs, batches)
+        if "final_info" in info:
+            for row, own in self._complete(info["final_info"], ids).items():
+                info["final_obs"][row] = tree.with_objects(info["final_obs"][row], own)
+        return obs, reward, terminated, truncated, info
 
-    def _add_remainders(self, info: dict[str, Any], numbers: np.ndarray, ids: np.ndarray) -> None:
+    def _complete(self, info: dict[str, Any], ids: np.ndarray) -> dict[int, dict[int, Any]]:
+        """Nests the info and adds its remainders. Gives the observations' objects by row."""
+        info_batch.nest_with_masks(info, self._host.spec.nested_info)
+        if REMAINDER not in info:
+            return {}
+        numbers = info.pop(REMAINDER)
         rows = np.flatnonzero(numbers).tolist()
         arguments = [(number,) for number in numbers[rows].tolist()]
-        remainders = self._workers.call_for_envs("remainder", ids[rows].tolist(), arguments)
-        for row, remainder in zip(rows, remainders, strict=True):
-            if remainder is not None:
-                info_batch.add_row(info, pickle.loads(remainder), row, len(ids))
+        fetched = self._workers.call_for_envs("remainder", ids[rows].tolist(), arguments)
+        objects = {}
+        for row, pickled in zip(rows, fetched, strict=True):
+            remainder = pickle.loads(pickled) if pickled else {}
+            if OBJECTS in remainder:
+                objects[row] = remainder.pop(OBJECTS)
+            info_batch.add_row(info, remainder, row, len(ids))
+        return objects
 
     def _ids(self, env_id: Any) -> list[int]:
         ids = inputs.env_id_array(env_id)
@@ -213,6 +246,14 @@ class PythonPoolEnv(PoolEnv):
             tails = [(tail.tobytes(),) for tail in rows[:, width:]]
             self._workers.call_for_envs("prepare_tail", ids, tails)
         return rows[:, :width]
+
+
+def _require_arrays(layout: Records, user: str) -> None:
+    for space in layout.observation.object_spaces:
+        raise TypeError(
+            f"{user} needs observations that are arrays of one size, and the observation space "
+            f"has a {type(space).__name__}, {space}. Convert it with a wrapper"
+        )
 
 
 def _with_tails(rows: np.ndarray, tails: list[bytes]) -> np.ndarray:

@@ -13,6 +13,7 @@ from envpool2._spec.fields import Field, FieldTree
 MAX_RANK = 8
 # A space of missions does not say how long they get. BabyAI's stay below this.
 _LEAST_TEXT_BYTES = 512
+_ARRAY_SPACES = (spaces.Box, spaces.Discrete, spaces.MultiDiscrete, spaces.MultiBinary)
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,9 @@ class Leaf:
     space: spaces.Space
     field: Field
     is_text: bool
+    # Its values are no arrays of one size, as for a Graph. They reach the host beside the info,
+    # and the field is a placeholder.
+    is_object: bool
 
 
 class SpaceTree(FieldTree):
@@ -35,6 +39,15 @@ class SpaceTree(FieldTree):
         if not self.leaves:
             raise TypeError(f"the {role} space {space} holds nothing")
         super().__init__([leaf.field for leaf in self.leaves], indices)
+
+    @property
+    def object_spaces(self) -> list[spaces.Space]:
+        return [leaf.space for leaf in self.leaves if leaf.is_object]
+
+    def with_objects(self, value: Any, objects: dict[int, Any]) -> Any:
+        """Replaces placeholders, which `objects` names by the index of their field."""
+        parts = super().flatten(value, self._role)
+        return self.nest([objects.get(i, part) for i, part in enumerate(parts)])
 
     def with_fields(self, fields: list[Field]) -> "SpaceTree":
         changed = copy.copy(self)
@@ -67,11 +80,14 @@ class SpaceTree(FieldTree):
             ]
             indices = tuple(index for index, _ in items)
             carried = spaces.Tuple(part for _, part in items)
+        elif not isinstance(space, spaces.Space):
+            raise TypeError(f"the {self._role} space has {space!r}, which is no gymnasium.Space")
         else:
             is_text = _is_text(space)
             carried = self._box_for_text(space) if is_text else space
-            field = self._field_of(carried, "/".join(path))
-            self.leaves.append(Leaf(keys, space, field, is_text))
+            is_object = self._role == "observation" and not isinstance(carried, _ARRAY_SPACES)
+            field = self._field_of(spaces.MultiBinary(1) if is_object else carried, "/".join(path))
+            self.leaves.append(Leaf(keys, space, field, is_text, is_object))
             indices = first
         return indices, carried if any(leaf.is_text for leaf in self.leaves[first:]) else space
 
@@ -95,7 +111,7 @@ class SpaceTree(FieldTree):
         else:
             raise TypeError(
                 f"{name} is a {type(space).__name__}, {space}, whose values are no arrays of one "
-                "size: from_gymnasium takes Box, Discrete, MultiDiscrete, MultiBinary, text, and "
+                "size: an action may be Box, Discrete, MultiDiscrete, MultiBinary, text, and "
                 "Dict and Tuple of those. Convert it with a wrapper"
             )
         assert space.dtype is not None and space.shape is not None

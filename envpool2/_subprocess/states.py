@@ -105,16 +105,18 @@ def reseed(env: gymnasium.Env, seed: int) -> None:
 
 class _EnvPickler(NamingPickler):
     def reducer_override(self, value: Any) -> Any:
-        if isinstance(value, EzPickle) and _pickles_only_arguments(type(value)):
+        if isinstance(value, EzPickle) and _lacks_its_state(type(value)):
             raise pickle.PicklingError(
-                f"{type(value).__name__} is an EzPickle, whose pickle holds the arguments of its "
-                "constructor and not its state"
+                f"{type(value).__name__} is an EzPickle, which is made anew when it is loaded "
+                "and does not get all of its state back"
             )
         return super().reducer_override(value)
 
 
-def _pickles_only_arguments(cls: type) -> bool:
-    return cls.__getstate__ is EzPickle.__getstate__ and cls.__reduce__ is object.__reduce__
+def _lacks_its_state(cls: type) -> bool:
+    """A subclass may replace EzPickle's way. Meta-World inherits one that restores too little."""
+    own = (each for each in cls.__mro__ if issubclass(each, EzPickle) and each is not EzPickle)
+    return not any(vars(each).keys() & {"__getstate__", "__reduce__"} for each in own)
 
 
 class _Counter:

@@ -22,9 +22,12 @@ class Writer:
         self._reward = records["reward"]
         self._terminated, self._truncated = records["terminated"], records["truncated"]
         columns = layout.columns(records, "observation")
-        self._leaves = [*map(_LeafWriter, layout.observation.leaves, columns)]
+        leaves = layout.observation.leaves
+        writers = [*map(_LeafWriter, leaves, columns)]
+        self._leaves = [writers[i] for i, leaf in enumerate(leaves) if not leaf.is_object]
+        self._objects = {i: writers[i] for i, leaf in enumerate(leaves) if leaf.is_object}
         self.info = InfoWriter(layout, records)
-        self._has_info = bool(layout.info.keys)
+        self._has_info = bool(layout.info.fields)
 
     def write(self, places: Sequence[int], results: Sequence[Any]) -> None:
         """Takes the five values of a step for each env. Raises if any of them is unfit."""
@@ -43,7 +46,8 @@ class Writer:
         _write_scalars(self._terminated, rows, terminated, "terminated")
         _write_scalars(self._truncated, rows, truncated, "truncated")
         if self._has_info:
-            self.info.write(rows, places, infos)
+            objects = {i: leaf.pick(observations) for i, leaf in self._objects.items()}
+            self.info.write(rows, places, infos, objects)
 
     def _report_outside(self, fault: str) -> None:
         if self._warn is None:
@@ -80,7 +84,7 @@ class _LeafWriter:
 
     def write(self, rows: Any, observations: Sequence[Any], checks_bounds: bool) -> str | None:
         """Gives a sentence on the first value that is outside its space."""
-        values = self._pick(observations)
+        values = self.pick(observations)
         field = self._field
         if self._leaf.is_text:
             self._column[rows] = encode_texts(values, field.shape[0], self._name)
@@ -91,7 +95,7 @@ class _LeafWriter:
         self._column[rows] = batch
         return (fault or self._number_outside(batch)) if checks_bounds else None
 
-    def _pick(self, values: Sequence[Any]) -> Sequence[Any]:
+    def pick(self, values: Sequence[Any]) -> Sequence[Any]:
         """Any container that can be indexed will do, and what else it holds is left out."""
         try:
             for key in self._leaf.keys:

@@ -44,6 +44,15 @@ def test_meta_world(check, metaworld):
     assert info["obj_to_target"].shape == (2,)
 
 
+@pytest.mark.long
+def test_meta_world_has_no_saved_states(metaworld):
+    """Its pickle restores the joints, and loses the hand's target and the goal's place."""
+    with envpool2.from_gymnasium("Meta-World/MT1", env_name="reach-v3") as env:
+        env.reset(seed=0)
+        with pytest.raises(RuntimeError, match="is an EzPickle"):
+            env.get_state()
+
+
 def test_babyai(check):
     import minigrid  # noqa: F401
 

@@ -1,5 +1,6 @@
 """What Python envs give, as it really comes: outside its bounds, as text, as nested info."""
 
+import copy
 import functools
 
 import gymnasium
@@ -7,8 +8,8 @@ import jax
 import numpy as np
 import pytest
 from gymnasium import spaces
-from gymnasium.vector import AutoresetMode
-from sample_envs import Counter, Echo
+from gymnasium.vector import AutoresetMode, SyncVectorEnv
+from sample_envs import Counter, Drawn, Echo
 from vector_parity import as_text, compare
 
 import envpool2
@@ -67,6 +68,34 @@ def test_text_goes_both_ways_as_padded_utf8():
         x = env.xla()
         echoed = jax.jit(x.step)(x.handle, {"word": obs["word"][::-1]})[1][0]
         assert [as_text(row) for row in echoed["word"]] == ["a", "é🙂"]
+
+
+@pytest.mark.parametrize("is_nested", [False, True])
+def test_observations_of_no_fixed_size_reach_the_host(is_nested):
+    graph = spaces.Graph(spaces.Box(0, 1, (2,)), spaces.Discrete(3))
+    either = spaces.OneOf([spaces.Discrete(2), spaces.Box(0, 1, (2,))])
+    parts = {"path": spaces.Sequence(spaces.Discrete(9)), "one": either, "cell": spaces.Discrete(9)}
+    space = spaces.Dict(parts) if is_nested else graph
+
+    def make_env():
+        return Drawn(copy.deepcopy(space), spaces.Discrete(2), "plain", "plain", {})
+
+    reference = SyncVectorEnv([make_env] * 3, autoreset_mode="SameStep")
+    with envpool2.from_gymnasium([make_env] * 3, autoreset_mode="SameStep", num_threads=1) as env:
+        assert env.observation_space == reference.observation_space
+        np.testing.assert_equal(env.reset(seed=0)[0], reference.reset(seed=0)[0])
+        episodes = 0
+        for _ in range(10):
+            ours, theirs = (each.step(np.zeros(3, int)) for each in (env, reference))
+            np.testing.assert_equal(ours[:4], theirs[:4])
+            np.testing.assert_equal(*([*each[4].get("final_obs", ())] for each in (ours, theirs)))
+            episodes += theirs[2].sum()
+        assert episodes > 0
+        rows = env.get_state()
+        env.reset()
+        np.testing.assert_equal(env.set_state(rows)[0], theirs[0])
+        with pytest.raises(TypeError, match="needs observations that are arrays of one size"):
+            env.xla()
 
 
 def test_a_text_is_never_cut_short():

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from gymnasium import spaces
 from gymnasium.vector import AutoresetMode
+from sample_envs import Counter, Echo
 from support import assert_same
 from vector_parity import compare
 
@@ -89,19 +90,15 @@ def test_an_id_keeps_its_registered_time_limit():
     assert np.flatnonzero(truncated).tolist() == [199]
 
 
-def with_observation_space(space):
-    return lambda: gymnasium.wrappers.TransformObservation(gymnasium.make("Taxi-v4"), str, space)
+PATHS = spaces.Dict(path=spaces.Sequence(spaces.Discrete(2)))
 
 
 @pytest.mark.parametrize(
     ("source", "options", "error", "message"),
     [
-        (
-            with_observation_space(spaces.Dict(path=spaces.Sequence(spaces.Discrete(2)))),
-            {},
-            TypeError,
-            "'path' is a Sequence",
-        ),
+        (Echo, {"env_kwargs": {"space": PATHS}}, TypeError, "action space at 'path' is a Sequence"),
+        (lambda: Counter(space=PATHS), {"env_type": "dm"}, TypeError, '"dm" needs.*a Sequence'),
+        (lambda: Counter(space=PATHS), {"on_error": "truncate"}, TypeError, "truncate. needs"),
         ("Cartpole-v1", {}, RuntimeError, "Did you mean: `CartPole`"),
         (lambda: 1 / 0, {}, RuntimeError, "ZeroDivisionError"),
         (lambda: 3, {}, RuntimeError, "expected a gymnasium.Env"),
