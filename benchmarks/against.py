@@ -49,6 +49,9 @@ class Comparison(Bench):
         self._measured: set[str] = set()
         self.changes: list[Change] = []
 
+    def has(self, path: str) -> bool:
+        return all((checkout / path).exists() for checkout in self._checkouts.values())
+
     def race(self, title: str, contenders: dict[str, Contender]) -> None:
         for case, contender in self._new_cases(title, contenders).items():
             with contextlib.ExitStack() as stack:

@@ -117,6 +117,10 @@ class Bench:
         self._seconds = seconds
         self.results: list[Result] = []
 
+    def has(self, path: str) -> bool:
+        """Whether every checkout that is measured has this file. An older one may not."""
+        return (ROOT / path).exists()
+
     def race(self, title: str, contenders: dict[str, Contender]) -> Result | None:
         """Each contender returns a `worker.Trial`. None if the title was not asked for."""
         if not self._only.search(title):
