@@ -1,0 +1,82 @@
+"""Pure envs, against a handle in the same autoreset mode and against envs written in JAX."""
+
+import importlib
+import itertools
+from typing import Any
+
+import numpy as np
+
+from benchmarks import drivers
+from benchmarks.harness import Bench, ours, peer
+from benchmarks.worker import Trial
+
+_MODE = {"autoreset_mode": "SameStep"}
+_CALLS = 16
+
+
+def scan(task_id: str, num_envs: int, length: int, **options: Any) -> Trial:
+    """Keeps what `drivers.scan` keeps."""
+    import jax
+
+    import envpool2
+
+    env = envpool2.make_pure(task_id, **options)
+    state, _ = env.reset(seed=np.arange(num_envs))
+    actions = jax.device_put(drivers.random_actions(env, length, num_envs))
+
+    def body(state: Any, action: Any) -> Any:
+        state, (obs, reward, *_) = env.step(state, action)
+        return state, (obs, reward)
+
+    rollout = jax.jit(lambda state, actions: jax.lax.scan(body, state, actions))
+
+    def trial() -> int:
+        nonlocal state
+        state, _ = jax.block_until_ready(rollout(state, actions))
+        return length * num_envs
+
+    return trial
+
+
+def jitted_step(task_id: str, num_envs: int) -> Trial:
+    import jax
+
+    import envpool2
+
+    env = envpool2.make_pure(task_id)
+    state, _ = env.reset(seed=np.arange(num_envs))
+    step = jax.jit(env.step)
+    actions = itertools.cycle(list(jax.device_put(drivers.random_actions(env, 64, num_envs))))
+
+    def trial() -> int:
+        nonlocal state
+        for action in itertools.islice(actions, _CALLS):
+            state, (obs, *_) = step(state, action)
+            obs.block_until_ready()
+        return _CALLS * num_envs
+
+    return trial
+
+
+def measure(bench: Bench) -> None:
+    gymnax_scan = importlib.import_module("benchmarks.suites.classic_control").gymnax_scan
+
+    rivals = {"CartPole-v1": {"gymnax": peer(gymnax_scan, "CartPole-v1", 4096)}}
+    for task_id, num_envs, length in [
+        ("CartPole-v1", 4096, 128),
+        ("MiniGrid-DoorKey-8x8-v0", 256, 128),
+        ("ALE/Pong-v5", 16, 32),
+        ("Hopper-v5", 32, 32),
+    ]:
+        contenders = {
+            "pure": ours(scan, task_id, num_envs, length),
+            "handle": ours(drivers.scan, "envpool2", task_id, num_envs, length=length, **_MODE),
+        }
+        title = f"{task_id}, {num_envs:,} envs, pure scan"
+        bench.race(title, contenders | rivals.get(task_id, {}))
+
+    from_python = {
+        "pure": ours(jitted_step, "CartPole-v1", 16),
+        "handle": ours(drivers.jitted_step, "envpool2", "CartPole-v1", 16, **_MODE),
+    }
+    bench.race("CartPole-v1, 16 envs, pure jit(step)", from_python)
