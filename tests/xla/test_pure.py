@@ -92,6 +92,15 @@ def test_a_fault_truncates_one_episode_as_in_a_pool(probe, mode):
         assert_same(tuple(results), replay(pool, actions))
 
 
+def test_a_reward_that_is_not_finite_is_a_fault():
+    env = envpool2.make_pure("MountainCarContinuous-v0")
+    state, _ = env.reset(seed=[0, 1])
+    # The cost of the action is its square, which float32 cannot hold.
+    _, (_, reward, _, truncated, info) = env.step(state, np.float32([[0], [3e38]]))
+    assert reward.tolist() == [0, 0]
+    assert truncated.tolist() == info["failed"].tolist() == [False, True]
+
+
 def test_bad_states_fail_and_spare_their_neighbours():
     env = envpool2.make_pure("CartPole-v1")
     good, _ = env.reset(seed=np.arange(300))

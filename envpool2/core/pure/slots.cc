@@ -1,6 +1,8 @@
 #include "envpool2/core/pure/slots.h"
 
+#include <cmath>
 #include <cstring>
+#include <limits>
 
 #include "envpool2/core/error.h"
 #include "envpool2/core/pure/pure_state.h"
@@ -32,6 +34,14 @@ bool Passes(Check check) {
   } catch (const Error&) {
     return false;
   }
+}
+
+template <typename T>
+bool AreFinite(const T* values, int32_t count) {
+  int found = 0;
+  for (int32_t i = 0; i < count; ++i)
+    found |= !(std::abs(values[i]) <= std::numeric_limits<T>::max());
+  return found == 0;
 }
 
 const void* Past(const void* array, size_t bytes) {
@@ -166,6 +176,14 @@ bool Slots::StageActions() {
   });
 }
 
+bool Slots::RewardsAreFinite() const {
+  const auto [arrays, narrow] = call_->results;
+  return narrow ? AreFinite(static_cast<const float*>(arrays[kReward]) + row_,
+                            count_)
+                : AreFinite(static_cast<const double*>(arrays[kReward]) + row_,
+                            count_);
+}
+
 bool Slots::Step() {
   const Autoreset autoreset = layout_.autoreset();
   if (!all_running_) {
@@ -180,6 +198,7 @@ bool Slots::Step() {
           episodes_.Step(tile(), masked ? running_ : nullptr, ResultsHere()))) {
     return false;
   }
+  if (!RewardsAreFinite()) return false;
   if (masked) RepeatEndings();
   return true;
 }

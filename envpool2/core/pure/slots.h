@@ -45,6 +45,7 @@ class Slots {
   Results ResultsHere();
   bool LoadProgress();
   bool StageActions();
+  bool RewardsAreFinite() const;
   void RepeatEndings();
 
   const PureTask& pure_;
