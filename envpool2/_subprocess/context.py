@@ -4,6 +4,7 @@ Registered envs and the script's names are fetched when they are first used. Mos
 loading them all would import every package that they mention.
 """
 
+import contextlib
 import os
 import pickle
 import sys
@@ -40,6 +41,14 @@ class Answers:
     def registered(self, env_id: str) -> EnvSpec:
         return gymnasium.registry[env_id]
 
+    def all_registered(self) -> dict[str, bytes]:
+        """Pickled one by one, so that the worker need not load them all."""
+        pickled = {}
+        for key, spec in list(gymnasium.registry.items()):
+            with contextlib.suppress(Exception):  # It matters only if somebody makes that env.
+                pickled[key] = pickles.to_worker(spec)
+        return pickled
+
     def in_script(self, name: str) -> Any:
         return getattr(sys.modules["__main__"], name)
 
@@ -59,6 +68,7 @@ class Parent:
         self._lock = threading.Lock()
         self._worker = os.getpid()
         self._specs: dict[str, EnvSpec] = {}
+        self._specs_for_children: dict[str, bytes] = {}
         self._own_main = sys.modules["__main__"]
 
     def ask(self, question: str, *arguments: Any) -> Any:
@@ -76,6 +86,11 @@ class Parent:
         """Raises if the user has made warnings errors."""
         self.ask("warn", topic, message)
 
+    def registered(self, env_id: str) -> EnvSpec:
+        if env_id in self._specs_for_children:
+            return pickles.from_pool(self._specs_for_children[env_id])
+        return self.ask("registered", env_id)
+
     def adopt(self, argv: list[str], specs: dict[str, list[Any]]) -> None:
         sys.argv = argv
         script = types.ModuleType("__main__")
@@ -85,10 +100,17 @@ class Parent:
         # A package that the parent has imported registers its ids here a second time.
         warnings.filterwarnings("ignore", ".*Overriding environment .* already in registry")
         self.restore_registry()
+        os.register_at_fork(before=self._fetch_specs_for_children)
 
     def restore_registry(self) -> None:
         """Importing a package may have replaced a spec that the user had changed."""
         gymnasium.registry.update(self._specs)
+
+    def _fetch_specs_for_children(self) -> None:
+        """A process that an env forks may make envs too, and cannot ask."""
+        if not self._specs_for_children:
+            with contextlib.suppress(RuntimeError, EOFError, OSError):
+                self._specs_for_children = self.ask("all_registered")
 
     def _fetch_from_script(self, name: str) -> Any:
         if name.startswith("__"):
@@ -112,6 +134,6 @@ class _LazySpec(EnvSpec):
         if name in _LISTED:
             return object.__getattribute__(self, name)
         parent, key = object.__getattribute__(self, "source")
-        spec = parent.ask("registered", key)
+        spec = parent.registered(key)
         self.__dict__, self.__class__ = vars(spec), type(spec)
         return getattr(self, name)

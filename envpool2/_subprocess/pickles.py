@@ -8,6 +8,7 @@ import collections
 import io
 import pickle
 import sys
+import types
 import weakref
 from typing import Any
 
@@ -16,6 +17,8 @@ import cloudpickle
 # A module, a qualified name, and a count among the classes of one pickle that share both.
 _Name = tuple[str, str, int]
 _known_classes: weakref.WeakValueDictionary[_Name, type] = weakref.WeakValueDictionary()
+# In a worker, the classes that have come by value.
+_received_classes: weakref.WeakSet[type] = weakref.WeakSet()
 
 
 def to_worker(value: Any) -> bytes:
@@ -23,19 +26,32 @@ def to_worker(value: Any) -> bytes:
     pickler = _RecordingPickler(file)
     pickler.dump(value)
     classes = dict(pickler.classes)
-    pickler.dump(classes)
+    pickler.dump((classes, dict(pickler.script_functions)))
     _known_classes.update(classes)
     return file.getvalue()
 
 
 def from_pool(data: bytes) -> Any:
-    """Loads what `to_worker` has made."""
+    """Loads what `to_worker` has made.
+
+    A class that comes a second time stays as it is, since the envs may keep state in it.
+    """
+    before = {cls: dict(vars(cls)) for cls in _received_classes}
     unpickler = pickle.Unpickler(io.BytesIO(data))
     value = unpickler.load()
-    for name, cls in unpickler.load().items():
+    classes, script_functions = unpickler.load()
+    # An env's own use of pickle finds the script's classes and functions by these names.
+    script = vars(sys.modules["__main__"])
+    for name, function in script_functions.items():
+        script.setdefault(name, function)
+    for name, cls in classes.items():
+        for attribute, old in before.get(cls, {}).items():
+            if vars(cls).get(attribute) is not old:
+                setattr(cls, attribute, old)
+        _received_classes.add(cls)
         _known_classes.setdefault(name, cls)
         if cls.__module__ == "__main__" and cls.__qualname__.isidentifier():
-            vars(sys.modules["__main__"]).setdefault(cls.__qualname__, cls)
+            script.setdefault(cls.__qualname__, cls)
     return value
 
 
@@ -76,6 +92,7 @@ class _RecordingPickler(cloudpickle.Pickler):
     def __init__(self, file: Any) -> None:
         super().__init__(file)
         self.classes: dict[_Name, type] = {}
+        self.script_functions: dict[str, types.FunctionType] = {}
         self._counts: collections.Counter[tuple[str, str]] = collections.Counter()
 
     def reducer_override(self, value: Any) -> Any:
@@ -84,4 +101,10 @@ class _RecordingPickler(cloudpickle.Pickler):
             name = value.__module__, value.__qualname__
             self.classes[*name, self._counts[name]] = value
             self._counts[name] += 1
+        elif (
+            isinstance(value, types.FunctionType)
+            and value.__module__ == "__main__"
+            and getattr(sys.modules["__main__"], value.__qualname__, None) is value
+        ):
+            self.script_functions[value.__qualname__] = value
         return reduced

@@ -53,8 +53,7 @@ class WorkerProcess:
 
     def __init__(self, answers: Answers, *shared_files: IO[bytes]) -> None:
         pairs = [socket.socketpair() for _ in range(3)]
-        self._sockets = [ours for ours, _ in pairs]
-        self.channel, calls, questions = self._sockets
+        self.channel, calls, questions = (ours for ours, _ in pairs)
         watched, held = os.pipe()
         self._watched, self._lifeline = io.FileIO(watched, "r"), io.FileIO(held, "w")
         with contextlib.ExitStack() as stack:
@@ -77,8 +76,11 @@ class WorkerProcess:
         self._done = threading.Event()
         _end_all_at_exit(os.getpid())
         _running.add(self)
-        _run_on_thread(self._make_calls, Connection(os.dup(calls.fileno())))
-        _run_on_thread(self._answer_questions, Connection(os.dup(questions.fileno())))
+        # A pool may have hundreds of workers, so each takes few descriptors. The threads close
+        # these two, after `_clean_up` has used them.
+        self._connections = Connection(calls.detach()), Connection(questions.detach())
+        _run_on_thread(self._make_calls, self._connections[0])
+        _run_on_thread(self._answer_questions, self._connections[1])
         _run_on_thread(self._supervise)
 
     def call(self, method: str, *arguments: Any) -> Future:
@@ -129,17 +131,18 @@ class WorkerProcess:
                 del call, message, result
 
     def _answer_questions(self, connection: Connection) -> None:
-        with connection, contextlib.suppress(EOFError, OSError):
-            while True:
-                question, arguments = connection.recv()
-                method = (
-                    self._closing if question == "closing" else getattr(self._answers, question)
-                )
-                try:
-                    answer = pickle.dumps((True, pickles.to_worker(method(*arguments))))
-                except Exception as error:
-                    answer = pickle.dumps((False, f"{type(error).__name__}: {error}"))
-                connection.send_bytes(answer)
+        with connection:
+            with contextlib.suppress(EOFError, OSError):
+                while True:
+                    connection.send_bytes(self._answer(*connection.recv()))
+            self._done.wait()
+
+    def _answer(self, question: str, arguments: tuple[Any, ...]) -> bytes:
+        method = self._closing if question == "closing" else getattr(self._answers, question)
+        try:
+            return pickle.dumps((True, pickles.to_worker(method(*arguments))))
+        except Exception as error:
+            return pickle.dumps((False, f"{type(error).__name__}: {error}"))
 
     def _closing(self, env_id: int | None) -> None:
         """The worker begins to close this env, or has closed them all."""
@@ -175,11 +178,11 @@ class WorkerProcess:
             return True
 
     def _clean_up(self) -> None:
-        for each in self._sockets:
-            with contextlib.suppress(OSError):
-                each.shutdown(socket.SHUT_RDWR)  # Wakes whoever waits for an answer.
         self._watched.close()
         self._lifeline.close()
+        for each in (self.channel, *self._connections):
+            with contextlib.suppress(OSError), socket.socket(fileno=os.dup(each.fileno())) as copy:
+                copy.shutdown(socket.SHUT_RDWR)  # Wakes whoever waits for an answer.
         with self._calls_lock:
             self._has_ended = True
             self._calls.put(None)
@@ -190,8 +193,8 @@ class WorkerProcess:
             _warn_of_losses([self])
 
     def __del__(self) -> None:
-        for each in getattr(self, "_sockets", ()):
-            each.close()
+        if hasattr(self, "channel"):
+            self.channel.close()
 
 
 class WorkerDied(RuntimeError):

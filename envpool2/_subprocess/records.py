@@ -32,7 +32,8 @@ NO_SEED = 2**128 - 1
 # What a record has before its fields. The pool writes the first three, and the worker the rest.
 _HEAD = [
     ("seed", "V16"),
-    # The size of a reset's pickled options, which are in a file of their own; 0 for none.
+    # The size of a reset's pickled options, which are in a file of their own; 0 for none, and
+    # -1 in an autoreset.
     ("options_bytes", np.int64),
     ("command", np.uint8),
     ("terminated", np.bool_),

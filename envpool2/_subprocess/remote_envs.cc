@@ -174,9 +174,9 @@ class RemoteEnvs {
       if (request.status != Status::kDone) continue;
       for (int32_t place : request.places) {
         const int slot = SlotOf(request.worker, place);
-        constexpr int64_t kNoOptions = 0;
+        constexpr int64_t kAutoreset = -1;  // Any other reset overwrites it.
         Write(slot, config_.head.command, &commands_[slot]);
-        Write(slot, config_.head.options_bytes, &kNoOptions);
+        Write(slot, config_.head.options_bytes, &kAutoreset);
         fill(slot - tile.first);
       }
       request.status = channel.Send(request.places);

@@ -14,6 +14,8 @@ MAX_RANK = 8
 # A space of missions does not say how long they get. BabyAI's stay below this.
 _LEAST_TEXT_BYTES = 512
 _ARRAY_SPACES = (spaces.Box, spaces.Discrete, spaces.MultiDiscrete, spaces.MultiBinary)
+# A Text may give a huge length to say that it has no limit.
+_MOST_TEXT_BYTES = 2**20
 
 
 @dataclass(frozen=True)
@@ -92,8 +94,8 @@ class SpaceTree(FieldTree):
         return indices, carried if any(leaf.is_text for leaf in self.leaves[first:]) else space
 
     def _box_for_text(self, space: spaces.Space) -> spaces.Box:
-        longest = 4 * getattr(space, "max_length", 0)
-        size = self._text_bytes or max(longest, _LEAST_TEXT_BYTES)
+        longest = 4 * int(getattr(space, "max_length", 0) or 0)
+        size = self._text_bytes or min(max(longest, _LEAST_TEXT_BYTES), _MOST_TEXT_BYTES)
         return spaces.Box(0, 255, (size,), np.uint8)
 
     def _field_of(self, space: spaces.Space, path: str) -> Field:

@@ -29,8 +29,12 @@ def room_for(pickled_bytes: int, record_bytes: int) -> int:
 def pickled_size(env: gymnasium.Env) -> int:
     """Stops early on a very large env. Raises if the env does not pickle."""
     counter = _Counter()
+    pickler = _MeasuringPickler(counter)
     with contextlib.suppress(_Counter.Full):
-        _EnvPickler(counter).dump(env)
+        pickler.dump(env)
+    while pickler.set_aside and counter.size <= _MOST_ROOM:
+        with contextlib.suppress(Exception):  # The env's own code may leave this out.
+            pickler.dump(pickler.set_aside.pop())
     return counter.size
 
 
@@ -117,6 +121,27 @@ def _lacks_its_state(cls: type) -> bool:
     """A subclass may replace EzPickle's way. Meta-World inherits one that restores too little."""
     own = (each for each in cls.__mro__ if issubclass(each, EzPickle) and each is not EzPickle)
     return not any(vars(each).keys() & {"__getstate__", "__reduce__"} for each in own)
+
+
+class _MeasuringPickler(_EnvPickler):
+    """Runs no env's own pickling code, which may harm an env that nobody wanted to save.
+
+    The attributes of such an env are set aside, to be measured in its place.
+    """
+
+    def __init__(self, file: Any) -> None:
+        super().__init__(file)
+        self.set_aside: list[Any] = []
+
+    def reducer_override(self, value: Any) -> Any:
+        reduced = super().reducer_override(value)
+        if isinstance(value, gymnasium.Env) and any(
+            getattr(type(value), hook) is not getattr(object, hook)
+            for hook in ("__getstate__", "__reduce__", "__reduce_ex__")
+        ):
+            self.set_aside.extend(vars(value).values())
+            return object, ()
+        return reduced
 
 
 class _Counter:

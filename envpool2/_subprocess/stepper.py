@@ -1,5 +1,7 @@
 """Carries out the commands that the native pool has written to a worker's records."""
 
+import functools
+import inspect
 import os
 import traceback
 from typing import Any
@@ -27,6 +29,7 @@ class Stepper:
         options_file: int,
     ) -> None:
         self._envs, self._writer, self._states = envs, writer, states
+        self._has_defaults = [_can_reset_without_arguments(env) for env in envs]
         self._action_tree = layout.action
         self._actions = [*zip(layout.columns(records, "action"), layout.action.leaves, strict=True)]
         self._commands, self._seeds = records["command"], records["seed"]
@@ -77,10 +80,13 @@ class Stepper:
         return None
 
     def _reset(self, place: int, seed: int | None) -> tuple[Any, ...]:
-        options = None
-        if size := self._options_bytes[place]:
+        size, options = self._options_bytes[place], None
+        if size > 0:
             options = pickles.from_pool(os.pread(self._options_file, size, 0))
-        result = self._envs[place].reset(seed=seed, options=options)
+        if size < 0 and seed is None and self._has_defaults[place]:
+            result = self._envs[place].reset()  # As in Gymnasium's autoreset.
+        else:
+            result = self._envs[place].reset(seed=seed, options=options)
         if not isinstance(result, tuple | list) or len(result) != 2:
             raise ValueError("reset must return (obs, info)")
         return result[0], 0.0, False, False, result[1]
@@ -96,3 +102,24 @@ class Stepper:
             alone = (self._write([p], [r]) for p, r in zip(places, results, strict=True))
             return {place: why for failures in alone for place, why in failures.items()}
         return {}
+
+
+def _can_reset_without_arguments(env: gymnasium.Env) -> bool:
+    """A wrapper may pass on just what it was given, so every layer counts."""
+    cls: type = type(env)
+    if not _reset_has_defaults(cls):
+        return False
+    inner = getattr(env, "env", None) if isinstance(env, gymnasium.Wrapper) else None
+    return not isinstance(inner, gymnasium.Env) or _can_reset_without_arguments(inner)
+
+
+@functools.cache
+def _reset_has_defaults(cls: Any) -> bool:
+    """So may a subclass, to its base."""
+    try:
+        for each in cls.__mro__:
+            if "reset" in vars(each):
+                inspect.signature(each.reset).bind("self")
+    except (TypeError, ValueError):
+        return False
+    return True

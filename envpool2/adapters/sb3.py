@@ -76,14 +76,21 @@ class PoolVecEnv(_base.VecEnv):
         self._pool.close()
 
     def get_images(self) -> Sequence[np.ndarray | None]:
-        return self._pool.render() or [None] * self.num_envs
+        frames = self._pool.render() if self._pool.render_mode else None
+        return frames or [None] * self.num_envs
 
     def has_attr(self, attr_name: str) -> bool:
         return all(attributes_of(self._pool).has(attr_name, self._ids(None)))
 
     def get_attr(self, attr_name: str, indices: _base.VecEnvIndices = None) -> list[Any]:
-        """An attribute of Python envs, or a parameter or an option of native ones."""
-        return attributes_of(self._pool).get(attr_name, self._ids(indices))
+        """An attribute of Python envs, a parameter of native ones, or an option of either."""
+        ids, spec = self._ids(indices), self._pool.spec
+        try:
+            return attributes_of(self._pool).get(attr_name, ids)
+        except AttributeError:
+            if spec is None or attr_name not in spec.kwargs:
+                raise
+            return [spec.kwargs[attr_name]] * len(ids)
 
     def set_attr(self, attr_name: str, value: Any, indices: _base.VecEnvIndices = None) -> None:
         """Sets an attribute of Python envs, or a parameter of native ones."""

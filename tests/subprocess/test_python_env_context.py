@@ -1,12 +1,15 @@
 """What an env finds in its worker: the parent's context, its seeds and its threads."""
 
+import contextlib
 import functools
 import random
 import warnings
 
+import gymnasium
 import jax
 import numpy as np
 import pytest
+from gymnasium.vector import SyncVectorEnv
 from sample_envs import Counter
 from support import run_script
 
@@ -50,6 +53,75 @@ def test_a_worker_has_the_context_of_a_script_without_a_main_guard(tmp_path):
         assert envpool2.from_gymnasium("ByName-v0").reset()[0] == 2
     """)
     assert (done.stdout, done.stderr) == ("main ran\n", "")
+
+
+def test_a_process_that_an_env_forks_has_the_registry_and_the_script_s_functions():
+    run_script("""
+        import gymnasium, multiprocessing
+        gymnasium.register("Short-v0", gymnasium.spec("Taxi-v4").entry_point, max_episode_steps=9)
+        gymnasium.register("Unused-v0", "unused:Unused", kwargs={"lock": threading.Lock()})
+        def limit_of(env_id):
+            return gymnasium.make(env_id).spec.max_episode_steps
+        def make_env():
+            env = gymnasium.make("CartPole-v1")
+            with multiprocessing.get_context("fork").Pool(1) as helpers:
+                env.limits = helpers.map(limit_of, ["Short-v0", "FrozenLake-v1"])
+            return env
+        assert envpool2.from_gymnasium(make_env).get_attr("limits") == ([9, 100],)
+    """)
+
+
+def test_a_class_keeps_its_state_in_the_worker_when_it_is_sent_again():
+    class Level:
+        resets = 0
+
+    class Counting(Counter):
+        def reset(self, *, seed=None, options=None):
+            Level.resets += 1
+            return np.array([Level.resets / 8]), {}
+
+    with envpool2.from_gymnasium(Counting) as env:
+        env.reset()
+        env.set_attr("level", Level())
+        assert env.reset()[0] == 2 / 8
+        assert env.reset(options={"level": Level()})[0] == 3 / 8
+
+
+@pytest.mark.parametrize("mode", ["NextStep", "SameStep"])
+def test_an_autoreset_leaves_the_defaults_of_reset_to_the_env(mode):
+    class Reseeding(Counter):
+        length = 1
+
+        def reset(self, *, seed=42, options=None):
+            super().reset(seed=seed)
+            return self.np_random.random(1), {}
+
+    def run(env):
+        with contextlib.closing(env):
+            first = [env.reset(seed=0)[0], env.reset()[0]]
+            return [*first, *(env.step(np.zeros(1, int))[0] for _ in range(4))]
+
+    np.testing.assert_array_equal(
+        run(envpool2.from_gymnasium(Reseeding, autoreset_mode=mode)),
+        run(SyncVectorEnv([Reseeding], autoreset_mode=mode)),
+    )
+
+
+def test_an_autoreset_gives_none_to_a_reset_without_defaults():
+    class Demanding(Counter):
+        length = 1
+
+        def reset(self, seed, options):
+            return super().reset(seed=seed)
+
+    class Passing(gymnasium.Wrapper):
+        def reset(self, **arguments):
+            return self.env.reset(**arguments)
+
+    with envpool2.from_gymnasium(lambda: Passing(Demanding()), autoreset_mode="SameStep") as env:
+        env.reset(seed=1)
+        env.step([0])
+        assert env.get_attr("given_seed") == (None,)
 
 
 @pytest.mark.parametrize("own_choice", [None, "2"])

@@ -110,3 +110,14 @@ def test_nothing_outlives_the_parent_though_a_forked_child_does(fork, is_hung, i
             assert is_running(child)
         finally:
             os.kill(child, signal.SIGKILL)
+
+
+def test_a_worker_takes_few_descriptors():
+    """With the usual limit of 1024, a machine with 128 CPUs can then have a worker for each."""
+    run_script(f"""{RECORDER}
+    def count(): return len(os.listdir("/proc/self/fd"))
+    first = envpool2.from_gymnasium(Recorder)
+    before = count()
+    second = envpool2.from_gymnasium(Recorder, num_envs=2, num_threads=2)
+    assert count() - before <= 1 + 2 * 6, count() - before
+    """)

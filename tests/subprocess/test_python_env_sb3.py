@@ -75,3 +75,14 @@ def test_attributes_wrappers_and_nested_info_are_forwarded():
     model = PPO("MlpPolicy", env, device="cpu")
     assert evaluate_policy(model, env, n_eval_episodes=1, warn=False) == (3, 0)
     env.close()
+
+
+def test_a_pool_without_a_render_mode_has_no_images_and_an_id_has_its_options():
+    env = pooled([Masked])
+    assert env.get_images() == [None]
+    env.close()
+    env = pooled("FrozenLake-v1")
+    assert env.get_attr("map_name") == ["4x4"]
+    with pytest.raises(AttributeError, match="map_nmae"):
+        env.get_attr("map_nmae")
+    env.close()

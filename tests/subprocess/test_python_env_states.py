@@ -138,3 +138,23 @@ def test_an_env_that_no_longer_pickles_keeps_its_episode():
         with pytest.raises(RuntimeError, match="does not pickle"):
             env.get_state()
         assert env.step([0])[4]["elapsed_step"] == 1
+
+
+def test_an_env_s_own_pickling_code_runs_only_when_it_is_saved():
+    class Disconnecting(Counter):
+        def __init__(self):
+            super().__init__()
+            self.connection, self.map = threading.Lock(), np.zeros(2**16, np.uint8)
+
+        def __getstate__(self):
+            self.connection = None
+            return vars(self)
+
+        def is_connected(self):
+            return self.connection is not None
+
+    with envpool2.from_gymnasium(lambda: gymnasium.Wrapper(Disconnecting())) as env:
+        env.reset()
+        assert env.call("is_connected") == (True,)
+        assert env.get_state().shape[1] > 2**17
+        assert env.call("is_connected") == (False,)

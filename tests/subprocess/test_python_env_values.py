@@ -98,6 +98,12 @@ def test_observations_of_no_fixed_size_reach_the_host(is_nested):
             env.xla()
 
 
+def test_a_text_of_no_real_limit_gets_a_mebibyte():
+    with counters(space=spaces.Text(2**62), observation=lambda t: "page") as env:
+        obs = env.reset()[0]
+    assert obs.shape == (2, 2**20) and as_text(obs[0]) == "page"
+
+
 def test_a_text_is_never_cut_short():
     with counters(
         space=spaces.Text(9), observation=lambda t: "abcd" + "e" * t, text_bytes=4
