@@ -119,7 +119,7 @@ def test_no_other_env_notices_and_xla_equals_the_host(task_id):
         results, expected = env.step(bad[i]), plain.step(good[i])
         assert_same(row(results[:4], [0, 2]), row(expected[:4], [0, 2]))
         if good.dtype != np.float64:  # With x64 off, such actions are rounded.
-            assert_same(row(tuple(jitted), i), results[:4])
+            assert_same(jax.tree.map(lambda leaf, i=i: leaf[i], tuple(jitted)), results[:4])
 
 
 @each_mode
