@@ -59,6 +59,8 @@ def jitted_step(task_id: str, num_envs: int) -> Trial:
 
 
 def measure(bench: Bench) -> None:
+    if not bench.has("envpool2/_pure/env.py"):
+        return
     gymnax_scan = importlib.import_module("benchmarks.suites.classic_control").gymnax_scan
 
     rivals = {"CartPole-v1": {"gymnax": peer(gymnax_scan, "CartPole-v1", 4096)}}

@@ -129,9 +129,8 @@ class PoolEnv(VectorEnv):
         ids = inputs.env_id_array(env_id)
         states, rows = to_numpy(state), self._rows(ids)
         check_states(states, (rows,), self._host.spec.state_bytes)
-        loaded = self._host.native.set_state(
-            np.ascontiguousarray(states), ids, *host_seeds(seed, rows)
-        )
+        seeds, has_seed = (None, None) if seed is None else host_seeds(seed, rows)
+        loaded = self._host.native.set_state(np.ascontiguousarray(states), ids, seeds, has_seed)
         obs, *_, info = self._finish(loaded)
         return obs, info
 

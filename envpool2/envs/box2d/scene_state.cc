@@ -51,13 +51,13 @@ bool Moves(const b2Fixture* fixture) {
 
 // The patched engine's classes name this as a friend.
 struct b2StateAccess {
-  static BodyState StateOf(const b2Body& body) {
-    return {.centre = body.m_sweep.c,
-            .velocity = body.m_linearVelocity,
-            .angle = body.m_sweep.a,
-            .spin = body.m_angularVelocity,
-            .sleep_time = body.m_sleepTime,
-            .is_awake = body.IsAwake()};
+  static void GetState(const b2Body& body, BodyState& state) {
+    state.centre = body.m_sweep.c;
+    state.angle = body.m_sweep.a;
+    state.velocity = body.m_linearVelocity;
+    state.spin = body.m_angularVelocity;
+    state.sleep_time = body.m_sleepTime;
+    state.is_awake = body.IsAwake();
   }
 
   static void SetState(b2Body& body, const BodyState& state) {
@@ -89,7 +89,8 @@ struct b2StateAccess {
   }
 
   // Oldest first: the solver's order follows from the order of creation.
-  static void SaveContacts(const b2World& world, ByteWriter& out) {
+  __attribute__((noinline)) static void SaveContacts(const b2World& world,
+                                                     ByteWriter& out) {
     out.Put<uint16_t>(world.GetContactCount());
     const b2Contact* contact = world.GetContactList();
     while (contact && contact->m_next) contact = contact->m_next;
@@ -107,7 +108,8 @@ struct b2StateAccess {
     }
   }
 
-  static void LoadContacts(Scene& scene, ByteReader& in) {
+  __attribute__((noinline)) static void LoadContacts(Scene& scene,
+                                                     ByteReader& in) {
     b2ContactManager& manager = scene.world_->m_contactManager;
     while (b2Contact* contact = manager.m_contactList) {
       contact->m_flags &= ~b2Contact::e_touchingFlag;  // Tells no listener.
@@ -138,7 +140,8 @@ struct b2StateAccess {
 
   // The ids of the tree's leaves order new contacts. Its shape decides in which
   // order they are freed, and so which ids the next episode gets.
-  static void SaveTree(const b2World& world, ByteWriter& out) {
+  __attribute__((noinline)) static void SaveTree(const b2World& world,
+                                                 ByteWriter& out) {
     const b2DynamicTree& tree = world.m_contactManager.m_broadPhase.m_tree;
     out.Put<uint16_t>(tree.m_nodeCapacity);
     SaveBranch(tree.m_nodes, tree.m_root, out);
@@ -171,7 +174,7 @@ struct b2StateAccess {
           is_taken_(nodes_.size()),
           is_placed_(scene.fixtures_.size()) {}
 
-    void Load() {
+    __attribute__((noinline)) void Load() {
       const int root = TakeBranch(b2_nullNode, 0);
       const int used = 2 * static_cast<int>(is_placed_.size()) - 1;
       RequireValid(num_taken_ == used, "tree");
@@ -288,7 +291,7 @@ __attribute__((flatten)) void Scene::Snapshot(Archive& archive) {
   const int count = limits_.moving_bodies;
   std::array<BodyState, SceneLimits::kMostMovingBodies> bodies;
   archive.Each("bodies", count, [&](int i) {
-    if (archive.saving()) bodies.at(i) = b2StateAccess::StateOf(*moving_.at(i));
+    if (archive.saving()) b2StateAccess::GetState(*moving_.at(i), bodies.at(i));
     bodies.at(i).Snapshot(archive);
   });
   archive.Each(nullptr, count - 1, [&](int i) {

@@ -13,6 +13,7 @@ from envpool2.sim.mujoco.opengl import needing_opengl
 class Renderer:
     def __init__(self, task_id: str, options: dict[str, Any]) -> None:
         given = {name: value for name, value in options.items() if value is not None}
+        del given["engine"]  # Ours alone.
         if "xml_file" in options:
             given["xml_file"] = str(model_path(options["xml_file"]))
         with needing_opengl(), warnings.catch_warnings():

@@ -89,7 +89,8 @@ class Columns {
         lines_(lines_per_column_ * kColumns),
         generators_(num_envs) {}
 
-  void Reset(const ep2_tile& tile, const ep2_reset_args& args) {
+  __attribute__((flatten)) void Reset(const ep2_tile& tile,
+                                      const ep2_reset_args& args) {
     for (int i = 0; i < args.num_rows; ++i) {
       const int slot = tile.first + args.rows[i];
       Pcg64& generator = generators_[slot];
