@@ -243,8 +243,7 @@ void Execute(const Call& call) {
   Pool& pool = issuer->pool();
   if (pool.layout().signature() != call.signature) {
     Throw(Fault::kValue, "the handle is of a ", pool.task().entry().id,
-          " pool whose task, shapes, autoreset mode or on_error are not those "
-          "that this "
+          " pool whose task, shapes or autoreset mode are not those that this "
           "function was made for");
   }
   const auto [selection, strict] = issuer->Decode(rows, count);
