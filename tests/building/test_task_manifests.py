@@ -1,6 +1,7 @@
 """Each family's tasks.json, which the build writes and the registry reads."""
 
 import importlib
+import json
 import shutil
 from pathlib import Path
 
@@ -38,7 +39,8 @@ def test_the_manifest_lists_what_the_library_registers(name):
     family.entry(next(iter(family.task_ids())))  # Loads what the library links to.
     entries = _core.load_family(str(family.folder / "libbaseline.so"))
     assert list(family.task_ids()) == [entry.id for entry in entries]
-    assert all(family.attributes(entry.id) == entry.attributes() for entry in entries)
+    for entry in entries:  # JSON gives a tuple back as a list.
+        assert family.attributes(entry.id) == json.loads(json.dumps(entry.attributes()))
 
 
 def test_a_plugin_has_attributes_without_a_manifest(probe):
