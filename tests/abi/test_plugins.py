@@ -9,7 +9,7 @@ import envpool2
 from envpool2.testing import check_task
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def corridor(tmp_path_factory):
     folder = tmp_path_factory.mktemp("plugin") / "déjà vu"
     folder.mkdir()

@@ -66,7 +66,7 @@ def test_missions_pass_through_jit_and_decode():
 def test_an_env_of_up_to_16_by_16_counts_at_most_8_kb():
     for task_id in ("MiniGrid-DoorKey-16x16-v0", "MiniGrid-Dynamic-Obstacles-16x16-v0"):
         spec = resolve(task_id, {})
-        assert 16 * 16 < spec.task.bytes_per_env(spec.autoreset) <= 8000
+        assert 16 * 16 < spec.task.bytes_per_env(spec.autoreset, spec.error_mode) <= 8000
 
 
 def test_options_take_the_references_forms():
