@@ -101,10 +101,11 @@ class _RecordingPickler(cloudpickle.Pickler):
             name = value.__module__, value.__qualname__
             self.classes[*name, self._counts[name]] = value
             self._counts[name] += 1
-        elif (
-            isinstance(value, types.FunctionType)
-            and value.__module__ == "__main__"
-            and getattr(sys.modules["__main__"], value.__qualname__, None) is value
-        ):
+        elif isinstance(value, types.FunctionType) and _is_named_by_script(value):
             self.script_functions[value.__qualname__] = value
         return reduced
+
+
+def _is_named_by_script(function: types.FunctionType) -> bool:
+    named = getattr(sys.modules["__main__"], function.__qualname__, None)
+    return function.__module__ == "__main__" and named is function
