@@ -79,7 +79,8 @@ define sanitize
 	cd build/bazel-bin && cp --parents envpool2/_subprocess/libbaseline.so \
 	    $(2:%=envpool2/envs/%/lib*.so) $(CURDIR)/build/$1
 	LD_PRELOAD="$$(c++ -print-file-name=lib$1.so) $$(c++ -print-file-name=libstdc++.so)" \
-	    ASAN_OPTIONS=detect_leaks=0 TSAN_OPTIONS=halt_on_error=1 OPENBLAS_NUM_THREADS=1 \
+	    ASAN_OPTIONS=detect_leaks=0 OPENBLAS_NUM_THREADS=1 \
+	    TSAN_OPTIONS=halt_on_error=1:suppressions=$(CURDIR)/tests/native/tsan_suppressions.txt \
 	    PYTHONPATH=$(CURDIR)/build/$1 $(BIN)/python -P $(PYTEST) --capture=sys \
 	    -m 'not gpu and not long' tests/native $3
 endef
