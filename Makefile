@@ -2,6 +2,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 export ENVPOOL2_WERROR ?= 1
+# Python compiles only the modules that are used, and keeps them: the tests start many processes.
+unexport PYTHONDONTWRITEBYTECODE
 PIP_INSTALL := -m pip install --quiet --no-compile
 PYTEST := -m pytest -q -n auto --maxprocesses 8 --dist worksteal
 # With ccache, the wheel of test-installed reuses the objects of the build in place.

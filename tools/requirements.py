@@ -32,7 +32,9 @@ def requirements(kind: str) -> list[str]:
         floors["jaxlib"] = floors["jax"]
         return [f"{name}=={floors[name]}" for name in ("jax", "jaxlib", "gymnasium")]
     if kind == "newest":
-        return [*DEPENDENCIES, "build", "pytest", "pytest-timeout", "pytest-xdist", "flatbuffers"]
+        shared = ("pytest", "flatbuffers", "ml-dtypes")
+        tools = [line for line in of_extra("test") if line.startswith(shared)]
+        return [*DEPENDENCIES, "build", *tools]
     if kind in ("old-gym", "gymnax-tests", "metaworld"):
         return of_extra(kind)
     return DEPENDENCIES + of_extra(kind)
