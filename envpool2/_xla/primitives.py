@@ -1,19 +1,17 @@
 """The JAX primitives behind `xla()`, with their rules. Only public JAX interfaces are used."""
 
-import functools
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import jax
-import jax.numpy as jnp
 import numpy as np
 from jax.experimental import io_callback
 from jax.extend.core import Primitive
-from jax.interpreters import ad, batching, mlir
+from jax.interpreters import batching, mlir
 
 from envpool2 import _core
-from envpool2._xla import sharding
+from envpool2._xla import rules, sharding
 
 
 @dataclass(frozen=True)
@@ -56,16 +54,6 @@ def _abstract_eval(handle: Any, *inputs: Any, call: CallType) -> tuple[list[Any]
     return [handle, *results], _EFFECTS
 
 
-@functools.partial(jax.jit, static_argnames="call")
-def _run_eagerly(*operands: jax.Array, call: CallType) -> list[jax.Array]:
-    return bind(call, *operands)
-
-
-def _evaluate(*operands: jax.Array, call: CallType) -> list[jax.Array]:
-    with jax.disable_jit(False):
-        return _run_eagerly(*operands, call=call)
-
-
 def _batch(
     operands: Sequence[jax.Array], axes: Sequence[int | None], *, call: CallType
 ) -> tuple[list[jax.Array], list[int]]:
@@ -81,32 +69,10 @@ def _batch(
             "would act on the same envs. Give each lane its own rows: make a larger pool and map "
             "over handle.reshape(lanes, envs_per_lane, -1)"
         )
-    lanes = operands[0].shape[axes[0]]
-    leading = [
-        jnp.broadcast_to(operand, (lanes, *operand.shape))
-        if axis is None
-        else jnp.moveaxis(operand, axis, 0)
-        for operand, axis in zip(operands, axes, strict=True)
-    ]
+    leading = rules.lanes_first(operands, axes)
+    lanes = leading[0].shape[0]
     results = bind(replace(call, rows=(lanes, *call.rows)), *leading)
     return results, [0] * len(results)
-
-
-def refuse_tangents(operation: str, primals: Sequence[jax.Array], tangents: Sequence[Any]) -> None:
-    for primal, tangent in zip(primals, tangents, strict=True):
-        if jnp.issubdtype(primal.dtype, jnp.floating) and not isinstance(tangent, ad.Zero):
-            raise TypeError(
-                f"envpool2's {operation} has no gradient: pass it "
-                "jax.lax.stop_gradient of the action or the parameters"
-            )
-
-
-def _differentiate(
-    primals: Sequence[jax.Array], tangents: Sequence[Any], *, call: CallType
-) -> tuple[list[jax.Array], list[Any]]:
-    refuse_tangents(call.operation, primals, tangents)
-    results = bind(call, *primals)
-    return results, [ad.Zero(jax.typeof(result).to_tangent_aval()) for result in results]
 
 
 def _lower_to_callback(context: Any, *operands: Any, call: CallType) -> Any:
@@ -142,12 +108,9 @@ def _define(operation: _core.Operation) -> Primitive:
     name = f"envpool2_{operation.name}"
     jax.ffi.register_ffi_target(name, _core.cpu_handler(operation), platform="cpu")
     jax.ffi.register_ffi_target(name, _core.cuda_handler(operation), platform="CUDA")
-    primitive = Primitive(name)
-    primitive.multiple_results = True
-    primitive.def_impl(_evaluate)
+    primitive = rules.new_primitive(name)
     primitive.def_effectful_abstract_eval(_abstract_eval)
     batching.primitive_batchers[primitive] = _batch
-    ad.primitive_jvps[primitive] = _differentiate
     mlir.register_lowering(primitive, _lower_to_callback)
     for platform in ("cpu", "cuda"):
         mlir.register_lowering(primitive, _lower_to_custom_call, platform=platform)

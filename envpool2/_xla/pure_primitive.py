@@ -3,22 +3,19 @@
 It has no effect, and every operand and result has the same leading axes: one entry for each env.
 """
 
-import functools
 import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import jax
-import jax.numpy as jnp
 import numpy as np
 from jax.extend.core import Primitive
 from jax.extend.mlir import ir
-from jax.interpreters import ad, batching, mlir
+from jax.interpreters import batching, mlir
 
 from envpool2 import _core
-from envpool2._xla import sharding
-from envpool2._xla.primitives import refuse_tangents
+from envpool2._xla import rules, sharding
 
 ArrayType = tuple[tuple[int, ...], np.dtype]
 
@@ -63,38 +60,13 @@ def _abstract_eval(*operands: Any, call: PureCall) -> list[Any]:
     ]
 
 
-@functools.partial(jax.jit, static_argnames="call")
-def _run_eagerly(*operands: jax.Array, call: PureCall) -> list[jax.Array]:
-    return bind(call, *operands)
-
-
-def _evaluate(*operands: jax.Array, call: PureCall) -> list[jax.Array]:
-    with jax.disable_jit(False):
-        return _run_eagerly(*operands, call=call)
-
-
 def _batch(
     operands: Sequence[jax.Array], axes: Sequence[int | None], *, call: PureCall
 ) -> tuple[list[jax.Array], list[int]]:
     """A batch of calls is one call on more envs."""
-    placed = list(zip(operands, axes, strict=True))
-    lanes = next(operand.shape[axis] for operand, axis in placed if axis is not None)
-    leading = [
-        jnp.broadcast_to(operand, (lanes, *operand.shape))
-        if axis is None
-        else jnp.moveaxis(operand, axis, 0)
-        for operand, axis in placed
-    ]
+    leading = rules.lanes_first(operands, axes)
     results = bind(replace(call, batch_axes=call.batch_axes + 1), *leading)
     return results, [0] * len(results)
-
-
-def _differentiate(
-    primals: Sequence[jax.Array], tangents: Sequence[Any], *, call: PureCall
-) -> tuple[list[jax.Array], list[Any]]:
-    refuse_tangents(call.operation, primals, tangents)
-    results = bind(call, *primals)
-    return results, [ad.Zero(jax.typeof(result).to_tangent_aval()) for result in results]
 
 
 def _lower_to_callback(context: Any, *operands: Any, call: PureCall) -> Any:
@@ -168,12 +140,9 @@ def _define() -> Primitive:
     jax.ffi.register_ffi_target(_NAME, _core.cpu_handler(_core.Operation.pure), platform="cpu")
     jax.ffi.register_ffi_target(_NAME, _core.cuda_handler(_core.Operation.pure), platform="CUDA")
     jax.ffi.register_ffi_target_as_batch_partitionable(_NAME)
-    primitive = Primitive(_NAME)
-    primitive.multiple_results = True
-    primitive.def_impl(_evaluate)
+    primitive = rules.new_primitive(_NAME)
     primitive.def_abstract_eval(_abstract_eval)
     batching.primitive_batchers[primitive] = _batch
-    ad.primitive_jvps[primitive] = _differentiate
     mlir.register_lowering(primitive, _lower_to_callback)
     for platform in ("cpu", "cuda"):
         mlir.register_lowering(primitive, _lower_to_custom_call, platform=platform)
