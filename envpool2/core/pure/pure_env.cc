@@ -10,6 +10,7 @@
 #include "envpool2/core/error.h"
 #include "envpool2/core/pure/pure_tile.h"
 #include "envpool2/core/threads/float_mode.h"
+#include "envpool2/core/threads/pieces.h"
 
 namespace ep2 {
 namespace {
@@ -67,40 +68,6 @@ class ThreadNumber {
 
 }  // namespace
 
-class PureEnv::Pieces final : public Work {
- public:
-  Pieces(PureEnv& env, const PureCall& call, CostMeter& cost,
-         int32_t rows_per_piece)
-      : env_(env), call_(call), cost_(cost), rows_per_piece_(rows_per_piece) {}
-
-  int32_t count() const { return (call_.rows - 1) / rows_per_piece_ + 1; }
-
-  void Do(int32_t piece) noexcept override try {
-    const int32_t begin = piece * rows_per_piece_;
-    const int32_t rows = std::min(rows_per_piece_, call_.rows - begin);
-    // The first piece pays for cold caches, so the second is the sample.
-    const bool timed =
-        piece == std::min(1, count() - 1) && cost_.WantsSample(call_.rows);
-    const Clock::time_point start = timed ? Clock::now() : Clock::time_point{};
-    env_.RunRows(call_, begin, begin + rows);
-    if (timed) cost_.Record(Clock::now() - start, rows);
-  } catch (...) {
-    if (!has_thrown_.exchange(true)) thrown_ = std::current_exception();
-  }
-
-  void Rethrow() const {
-    if (thrown_) std::rethrow_exception(thrown_);
-  }
-
- private:
-  PureEnv& env_;
-  const PureCall& call_;
-  CostMeter& cost_;
-  const int32_t rows_per_piece_;
-  std::atomic<bool> has_thrown_{false};
-  std::exception_ptr thrown_;
-};
-
 PureEnv::PureEnv(std::shared_ptr<const Task> task, const PoolSettings& settings,
                  Scheduler& scheduler)
     : pure_(std::move(task), settings), scheduler_(scheduler) {}
@@ -136,14 +103,18 @@ PureEnv& PureEnv::Find(uint64_t key) {
 void PureEnv::Run(const PureCall& call) {
   if (call.rows == 0) return;
   CostMeter& cost = costs_[static_cast<size_t>(call.operation)];
-  const bool share = cost.WorthSharing(call.rows);
-  const int32_t rows_per_piece =
-      share ? RoundUp(cost.RowsPerPiece(call.rows, scheduler_.num_threads()),
-                      pure_.task->tile_multiple())
-            : EP2_MAX_TILE;
-  Pieces pieces(*this, call, cost, rows_per_piece);
-  scheduler_.Run(pieces, pieces.count(), share, nullptr);
-  pieces.Rethrow();
+  std::atomic<bool> has_thrown{false};
+  std::exception_ptr thrown;
+  Pieces pieces(call.rows, cost, [&](int32_t begin, int32_t end) {
+    try {
+      RunRows(call, begin, end);
+    } catch (...) {
+      if (!has_thrown.exchange(true)) thrown = std::current_exception();
+    }
+  });
+  pieces.Run(scheduler_, pure_.task->tile_multiple(), /*may_share=*/true,
+             /*interrupted=*/nullptr);
+  if (thrown) std::rethrow_exception(thrown);
 }
 
 void PureEnv::RunRows(const PureCall& call, int32_t begin, int32_t end) {

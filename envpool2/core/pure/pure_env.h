@@ -31,8 +31,6 @@ class PureEnv {
   void Run(const PureCall& call);
 
  private:
-  class Pieces;
-
   // Where a thread leaves its slots between pieces. Threads that share a shelf
   // may find it empty, and then make slots anew.
   struct alignas(kAlignment) Shelf {

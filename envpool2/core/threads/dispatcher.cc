@@ -4,52 +4,9 @@
 #include <mutex>
 #include <utility>
 
+#include "envpool2/core/threads/pieces.h"
+
 namespace ep2 {
-namespace {
-
-template <typename OnTile>
-class TiledWork final : public Work {
- public:
-  TiledWork(const Selection& selection, int32_t rows_per_piece, bool gather,
-            CostMeter& cost, OnTile on_tile)
-      : selection_(selection),
-        rows_per_piece_(rows_per_piece),
-        gather_(gather),
-        cost_(cost),
-        on_tile_(on_tile) {}
-
-  int32_t pieces() const {
-    return (selection_.rows() + rows_per_piece_ - 1) / rows_per_piece_;
-  }
-  Failures& failures() { return failures_; }
-
-  void Do(int32_t piece) noexcept override {
-    const int32_t begin = piece * rows_per_piece_;
-    const int32_t end = std::min(begin + rows_per_piece_, selection_.rows());
-    // The first piece pays for cold caches, so the second is the sample.
-    const bool timed = piece == std::min(1, pieces() - 1) &&
-                       cost_.WantsSample(selection_.rows());
-    const Clock::time_point start = timed ? Clock::now() : Clock::time_point{};
-    selection_.ForEachTile(begin, end, gather_, [this](const TileRows& rows) {
-      const Failures failures = on_tile_(rows);
-      if (failures.empty()) return;
-      std::lock_guard lock(mutex_);
-      failures_.insert(failures_.end(), failures.begin(), failures.end());
-    });
-    if (timed) cost_.Record(Clock::now() - start, end - begin);
-  }
-
- private:
-  const Selection& selection_;
-  const int32_t rows_per_piece_;
-  const bool gather_;
-  CostMeter& cost_;
-  OnTile on_tile_;
-  std::mutex mutex_;
-  Failures failures_;
-};
-
-}  // namespace
 
 Dispatcher::Dispatcher(const Task& task, const ResultLayout& layout,
                        const PoolSettings& settings, const Seeds& first_seeds,
@@ -73,13 +30,22 @@ int32_t Dispatcher::RowsPerPiece(const CostMeter& cost, int32_t rows) const {
 template <typename OnTile>
 bool Dispatcher::Spread(const Selection& selection, CostMeter& cost,
                         InterruptCheck interrupted, OnTile on_tile) {
-  const int32_t rows = selection.rows();
-  const bool share = !remote_ && cost.WorthSharing(rows);
-  const int32_t rows_per_piece =
-      share ? RowsPerPiece(cost, rows) : EP2_MAX_TILE;
-  TiledWork work(selection, rows_per_piece, tile_multiple_ > 1, cost, on_tile);
-  if (!scheduler_.Run(work, work.pieces(), share, interrupted)) return false;
-  if (!work.failures().empty()) ThrowFailures(std::move(work.failures()));
+  std::mutex mutex;
+  Failures failures;
+  const auto visit = [&](const TileRows& rows) {
+    const Failures failed = on_tile(rows);
+    if (failed.empty()) return;
+    std::lock_guard lock(mutex);
+    failures.insert(failures.end(), failed.begin(), failed.end());
+  };
+  Pieces pieces(selection.rows(), cost, [&](int32_t begin, int32_t end) {
+    selection.ForEachTile(begin, end, /*gather=*/tile_multiple_ > 1, visit);
+  });
+  if (!pieces.Run(scheduler_, tile_multiple_, /*may_share=*/!remote_,
+                  interrupted)) {
+    return false;
+  }
+  if (!failures.empty()) ThrowFailures(std::move(failures));
   return true;
 }
 
