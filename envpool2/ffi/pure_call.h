@@ -1,13 +1,15 @@
 // One XLA call of a pure env. The call's signature is the env's key, and its
 // extras are a PureOperation.
 //
-//   Operation  Inputs                       Outputs
-//   reset      seed, parameters             state, failed, view
-//   step       state, the action's fields   body, failed, all columns but
-//   env_id observe    state                        failed, view reseed state,
-//   seed                  body set_params state, parameters            state
-//   to_rows    state                        stored rows
-//   from_rows  stored rows                  state
+//   Operation   Inputs                  Outputs
+//
+//   reset       seed, parameters        state, failed, view
+//   step        state, action's fields  body, failed, columns but env_id
+//   observe     state                   failed, view
+//   reseed      state, seed             body
+//   set_params  state, parameters       state
+//   to_rows     state                   stored rows
+//   from_rows   stored rows             state
 //
 // A state is its body and, if the task has any, its parameters, both as uint32.
 // A seed is four uint32. "Parameters" are an array for each: bool to keep it,

@@ -92,13 +92,22 @@ def test_a_fault_truncates_one_episode_as_in_a_pool(probe, mode):
         assert_same(tuple(results), replay(pool, actions))
 
 
-def test_a_reward_that_is_not_finite_is_a_fault():
-    env = envpool2.make_pure("MountainCarContinuous-v0")
-    state, _ = env.reset(seed=[0, 1])
+@pytest.mark.filterwarnings("ignore:env 1 failed")
+@pytest.mark.parametrize("x64", [False, True])
+def test_a_reward_that_its_dtype_cannot_hold_is_a_fault_as_with_a_handle(x64):
+    task_id = "MountainCarContinuous-v0"
+    env = envpool2.make_pure(task_id)
+    pool = started(task_id, num_envs=2, autoreset_mode="SameStep", on_error="truncate")
     # The cost of the action is its square, which float32 cannot hold.
-    _, (_, reward, _, truncated, info) = env.step(state, np.float32([[0], [3e38]]))
-    assert reward.tolist() == [0, 0]
-    assert truncated.tolist() == info["failed"].tolist() == [False, True]
+    actions = np.float32([[0], [3e38]])
+    with _x64(x64):
+        x = pool.xla()
+        _, expected = x.step(x.handle, actions)
+        _, (*results, info) = env.step(env.reset(seed=[0, 1])[0], actions)
+        assert_same(tuple(results), expected[:4])
+    assert np.isfinite(results[1]).all()
+    assert info["failed"].tolist() == expected[4]["failed"].tolist() == [False, not x64]
+    assert ["too large for float32" in cause for _, cause in pool.failures()] == [True] * (not x64)
 
 
 def test_bad_states_fail_and_spare_their_neighbours():

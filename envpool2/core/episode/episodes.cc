@@ -23,6 +23,8 @@ Episodes::Episodes(const Task& task, const ResultLayout& layout,
       layout_(layout),
       max_steps_(settings.max_episode_steps > 0 ? settings.max_episode_steps
                                                 : INT32_MAX),
+      checks_rewards_(settings.checks_rewards ||
+                      settings.on_error == OnError::kTruncate),
       envs_(task.Create(settings.num_envs)),
       actions_(task.spec().action, settings.num_envs),
       seeder_(settings.num_envs, first_seeds),

@@ -100,6 +100,7 @@ class Episodes {
   const Task& task_;
   const ResultLayout& layout_;
   const int32_t max_steps_;
+  const bool checks_rewards_;
   Task::Envs envs_;
   ActionTable actions_;
   Seeder seeder_;

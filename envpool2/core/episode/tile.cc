@@ -238,8 +238,10 @@ void Episodes::Tile::Advance(const uint8_t* live, const uint8_t* mask) {
   entry_.advance(envs(), &tile_, &args);
 
   const bool shaped = owner_.task_.spec().shapes_reward;
-  if (recovery_) FailRowsNotFinite(live, reward_);
-  if (recovery_ && shaped) FailRowsNotFinite(live, raw_reward_);
+  if (owner_.checks_rewards_) {
+    FailRowsNotFinite(live, reward_);
+    if (shaped) FailRowsNotFinite(live, raw_reward_);
+  }
   ZeroIdleRows(mask, reward_);
   if (shaped) ZeroIdleRows(mask, raw_reward_);
   earned_ = shaped ? raw_reward_ : reward_;

@@ -14,12 +14,11 @@
 namespace ep2 {
 namespace {
 
-EP2_HOT_LOOP bool AllFinite(const uint8_t* __restrict live,
+EP2_HOT_LOOP bool AllWithin(double limit, const uint8_t* __restrict live,
                             const double* __restrict values, int rows) {
   int64_t found = 0;
   for (int i = 0; i < rows; ++i) {
-    found |=
-        live[i] & !(std::abs(values[i]) <= std::numeric_limits<double>::max());
+    found |= live[i] & !(std::abs(values[i]) <= limit);
   }
   return found == 0;
 }
@@ -55,10 +54,16 @@ void Episodes::Tile::RefuseUnfitRows(uint8_t* live, const uint8_t* mask) {
 
 void Episodes::Tile::FailRowsNotFinite(const uint8_t* live,
                                        const double* rewards) {
-  if (AllFinite(live, rewards, rows_.count)) return;
+  // What counts is the number that the caller would get.
+  const double limit = results_.narrow ? std::numeric_limits<float>::max()
+                                       : std::numeric_limits<double>::max();
+  if (AllWithin(limit, live, rewards, rows_.count)) return;
   for (int i = 0; i < rows_.count; ++i) {
-    if (!live[i] || std::isfinite(rewards[i]) || Failed(i)) continue;
-    failures_.push_back({rows_.Env(i), Join("its reward is ", rewards[i])});
+    if (!live[i] || std::abs(rewards[i]) <= limit || Failed(i)) continue;
+    const char* why =
+        std::isfinite(rewards[i]) ? ", too large for float32" : "";
+    failures_.push_back(
+        {rows_.Env(i), Join("its reward is ", rewards[i], why)});
   }
 }
 

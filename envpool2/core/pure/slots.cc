@@ -1,8 +1,6 @@
 #include "envpool2/core/pure/slots.h"
 
-#include <cmath>
 #include <cstring>
-#include <limits>
 
 #include "envpool2/core/error.h"
 #include "envpool2/core/pure/pure_state.h"
@@ -11,8 +9,9 @@
 namespace ep2 {
 namespace {
 
-PoolSettings WithEnvs(PoolSettings settings, int32_t num_envs) {
+PoolSettings ForSlots(PoolSettings settings, int32_t num_envs) {
   settings.num_envs = settings.batch_size = num_envs;
+  settings.checks_rewards = true;
   return settings;
 }
 
@@ -36,14 +35,6 @@ bool Passes(Check check) {
   }
 }
 
-template <typename T>
-bool AreFinite(const T* values, int32_t count) {
-  int found = 0;
-  for (int32_t i = 0; i < count; ++i)
-    found |= !(std::abs(values[i]) <= std::numeric_limits<T>::max());
-  return found == 0;
-}
-
 const void* Past(const void* array, size_t bytes) {
   return array ? static_cast<const std::byte*>(array) + bytes : nullptr;
 }
@@ -53,7 +44,7 @@ const void* Past(const void* array, size_t bytes) {
 Slots::Slots(const PureTask& pure, const ResultLayout& layout, int32_t capacity)
     : pure_(pure),
       layout_(layout),
-      episodes_(*pure.task, layout, WithEnvs(pure.settings, capacity),
+      episodes_(*pure.task, layout, ForSlots(pure.settings, capacity),
                 UnusedFirstSeeds(), unused_log_),
       columns_(layout.columns().size()),
       actions_(pure.task->spec().action.count) {
@@ -176,14 +167,6 @@ bool Slots::StageActions() {
   });
 }
 
-bool Slots::RewardsAreFinite() const {
-  const auto [arrays, narrow] = call_->results;
-  return narrow ? AreFinite(static_cast<const float*>(arrays[kReward]) + row_,
-                            count_)
-                : AreFinite(static_cast<const double*>(arrays[kReward]) + row_,
-                            count_);
-}
-
 bool Slots::Step() {
   const Autoreset autoreset = layout_.autoreset();
   if (!all_running_) {
@@ -198,7 +181,6 @@ bool Slots::Step() {
           episodes_.Step(tile(), masked ? running_ : nullptr, ResultsHere()))) {
     return false;
   }
-  if (!RewardsAreFinite()) return false;
   if (masked) RepeatEndings();
   return true;
 }

@@ -45,7 +45,6 @@ class Slots {
   Results ResultsHere();
   bool LoadProgress();
   bool StageActions();
-  bool RewardsAreFinite() const;
   void RepeatEndings();
 
   const PureTask& pure_;

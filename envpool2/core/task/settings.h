@@ -27,6 +27,9 @@ struct PoolSettings {
   // choice.
   std::vector<uint64_t> format_1_digests;
   OnError on_error = OnError::kRaise;
+  // A reward that is not finite fails its env, as it always does with
+  // kTruncate.
+  bool checks_rewards = false;
 };
 
 }  // namespace ep2
