@@ -44,6 +44,7 @@ class RandomRobot:
         self.is_explicit = self.integrator != "implicitfast"
         self.has_cable = seed % 4 == 1
         self.scalar_joints, self.ball_joints, self.bodies, self.round_geoms = [], [], [], []
+        self.free_joints = []
         in_fluid = self.is_explicit and self.chance()
         option = element(
             "option",
@@ -65,6 +66,8 @@ class RandomRobot:
         trees = [self.body(depth=2, is_root=True)]
         if self.is_explicit and self.chance():
             trees.append(self.body(depth=0, is_root=True))
+        if seed % 2:
+            post = element("body", post, name="mocap", mocap="true", quat=[5, 0, 1, 0])
         world = element(
             "worldbody", floor, post, element("site", name="hook", pos=[0, 0, 1]), *trees
         )
@@ -100,7 +103,9 @@ class RandomRobot:
         common |= {"frictionloss": 0.2 * self.chance(0.3)}
         if kind == "ball":
             self.ball_joints.append(name)
-            return element("joint", **common)
+            if self.chance(0.7):
+                common |= {"range": [0, 20], "margin": rng.choice([0, 0.02])}
+            return element("joint", stiffness=rng.uniform(0, 2), **common, **self.softness("limit"))
         self.scalar_joints.append(name)
         reach = 15 if kind == "hinge" else 0.05
         if self.chance(0.7):
@@ -112,11 +117,15 @@ class RandomRobot:
             springref=reach / 2, **common, **self.softness("limit"),
         )  # fmt: skip
 
+    def free_joint(self):
+        self.free_joints.append(f"free{len(self.free_joints)}")
+        return element("joint", name=self.free_joints[-1], type="free", stiffness=3 * self.chance())
+
     def body(self, depth, is_root=False):
         rng, name = self.rng, f"body{len(self.bodies)}"
         self.bodies.append(name)
         if is_root:
-            joints = ["<freejoint/>"] if self.chance(0.7) else [self.joint("slide")]
+            joints = [self.free_joint()] if self.chance(0.7) else [self.joint("slide")]
         else:
             options = [["hinge"], ["hinge"], ["slide", "hinge"], ["ball"], []]
             kinds = options[rng.integers(5 if len(self.scalar_joints) > 1 else 3)]
@@ -183,6 +192,10 @@ class RandomRobot:
                 gaintype="affine", gainprm=[1, 0.3, -0.1],
             ),
             element("position", tendon="sum", kp=2, kv=0.1 * self.is_explicit),
+            *(
+                element("motor", joint=joint, gear=rng.normal(size=6))
+                for joint in self.ball_joints[:1] + self.free_joints[:1]
+            ),
         )  # fmt: skip
 
     def sensors(self):
@@ -193,10 +206,20 @@ class RandomRobot:
         for kind in FRAME_SENSORS:
             target = {"objtype": rng.choice(["body", "xbody", "geom", "site"])}
             sensors.append(element(f"frame{kind}", objname=rng.choice(self.bodies), **target))
+            if not kind.endswith("acc"):
+                target |= {"reftype": rng.choice(["body", "site"]), "refname": "body2"}
+                sensors.append(element(f"frame{kind}", objname=rng.choice(self.bodies), **target))
+        deepest = {"reduce": "mindist", "data": "found dist pos normal"}
+        sensors += [
+            element("contact", geom1=rng.choice(self.bodies), geom2="floor", **deepest),
+            element("contact", body2=rng.choice(self.bodies), **deepest),
+            element("contact", subtree1="body1", num=2),
+            element("magnetometer", site="body1"),
+        ]
         sensors += [element(f"joint{x}", joint=joint) for x in ("pos", "vel", "actuatorfrc")]
         sensors += [element(f"tendon{x}", tendon="sum") for x in ("pos", "vel")]
         sensors += [element(f"actuator{x}", actuator="servo") for x in ("pos", "vel", "frc")]
-        sensors += [element(f"subtree{x}", body="body1") for x in ("com", "linvel")]
+        sensors += [element(f"subtree{x}", body="body1") for x in ("com", "linvel", "angmom")]
         sensors += [
             element(f"ball{x}", joint=y) for x in ("quat", "angvel") for y in self.ball_joints
         ]

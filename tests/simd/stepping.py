@@ -30,8 +30,7 @@ def step_in_lanes(model, request, states, steps, target=None):
             return np.full(count, steps)
         if name in states:
             return states[name].reshape(count, -1)[:, index]
-        name = name.removeprefix("model.")
-        return np.full(count, getattr(model.opt if name == "gravity" else model, name).flat[index])
+        return np.full(count, array_of(model, name).flat[index])
 
     inputs = np.array([column(*item) for item in layout.inputs])
     outputs = np.empty((len(layout.outputs), count))
@@ -50,19 +49,33 @@ def exactly_solved(model):
     model = copy.copy(model)
     model.opt.solver = mujoco.mjtSolver.mjSOL_NEWTON
     model.opt.tolerance, model.opt.iterations = 1e-14, 200
+    model.opt.ls_iterations = 100
     return model
 
 
 def step_in_libmujoco(model, request, states, steps):
-    data, results = mujoco.MjData(model), []
+    model, data, results = copy.copy(model), mujoco.MjData(model), []
     for env in range(len(states["qpos"])):
+        for name in (x for x in states if x.startswith("model.")):
+            array_of(model, name).flat = states[name][env]
+        if request.varying:
+            mujoco.mj_setConst(model, data)
         data.time = states["time"][env, 0]
-        for name in (*STATE[1:], "ctrl"):
-            getattr(data, name)[:] = states[name][env]
-        mujoco.mj_step(model, data, steps)
+        for name in (*STATE[1:], "ctrl", *request.inputs):
+            getattr(data, name).flat = states[name][env]
+        if steps:
+            mujoco.mj_step(model, data, steps)
+        if request.forwards:
+            mujoco.mj_forward(model, data)
         mujoco.mj_rnePostConstraint(model, data)
+        mujoco.mj_subtreeVel(model, data)
         results.append(snapshot(data, (*STATE, *request.fields)))
     return stack(results)
+
+
+def array_of(model, name):
+    name = name.removeprefix("model.")
+    return getattr(model.opt if name == "gravity" else model, name)
 
 
 def snapshot(data, names):

@@ -1,5 +1,6 @@
 """The kernels against libmujoco, on random robots."""
 
+import copy
 import dataclasses
 
 import mujoco
@@ -8,25 +9,36 @@ import pytest
 
 from envpool2.sim.mujoco.simd.codegen.machine_code import host_target
 from envpool2.sim.mujoco.simd.physics.fields import DYNAMIC_FIELDS, KINEMATIC_FIELDS
+from envpool2.sim.mujoco.simd.physics.support import VARIABLE_ARRAYS
 from envpool2.sim.mujoco.simd.request import Request
 from simd.random_models import FLAGS, RandomRobot
-from simd.stepping import exactly_solved, step_in_lanes, step_in_libmujoco, visit_states
+from simd.stepping import (
+    array_of,
+    exactly_solved,
+    stack,
+    step_in_lanes,
+    step_in_libmujoco,
+    visit_states,
+)
 
 STEPS = 3
 # Between them they have each integrator, joint and pair of shapes.
-QUICK_SEEDS = (0, 1, 5)
+QUICK_SEEDS = (3, 1, 11)
 
 
-def request_for(robot):
+def request_for(robot, **more):
     fields = {*KINEMATIC_FIELDS, *DYNAMIC_FIELDS, "sensordata"}
+    if not more.get("forwards"):
+        # After mj_step, mj_rnePostConstraint mixes the new velocity into these.
+        fields -= {"cacc", "cfrc_int"}
     if robot.has_cable:
-        fields.remove("cfrc_ext")
-    return Request(fields=tuple(sorted(fields)), senses_forces=True)
+        fields -= {"cfrc_ext", "cfrc_int"}
+    return Request(fields=tuple(sorted(fields)), senses_forces=True, **more)
 
 
-def assert_agrees(model, request, states):
-    ours = step_in_lanes(model, request, states, STEPS)
-    theirs = step_in_libmujoco(exactly_solved(model), request, states, STEPS)
+def assert_agrees(model, request, states, steps=STEPS):
+    ours = step_in_lanes(model, request, states, steps)
+    theirs = step_in_libmujoco(exactly_solved(model), request, states, steps)
     computed = ours.pop("deferred")[:, 0] == 0
     assert computed.mean() > 0.95
     for name, values in theirs.items():
@@ -51,6 +63,52 @@ def test_random_robots_agree_and_meet_every_kind_of_contact():
 def test_many_random_robots_agree_with_each_flag(seed):
     robot = RandomRobot(seed, disabled=FLAGS[seed % 40 :][:1])
     assert_agrees(robot.model, request_for(robot), visit_states(robot.model, 600, STEPS)[0])
+
+
+def own_models(model, names, count):
+    """A row of each array for each env, with what mj_setConst derives from them."""
+    rng, rows = np.random.default_rng(0), []
+    for _ in range(count):
+        own = copy.copy(model)
+        for name in names:
+            values = array_of(own, name)
+            varied = values[:, :-1] if "solimp" in name else values
+            varied *= rng.uniform(0.9, 1.1, varied.shape)
+            if name.endswith(("quat", "axis")):
+                values /= np.linalg.norm(values, axis=1, keepdims=True)
+        own.body_pos[0], own.body_ipos[0] = 0, 0
+        mujoco.mj_setConst(own, mujoco.MjData(own))
+        rows.append({f"model.{name}": array_of(own, name).ravel().copy() for name in names})
+    return stack(rows)
+
+
+@pytest.mark.parametrize(
+    "seed", [3, *(pytest.param(seed, marks=pytest.mark.long) for seed in range(200, 212))]
+)
+def test_envs_have_their_own_arrays_forces_and_mocap_poses(seed):
+    robot, rng = RandomRobot(seed), np.random.default_rng(0)
+    model, (states, _) = robot.model, visit_states(robot.model, 120, STEPS)
+    # With these the model could have a feature that implicitfast refuses.
+    fixed = () if robot.is_explicit else ("tendon_damping", "actuator_gainprm", "actuator_biasprm")
+    varying = tuple(name for name in VARIABLE_ARRAYS if name not in fixed)
+    sizes = {"qfrc_applied": model.nv, "xfrc_applied": 6 * model.nbody}
+    sizes |= {"mocap_pos": 3 * model.nmocap, "mocap_quat": 4 * model.nmocap}
+    states |= {name: rng.normal(0, 0.2, (120, size)) for name, size in sizes.items()}
+    states |= own_models(model, varying, 120)
+    request = request_for(robot, varying=varying, inputs=tuple(sizes), forwards=True)
+    for steps in (0, STEPS):
+        assert_agrees(model, request, states, steps)
+
+
+def test_an_env_with_its_own_power_of_impedance_is_deferred():
+    model = mujoco.MjModel.from_xml_string("""
+        <mujoco><worldbody>
+          <body><joint range="1 2"/><geom size=".1"/></body>
+        </worldbody></mujoco>""")
+    states, _ = visit_states(model, 2, 1)
+    states["model.jnt_solimp"] = np.array([[0.8, 0.9, 0.01, 0.5, power] for power in (2, 3)])
+    results = step_in_lanes(model, Request(varying=("jnt_solimp",)), states, 1)
+    assert results["deferred"][:, 0].tolist() == [0, 1]
 
 
 def test_the_flags_are_all_that_mujoco_has():

@@ -49,13 +49,10 @@ CASES = {
         for flag in ("override", "sleep", "diagexact", "speculative", "primalnoslip")
     },
     "sphere-box collisions .geom 'hand' and geom 1": {"world": '<geom type="box" size="1 1 1"/>'},
-    "mocap": {"world": '<body mocap="true"/>'},
     "gravity compensation": {"body": 'gravcomp="1"'},
     "polynomial stiffness": {"joint": 'stiffness="1 2"'},
     "polynomial damping": {"joint": 'damping="1 2"'},
     "plastic": {"joint": 'stiffness="1" springyield="1"'},
-    "springs on ball": {"joint": 'type="ball" stiffness="1"'},
-    "limits on ball joints .joint 'elbow'": {"joint": 'type="ball" range="0 30"'},
     "fractional power": {"geom": 'solimp=".9 .95 .001 .5 3"'},
     "adhesion": {"geom": 'adhesion="1"'},
     "surface velocity": {"geom": 'surfacevel="1 0 0 0 0 0"'},
@@ -72,11 +69,11 @@ CASES = {
     "actearly": actuator('general joint="elbow" dyntype="filter" actearly="true"'),
     "damping in actuators": actuator('motor joint="elbow" damping="1"'),
     "delays": actuator('motor joint="elbow" delay=".01" nsample="8"'),
-    "actuators on ball": {"joint": 'type="ball"'} | actuator('motor joint="elbow"'),
+    "other than motors on ball": {"joint": 'type="ball"'} | actuator('position joint="elbow"'),
     "rangefinder sensors": sensor('rangefinder site="tip"'),
-    "reference frame": sensor(
-        'framepos objtype="site" objname="tip" reftype="site" refname="hook"'
-    ),
+    "contact sensors with the data 'force'": sensor('contact geom1="hand" data="force"'),
+    "than the deepest": sensor('contact geom1="hand" data="dist"'),
+    "contact sensors in a site": sensor('contact site="tip"'),
     "implicitfast in a fluid": {"option": f'{FAST} density="1"'},
     "implicitfast with damped tendons": {"option": FAST, "rest": tendon('damping="1"')},
     "implicitfast with a free body": {"option": FAST, "joint": 'type="free"'},
@@ -92,3 +89,14 @@ def test_a_feature_is_refused_by_name(name):
     model = mujoco.MjModel.from_xml_string(XML.format(**NOTHING | CASES[name]))
     with pytest.raises(UnsupportedError, match=name):
         write_program(model, REQUEST)
+
+
+def test_an_array_that_cannot_vary_is_refused_by_name():
+    model = mujoco.MjModel.from_xml_string(XML.format(**NOTHING))
+    with pytest.raises(UnsupportedError, match="a body_gravcomp for each env"):
+        write_program(model, Request(varying=("cam_pos", "body_gravcomp")))
+
+
+def test_a_request_may_accept_a_solver_that_stops_early():
+    model = mujoco.MjModel.from_xml_string(XML.format(**NOTHING | CASES["iterations below"]))
+    assert write_program(model, Request(ignores_iterations=True)).body

@@ -28,9 +28,12 @@ OptionValue Describe(Request request, const mjModel& model) {
       {"model", OptionValue::Bytes(BytesOf(model))},
       {"fields", request.fields},
       {"varying", request.varying},
+      {"inputs", request.inputs},
       {"refreshes", request.refreshes},
+      {"forwards", request.forwards},
       {"senses_forces", request.senses_forces},
       {"defers_collisions", request.defers_collisions},
+      {"ignores_iterations", request.ignores_iterations},
   });
 }
 

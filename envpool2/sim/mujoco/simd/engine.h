@@ -21,9 +21,12 @@ struct Request {
   std::vector<std::string> fields;
   // Besides those that per-env parameters change.
   std::vector<std::string> varying = {};
+  std::vector<std::string> inputs = {};
   bool refreshes = false;
+  bool forwards = false;
   bool senses_forces = false;
   bool defers_collisions = false;
+  bool ignores_iterations = false;
 };
 
 // Some rows of a tile.

@@ -100,6 +100,14 @@ void Kernel::AddInput(const std::string& name, Link link) {
     steps_vector = link.vector;
   } else if (name == "ctrl") {
     controls.push_back(link);
+  } else if (name == "qfrc_applied") {
+    qfrc_applied.push_back(link);
+  } else if (name == "xfrc_applied") {
+    xfrc_applied.push_back(link);
+  } else if (name == "mocap_pos") {
+    mocap_pos.push_back(link);
+  } else if (name == "mocap_quat") {
+    mocap_quat.push_back(link);
   } else if (name == "model.gravity") {
     gravity.push_back(link);
   } else {

@@ -45,7 +45,7 @@ struct Kernel {
   int inputs = 0;
   int steps_vector = 0;
   std::array<Links, StateArrays::kParts> state_inputs;
-  Links controls, gravity;
+  Links controls, qfrc_applied, xfrc_applied, mocap_pos, mocap_quat, gravity;
   std::vector<ModelArray> model_arrays;
 
   // Outputs. The items of `field_outputs` are places in that buffer.

@@ -1,10 +1,11 @@
 """A model's step as machine code, compiled once and then found in memory or on disk.
 
 A kernel is a C function that takes a workspace, aligned to the size of a vector. Its inputs are
-items of mjData's time, qpos, qvel, act, qacc_warmstart and ctrl, items of the varying arrays of the
-model as "model.<name>", and "steps", which is at least 1 and the same in all lanes. Its outputs are
-the new state, the fields that were asked for, and "deferred". A lane in which that is not zero has
-met something rare, such as divergence: its outputs mean nothing, and libmujoco must take its step.
+items of mjData's time, qpos, qvel, act, qacc_warmstart, ctrl and the request's `inputs`, items of
+the varying arrays of the model as "model.<name>", and "steps". That is the same in all lanes, and
+at least 1 unless the request `forwards`. Its outputs are the new state, the fields that were asked
+for, and "deferred". A lane in which that is not zero has met something rare, such as divergence:
+its outputs mean nothing, and libmujoco must take its step.
 """
 
 import dataclasses

@@ -26,18 +26,41 @@ Lanes::Lanes(const Kernel& kernel, const mjModel& shared)
 }
 
 void Lanes::EnterWithControls(int lane, const mjModel& model,
-                              const StateArrays& state) {
+                              const StateArrays& state, const Inputs& inputs) {
   const auto parts = state.parts();
   for (size_t part = 0; part < parts.size(); ++part) {
     Put(lane, kernel_.state_inputs[part], parts[part]);
   }
   Put(lane, kernel_.controls, ControlsOf(lane));
+  PutInputs(lane, model, inputs);
   if (&model == &shared_ && has_shared_model_[lane]) return;
   has_shared_model_[lane] = &model == &shared_;
   Put(lane, kernel_.gravity, model.opt.gravity);
   for (const Kernel::ModelArray& input : kernel_.model_arrays) {
     Put(lane, input.links, model.*input.array);
   }
+}
+
+void Lanes::PutInputs(int lane, const mjModel& model, const Inputs& inputs) {
+  const auto put_force = [&](const Links& links, const double* given) {
+    for (const Link link : links) {
+      At(lane, link.vector) = given ? given[link.item] : 0;
+    }
+  };
+  const auto put_pose = [&](const Links& links, const double* given,
+                            const double* of_bodies, int width) {
+    if (given) return Put(lane, links, given);
+    const int* ids = model.body_mocapid;
+    for (const Link link : links) {
+      const auto body =
+          std::find(ids, ids + model.nbody, link.item / width) - ids;
+      At(lane, link.vector) = of_bodies[body * width + link.item % width];
+    }
+  };
+  put_force(kernel_.qfrc_applied, inputs.qfrc_applied);
+  put_force(kernel_.xfrc_applied, inputs.xfrc_applied);
+  put_pose(kernel_.mocap_pos, inputs.mocap_pos, model.body_pos, 3);
+  put_pose(kernel_.mocap_quat, inputs.mocap_quat, model.body_quat, 4);
 }
 
 void Lanes::Step(int used, int steps) {
@@ -55,9 +78,7 @@ void Lanes::Step(int used, int steps) {
 }
 
 const mjData* Lanes::Leave(int lane, const StateArrays& state) {
-  if (workspace_[kernel_.deferred_vector * kernel_.lanes + lane] != 0) {
-    return nullptr;
-  }
+  if (At(lane, kernel_.deferred_vector) != 0) return nullptr;
   const auto parts = state.parts();
   for (size_t part = 0; part < parts.size(); ++part) {
     Take(lane, kernel_.state_outputs[part], parts[part]);

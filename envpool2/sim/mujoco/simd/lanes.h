@@ -15,6 +15,15 @@
 
 namespace ep2::physics::simd {
 
+// Arrays as in mjData, of which the kernel reads those in Request::inputs.
+// Null stands for no force, or for the poses that the model gives.
+struct Inputs {
+  const double* qfrc_applied = nullptr;
+  const double* xfrc_applied = nullptr;
+  const double* mocap_pos = nullptr;
+  const double* mocap_quat = nullptr;
+};
+
 class Lanes {
  public:
   Lanes(const Kernel& kernel, const mjModel& shared);
@@ -23,10 +32,10 @@ class Lanes {
   // Null controls are zeros.
   template <typename Control>
   void Enter(int lane, const mjModel& model, const StateArrays& state,
-             const Control* controls) {
+             const Control* controls, const Inputs& inputs) {
     double* ctrl = ControlsOf(lane);
     for (int i = 0; i < shared_.nu; ++i) ctrl[i] = controls ? controls[i] : 0;
-    EnterWithControls(lane, model, state);
+    EnterWithControls(lane, model, state, inputs);
   }
 
   // Envs have entered the first `used` lanes.
@@ -43,8 +52,12 @@ class Lanes {
   };
 
   void EnterWithControls(int lane, const mjModel& model,
-                         const StateArrays& state);
+                         const StateArrays& state, const Inputs& inputs);
+  void PutInputs(int lane, const mjModel& model, const Inputs& inputs);
   double* ControlsOf(int lane) { return controls_.data() + lane * shared_.nu; }
+  double& At(int lane, int vector) {
+    return workspace_[vector * kernel_.lanes + lane];
+  }
   void Put(int lane, const Links& links, const double* from);
   void Take(int lane, const Links& links, double* to) const;
 
@@ -65,8 +78,8 @@ struct Lane {
 
   template <typename Control>
   void Enter(const mjModel& model, const StateArrays& state,
-             const Control* controls) const {
-    lanes.Enter(index, model, state, controls);
+             const Control* controls, const Inputs& inputs = {}) const {
+    lanes.Enter(index, model, state, controls, inputs);
   }
   const mjData* Leave(const StateArrays& state) const {
     return lanes.Leave(index, state);

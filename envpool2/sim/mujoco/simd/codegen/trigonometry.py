@@ -1,8 +1,8 @@
-"""Sine and cosine from sums and products alone, so that every processor gives the same bits."""
+"""Trigonometry from basic arithmetic alone, so that every processor gives the same bits."""
 
 import math
 
-from envpool2.sim.mujoco.simd.codegen.values import Real, Value
+from envpool2.sim.mujoco.simd.codegen.values import Real, Value, sqrt
 
 # Pi in two parts. The first has 33 bits, so its product with a number of half turns is exact.
 _PI_HEAD = float.fromhex("0x1.921fb544p+1")
@@ -12,6 +12,8 @@ _ROUNDER = 1.5 * 2.0**52
 # Within a quarter turn, the next term of either series is below 3e-16.
 _SINE_SERIES = [(-1) ** k / math.factorial(2 * k + 1) for k in range(10)]
 _COSINE_SERIES = [(-1) ** k / math.factorial(2 * k) for k in range(11)]
+# For an eighth of that angle.
+_ARCTANGENT_SERIES = [(-1) ** k / (2 * k + 1) for k in range(11)]
 
 
 def polynomial(coefficients: list[float], x: Real) -> Real:
@@ -36,3 +38,11 @@ def sine_and_cosine(angle: Real) -> tuple[Real, Real]:
 
 def _nearest_integer(real: Real) -> Real:
     return (real + _ROUNDER) - _ROUNDER
+
+
+def angle_of(sine: Real, cosine: Real) -> Real:
+    """For an angle within a quarter turn of zero."""
+    tangent = sine / (1 + cosine)
+    for _ in range(2):
+        tangent = tangent / (1 + sqrt(1 + tangent * tangent))
+    return 8 * tangent * polynomial(_ARCTANGENT_SERIES, tangent * tangent)

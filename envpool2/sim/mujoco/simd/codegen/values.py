@@ -100,6 +100,11 @@ def is_constant(real: Real, number: float) -> bool:
     return not isinstance(real, Value) and real == number
 
 
+def is_certain(mask: Mask) -> bool:
+    """Whether it is known to be true while the program is written."""
+    return not isinstance(mask, Value) and bool(mask)
+
+
 def select(mask: Mask, if_true: Real, if_false: Real) -> Real:
     """Chooses in each lane. The choices may be arrays."""
     if not isinstance(mask, Value):

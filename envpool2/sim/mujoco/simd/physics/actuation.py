@@ -5,19 +5,30 @@ import math
 import mujoco
 
 from envpool2.sim.mujoco.simd.codegen.values import Real, clip, select
-from envpool2.sim.mujoco.simd.physics.algebra import TINY, Array, dot, zeros
+from envpool2.sim.mujoco.simd.physics.algebra import TINY, Array, axis_and_angle, dot, zeros
 from envpool2.sim.mujoco.simd.physics.kinematics import Poses
-from envpool2.sim.mujoco.simd.physics.model import Model
+from envpool2.sim.mujoco.simd.physics.model import FREE, HINGE, SLIDE, Model
 from envpool2.sim.mujoco.simd.physics.tendons import Length, joint_length, tendon_length
 
 
 def transmission(poses: Poses, actuator: int) -> Length:
     model = poses.model
-    on_tendon = model.actuator_trntype[actuator] == mujoco.mjtTrn.mjTRN_TENDON
-    length = (tendon_length if on_tendon else joint_length)(
-        poses, model.actuator_trnid[actuator][0]
-    )
-    return length.scaled(model.actuator_gear[actuator, 0])
+    target, gear = model.actuator_trnid[actuator][0], model.actuator_gear[actuator]
+    if model.actuator_trntype[actuator] == mujoco.mjtTrn.mjTRN_TENDON:
+        return tendon_length(poses, target).scaled(gear[0])
+    if model.jnt_type[target] in (HINGE, SLIDE):
+        return joint_length(poses, target).scaled(gear[0])
+    jacobian, dof = zeros(model.nv), model.jnt_dofadr[target]
+    if model.jnt_type[target] == FREE:
+        jacobian[dof : dof + 6] = gear
+        return Length(0.0, jacobian)
+    jacobian[dof : dof + 3] = gear[:3]
+    axis, angle = axis_and_angle(poses.qpos[model.jnt_qposadr[target] :][:4])
+    return Length(dot(axis, gear[:3]) * angle, jacobian)
+
+
+def actuator_speed(poses: Poses, actuator: int, qvel: Array) -> Real:
+    return transmission(poses, actuator).speed(qvel) if poses.model.has("actuation") else 0.0
 
 
 class Actuation:

@@ -9,8 +9,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from envpool2.sim.mujoco.simd.codegen.trigonometry import sine_and_cosine
-from envpool2.sim.mujoco.simd.codegen.values import Real, Value, maximum, sqrt
+from envpool2.sim.mujoco.simd.codegen.trigonometry import angle_of, sine_and_cosine
+from envpool2.sim.mujoco.simd.codegen.values import Real, Value, maximum, select, sqrt
 
 Array: TypeAlias = Any
 
@@ -70,6 +70,17 @@ def quaternion_product(a: Array, b: Array) -> Array:
 def quaternion_about(axis: Array, angle: Real) -> Array:
     sine, cosine = sine_and_cosine(angle * 0.5)
     return join([cosine], axis * sine)
+
+
+def conjugate(quaternion: Array) -> Array:
+    return join(quaternion[:1], -quaternion[1:])
+
+
+def axis_and_angle(quaternion: Array) -> tuple[Array, Real]:
+    """The angle is from 0 to pi."""
+    unit = normalized(quaternion)
+    axis = normalized(unit[1:]) * select(unit[0] < 0, -1.0, 1.0)
+    return axis, 2 * angle_of(norm(unit[1:]), abs(unit[0]))
 
 
 def matrix_of(quaternion: Array) -> Array:

@@ -3,9 +3,18 @@
 import mujoco
 
 from envpool2.sim.mujoco.simd.codegen.trigonometry import polynomial
-from envpool2.sim.mujoco.simd.codegen.values import Mask, Real, minimum, select
-from envpool2.sim.mujoco.simd.physics.algebra import Array, zeros
+from envpool2.sim.mujoco.simd.codegen.values import (
+    Mask,
+    Real,
+    is_certain,
+    is_constant,
+    maximum,
+    minimum,
+    select,
+)
+from envpool2.sim.mujoco.simd.physics.algebra import Array, axis_and_angle, zeros
 from envpool2.sim.mujoco.simd.physics.kinematics import Poses
+from envpool2.sim.mujoco.simd.physics.model import BALL
 from envpool2.sim.mujoco.simd.physics.rows import HOLDS, PUSHES, Rows
 from envpool2.sim.mujoco.simd.physics.softness import Softness
 from envpool2.sim.mujoco.simd.physics.tendons import Length, joint_length, tendon_length
@@ -27,7 +36,7 @@ class JointConstraints:
                     self._add_equality(equality)
         if model.has("constraint", "frictionloss"):
             for dof in range(model.nv):
-                if model.dof_frictionloss[dof] > 0:
+                if not is_constant(model.dof_frictionloss[dof], 0):
                     self._add_friction_loss(dof)
         if model.has("constraint", "limit"):
             self._add_limits()
@@ -35,7 +44,9 @@ class JointConstraints:
     def _add_limits(self) -> None:
         model = self._model
         for joint in range(model.njnt):
-            if model.jnt_limited[joint]:
+            if model.jnt_limited[joint] and model.jnt_type[joint] == BALL:
+                self._add_ball_limit(joint)
+            elif model.jnt_limited[joint]:
                 self._add_limit(
                     joint_length(self._poses, joint),
                     model.jnt_range[joint],
@@ -55,11 +66,11 @@ class JointConstraints:
                 )
 
     def _add_limit(
-        self, length: Length, ends: Array, margin: float, softness: Softness, inverse_weight: Real
+        self, length: Length, ends: Array, margin: Real, softness: Softness, inverse_weight: Real
     ) -> None:
         low, high = ends[0] + margin, ends[1] - margin
         above, below = length.value - low, high - length.value
-        if low < high:
+        if is_certain(low < high):
             # Only one end can act at a time, so they share a row.
             sides = [(minimum(above, below), select(above < below, 1.0, -1.0))]
         else:
@@ -67,6 +78,17 @@ class JointConstraints:
         for clearance, sign in sides:
             violation = Length(clearance, length.jacobian * sign)
             self._add(violation, softness, inverse_weight, PUSHES, acts=clearance < 0)
+
+    def _add_ball_limit(self, joint: int) -> None:
+        """It bounds the angle of the turn, whatever its axis."""
+        model, dof = self._model, self._model.jnt_dofadr[joint]
+        axis, angle = axis_and_angle(self._poses.qpos[model.jnt_qposadr[joint] :][:4])
+        jacobian = zeros(model.nv)
+        jacobian[dof : dof + 3] = -axis
+        clearance = maximum(*model.jnt_range[joint]) - model.jnt_margin[joint] - angle
+        softness = Softness.of(model, model.jnt_solref[joint], model.jnt_solimp[joint])
+        violation, inverse_weight = Length(clearance, jacobian), model.dof_invweight0[dof]
+        self._add(violation, softness, inverse_weight, PUSHES, acts=clearance < 0)
 
     def _add_friction_loss(self, dof: int) -> None:
         model, jacobian = self._model, zeros(self._model.nv)
@@ -104,7 +126,7 @@ class JointConstraints:
         violation: Length,
         softness: Softness,
         inverse_weight: Real,
-        limits: tuple[float, float],
+        limits: tuple[Real, Real],
         acts: Mask = True,
     ) -> None:
         self._rows.add(

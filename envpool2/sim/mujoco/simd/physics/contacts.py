@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 
 from envpool2.sim.mujoco.simd.codegen.memory import IndexList, Table, look_up_index
 from envpool2.sim.mujoco.simd.codegen.program import Index, Program
-from envpool2.sim.mujoco.simd.codegen.values import Mask, Real, select
+from envpool2.sim.mujoco.simd.codegen.values import Mask, Real, is_constant, select
 from envpool2.sim.mujoco.simd.physics import colliders
 from envpool2.sim.mujoco.simd.physics.algebra import Array, array, dot, zeros
 from envpool2.sim.mujoco.simd.physics.colliders import Capsule, Contact
@@ -23,6 +23,10 @@ from envpool2.sim.mujoco.simd.physics.softness import Softness
 def has_collider(model: Model, pair: Pair) -> bool:
     first, second = (model.geom_type[geom] for geom in pair.geoms)
     return second in colliders.FEET if first == PLANE else {first, second} <= {SPHERE, CAPSULE}
+
+
+def _square(real: Real) -> Real:
+    return real * real
 
 
 class Contacts:
@@ -48,12 +52,13 @@ class Contacts:
 
     def add_all(self, pairs: list[Pair]) -> None:
         # Pairs of one kind share a loop, since a humanoid has a hundred.
-        kinds: dict[tuple[bool, int, Softness], list[Pair]] = defaultdict(list)
+        kinds: dict[tuple[bool, int, int], list[Pair]] = defaultdict(list)
         for pair in pairs:
             if self._model.geom_type[pair.geoms[0]] == PLANE:
                 self._add_plane_contacts(pair)
             else:
-                kinds[has_collider(self._model, pair), len(pair.friction), pair.softness] += [pair]
+                collides = has_collider(self._model, pair)
+                kinds[collides, len(pair.friction), pair.softness.power].append(pair)
         if kinds:
             self._tabulate_capsules({g for x in kinds.values() for pair in x for g in pair.geoms})
         for (collides, _, _), alike in kinds.items():
@@ -91,13 +96,13 @@ class Contacts:
         self._geoms = sorted(geoms)
         frames = [self._poses.frame("geom", geom) for geom in self._geoms]
         axes = [
-            frame.rotation[:, 2] if self._bounding_capsule(geom)[1] else zeros(3)
+            zeros(3) if is_constant(self._bounding_capsule(geom)[1], 0) else frame.rotation[:, 2]
             for geom, frame in zip(self._geoms, frames, strict=True)
         ]
         self._centers = Table(self._program, [frame.position for frame in frames])
         self._axes = Table(self._program, axes)
 
-    def _bounding_capsule(self, geom: int) -> tuple[float, float]:
+    def _bounding_capsule(self, geom: int) -> tuple[Real, Real]:
         """Its radius and half length."""
         if self._model.geom_type[geom] in (CAPSULE, CYLINDER):
             return tuple(self._model.geom_size[geom, :2])
@@ -117,8 +122,8 @@ class Contacts:
         program = self._program
         sizes = [array(map(self._bounding_capsule, pair.geoms)) for pair in pairs]
         margins = [pair.margin for pair in pairs]
-        sphere_reach = [(x.sum() + m) ** 2 for x, m in zip(sizes, margins, strict=True)]
-        segment_reach = [(x[:, 0].sum() + m) ** 2 for x, m in zip(sizes, margins, strict=True)]
+        sphere_reach = [_square(x.sum() + m) for x, m in zip(sizes, margins, strict=True)]
+        segment_reach = [_square(x[:, 0].sum() + m) for x, m in zip(sizes, margins, strict=True)]
         near, touching = IndexList(program, len(pairs)), IndexList(program, len(pairs))
         for index in program.range(len(pairs)):
             a, b = self._capsules(pairs, index)
@@ -141,7 +146,8 @@ class Contacts:
         def of_pair(entry: Callable[[Pair], Real]) -> Real:
             return Table(self._program, [entry(pair) for pair in pairs])[index]
 
-        softness, signs = pairs[0].softness, of_pair(self._signs)
+        softness = Softness(pairs[0].softness.power, *of_pair(lambda pair: pair.softness.reals()))
+        signs = of_pair(self._signs)
         violation = contact.distance - of_pair(lambda pair: pair.margin)
         inertia = softness.inertia(violation, of_pair(lambda pair: pair.inverse_weight))
         sides = sides_of(contact, of_pair(lambda pair: pair.friction))

@@ -7,7 +7,7 @@ from envpool2.sim.mujoco.simd.codegen.program import Program
 from envpool2.sim.mujoco.simd.codegen.values import Mask, Real
 from envpool2.sim.mujoco.simd.physics import forces
 from envpool2.sim.mujoco.simd.physics.actuation import Actuation
-from envpool2.sim.mujoco.simd.physics.algebra import Array, zeros
+from envpool2.sim.mujoco.simd.physics.algebra import Array, array
 from envpool2.sim.mujoco.simd.physics.constraints import JointConstraints
 from envpool2.sim.mujoco.simd.physics.contacts import Contacts
 from envpool2.sim.mujoco.simd.physics.kinematics import Motion, Poses, bias_accelerations
@@ -26,18 +26,39 @@ class State:
 
 
 class Kinematics:
-    """What follows from the state alone."""
+    """What follows from the state alone.
 
-    def __init__(self, model: Model, state: State) -> None:
+    `defer` is told of the lanes whose step only libmujoco can compute.
+    """
+
+    def __init__(
+        self, model: Model, state: State, *, pairs: list[Pair], defer: Callable[[Mask], None]
+    ) -> None:
         self.model = model
         self.state = state
-        self.poses = Poses(model, state.qpos)
-        self.velocity = Motion(self.poses, state.qvel)
+        self.pairs = pairs
+        self.defer = defer
+        self.poses = poses = Poses(model, state.qpos)
+        self.velocity = Motion(poses, state.qvel)
+        self.inertias = model.sum_by_carrier([poses.inertia(body) for body in range(model.nbody)])
+        self.bias_accelerations = bias_accelerations(poses, self.velocity)
+
+    def bias_wrenches(self) -> Array:
+        """What each carrier needs while no joint accelerates."""
+        motions = self.velocity.of_carriers, self.bias_accelerations
+        return array(map(forces.newton_euler, self.inertias, *motions))
+
+    def fluid_wrenches(self) -> Array:
+        return self._by_carrier(lambda body: forces.fluid_wrench(self.poses, self.velocity, body))
+
+    def applied_wrenches(self) -> Array:
+        return self._by_carrier(lambda body: forces.applied_wrench(self.poses, body))
+
+    def _by_carrier(self, wrench_on: Callable[[int], Array]) -> Array:
+        return array(self.model.sum_by_carrier(list(map(wrench_on, range(self.model.nbody)))))
 
 
 class Dynamics(Kinematics):
-    """`defer` is told of the lanes whose step only libmujoco can compute."""
-
     def __init__(
         self,
         program: Program,
@@ -49,16 +70,16 @@ class Dynamics(Kinematics):
         pairs: list[Pair],
         defer: Callable[[Mask], None],
     ) -> None:
-        super().__init__(model, state)
+        super().__init__(model, state, pairs=pairs, defer=defer)
         self.program = program
         poses, velocity = self.poses, self.velocity
-        self.inertias = model.sum_by_carrier([poses.inertia(body) for body in range(model.nbody)])
-        self.bias_accelerations = bias_accelerations(poses, velocity)
         self.actuation = Actuation(poses, state.qvel, state.act, ctrl)
-        smooth_force = (
+        wrenches = self.fluid_wrenches() + self.applied_wrenches() - self.bias_wrenches()
+        self.smooth_force = (
             self.actuation.qfrc
+            + model.qfrc_applied
             + forces.springs_and_dampers(poses, state.qvel)
-            + poses.generalized(self._unbalanced_wrenches())
+            + poses.generalized(wrenches)
         )
 
         self.rows = Rows(program, model)
@@ -69,27 +90,10 @@ class Dynamics(Kinematics):
         )
         contacts.add_all(pairs)
 
-        solution = solve(program, poses, self.inertias, smooth_force, self.rows)
+        solution = solve(program, poses, self.inertias, self.smooth_force, self.rows)
         defer(solution.failed)
         self.acceleration = solution.acceleration
 
     def body_acceleration(self, body: int) -> Array:
         """Less that of gravity, as an accelerometer feels it."""
         return self.bias_accelerations[self.model.carrier[body]] + self.acceleration.of_body(body)
-
-    def _unbalanced_wrenches(self) -> list[Array]:
-        """On each carrier: the fluid's, less what it needs while no joint accelerates."""
-        model = self.model
-        wrenches = model.sum_by_carrier(
-            [
-                forces.fluid_wrench(self.poses, self.velocity, body)
-                if model.moves(body)
-                else zeros(6)
-                for body in range(model.nbody)
-            ]
-        )
-        for dof in range(model.nv):
-            wrenches[dof] = wrenches[dof] - forces.newton_euler(
-                self.inertias[dof], self.velocity.of_carriers[dof], self.bias_accelerations[dof]
-            )
-        return wrenches

@@ -1,4 +1,4 @@
-"""The forces that need neither actuators nor constraints: inertial, spring, damper and fluid."""
+"""The forces that need neither actuators nor constraints: inertial, passive and applied."""
 
 import math
 
@@ -6,7 +6,7 @@ from envpool2.sim.mujoco.simd.codegen.values import Real, clip, maximum, select,
 from envpool2.sim.mujoco.simd.physics import algebra
 from envpool2.sim.mujoco.simd.physics.algebra import TINY, Array, zeros
 from envpool2.sim.mujoco.simd.physics.kinematics import Motion, Poses
-from envpool2.sim.mujoco.simd.physics.model import HINGE, SLIDE, Model
+from envpool2.sim.mujoco.simd.physics.model import FREE, HINGE, SLIDE, Model
 from envpool2.sim.mujoco.simd.physics.tendons import tendon_length
 
 
@@ -23,10 +23,9 @@ def joint_damping(model: Model) -> Array:
 def springs_and_dampers(poses: Poses, qvel: Array) -> Array:
     model = poses.model
     force = -joint_damping(model) * qvel
-    for joint, address in enumerate(model.jnt_qposadr):
-        if model.has("spring") and model.jnt_type[joint] in (HINGE, SLIDE):
-            stretch = poses.qpos[address] - model.qpos_spring[address]
-            force[model.jnt_dofadr[joint]] -= model.jnt_stiffness[joint] * stretch
+    for joint, dof in enumerate(model.jnt_dofadr if model.has("spring") else ()):
+        stretch = _stretch(poses, joint)
+        force[dof : dof + len(stretch)] -= stretch * model.jnt_stiffness[joint]
     for tendon in range(model.ntendon):
         length = tendon_length(poses, tendon)
         tension: Real = 0.0
@@ -39,6 +38,24 @@ def springs_and_dampers(poses: Poses, qvel: Array) -> Array:
     return force
 
 
+def _stretch(poses: Poses, joint: int) -> Array:
+    """How far each of its degrees of freedom is from the spring's rest."""
+    model, kind = poses.model, poses.model.jnt_type[joint]
+    now, rest = (x[model.jnt_qposadr[joint] :] for x in (poses.qpos, model.qpos_spring))
+    if kind in (HINGE, SLIDE):
+        return now[:1] - rest[:1]
+    slides = 3 if kind == FREE else 0
+    turn = algebra.quaternion_product(algebra.conjugate(rest[slides:][:4]), now[slides:][:4])
+    axis, angle = algebra.axis_and_angle(turn)
+    return algebra.join(now[:slides] - rest[:slides], axis * angle)
+
+
+def applied_wrench(poses: Poses, body: int) -> Array:
+    """xfrc_applied is a force and then a torque, at the body's centre of mass."""
+    force, torque = poses.model.xfrc_applied[body].reshape(2, 3)
+    return algebra.wrench_at(poses.frame("body", body).position, force, torque)
+
+
 def has_fluid(model: Model) -> bool:
     """Disabling both springs and dampers disables every passive force."""
     passive = model.has("spring") or model.has("damper")
@@ -48,14 +65,14 @@ def has_fluid(model: Model) -> bool:
 def fluid_wrench(poses: Poses, velocity: Motion, body: int) -> Array:
     """Drag and viscous resistance on the box that has the body's inertia."""
     model = poses.model
-    if not has_fluid(model):
+    if not has_fluid(model) or not model.moves(body):
         return zeros(6)
     frame, motion = poses.frame("body", body), velocity.of_body(body)
     spin = frame.rotation.T @ motion[:3]
     flow = frame.rotation.T @ (algebra.velocity_at(motion, frame.position) - model.wind)
 
     mass, moments = model.body_mass[body], model.body_inertia[body]
-    excesses = [max(moments[i - 2] + moments[i - 1] - moments[i], TINY) for i in range(3)]
+    excesses = [maximum(moments[i - 2] + moments[i - 1] - moments[i], TINY) for i in range(3)]
     half_sizes = [select(mass < TINY, 0.0, sqrt(1.5 * x / maximum(mass, TINY))) for x in excesses]
     radius = sum(half_sizes) / 3
     density, viscosity = max(model.opt.density, 0.0), max(model.opt.viscosity, 0.0)

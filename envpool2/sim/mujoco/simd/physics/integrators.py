@@ -24,10 +24,14 @@ Forward = Callable[[State, Mask, Mask], Dynamics]
 _MUNTHE_KAAS_SERIES = [1 / 12, 1 / 720, 1 / 30240, 1 / 1209600, 1 / 47900160]
 
 
-def integrate(program: Program, model: Model, state: State, forward: Forward) -> State:
+def integrate(
+    program: Program, model: Model, state: State, forward: Forward
+) -> tuple[State, Array]:
+    """Also returns the qacc that mj_step leaves."""
     if model.opt.integrator == mujoco.mjtIntegrator.mjINT_RK4:
         return _runge_kutta(program, model, state, forward)
-    return _semi_implicit(model, state, forward(state, True, True))
+    dynamics = forward(state, True, True)
+    return _semi_implicit(model, state, dynamics), dynamics.acceleration.of_dofs
 
 
 def _semi_implicit(model: Model, state: State, dynamics: Dynamics) -> State:
@@ -50,7 +54,9 @@ def _semi_implicit(model: Model, state: State, dynamics: Dynamics) -> State:
     return State(state.time + h, _moved(model, state.qpos, qvel * h), qvel, act)
 
 
-def _runge_kutta(program: Program, model: Model, start: State, forward: Forward) -> State:
+def _runge_kutta(
+    program: Program, model: Model, start: State, forward: Forward
+) -> tuple[State, Array]:
     """The classic four stages, with Munthe-Kaas's correction for rotations."""
     h, nv = model.timestep, model.nv
     qpos, qvel, act = (Variable(program, x) for x in (start.qpos, start.qvel, start.act))
@@ -76,7 +82,8 @@ def _runge_kutta(program: Program, model: Model, start: State, forward: Forward)
         act.value = select(
             is_last, next_activations(model, start.act, act_dot), start.act + act_dot * duration
         )
-    return State(start.time + h, qpos.value, qvel.value, act.value)
+    end = State(start.time + h, qpos.value, qvel.value, act.value)
+    return end, mean_slope.value[nv : 2 * nv]
 
 
 def _rotations(model: Model) -> list[tuple[slice, slice]]:

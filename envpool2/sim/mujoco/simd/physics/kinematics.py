@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from envpool2.sim.mujoco.simd.codegen.trigonometry import sine_and_cosine
-from envpool2.sim.mujoco.simd.codegen.values import Real, maximum, select
+from envpool2.sim.mujoco.simd.codegen.values import Real, Value, is_certain, maximum, select
 from envpool2.sim.mujoco.simd.physics import algebra
 from envpool2.sim.mujoco.simd.physics.algebra import IDENTITY, TINY, Array, array, dot, join, zeros
 from envpool2.sim.mujoco.simd.physics.model import BALL, FREE, HINGE, SLIDE, WORLD, Model
@@ -48,6 +48,8 @@ class Poses:
         self.origin: Array = None
         # The motion that each degree of freedom gives at unit speed: MuJoCo's cdof.
         self.axes: list[Array] = []
+        # Each joint's xanchor, relative to `origin`, and xaxis.
+        self.joint_lines: list[tuple[Array, Array]] = []
         # Those of bodies that never move are kept in the world's coordinates.
         self._frames = [Frame(zeros(3), IDENTITY, array([1.0, 0.0, 0.0, 0.0]))]
         # All at once, so that the processor can overlap them.
@@ -78,10 +80,10 @@ class Poses:
     def inertia(self, body: int, about: Array = (0.0, 0.0, 0.0)) -> Array:
         frame, moments = self.frame("body", body), self.model.body_inertia[body]
         # Counting from the middle moment makes a term vanish for each axis of symmetry.
-        middle = sorted(moments)[1]
+        middle = moments[1] if isinstance(moments[1], Value) else sorted(moments)[1]
         about_center = IDENTITY * middle
         for axis, moment in zip(frame.rotation.T, moments, strict=True):
-            if abs(moment - middle) > TINY * middle:
+            if not is_certain(abs(moment - middle) < TINY * middle):
                 about_center = about_center + np.outer(axis * (moment - middle), axis)
         center = frame.position - array(about)
         return algebra.spatial_inertia(self.model.body_mass[body], center, about_center)
@@ -123,14 +125,24 @@ class Poses:
 
     def _place(self, body: int) -> Frame:
         model, parent = self.model, self.model.body_parentid[body]
-        frame = self._frames[parent].child(model.body_pos[body], model.body_quat[body])
+        place, turn = model.body_pos[body], model.body_quat[body]
+        if (mocap := model.body_mocapid[body]) >= 0:
+            place, turn = model.mocap_pos[mocap], algebra.normalized(model.mocap_quat[mocap])
+        frame = self._frames[parent].child(place, turn)
         # A direction for each degree of freedom, and the point that it turns about, if it turns.
         lines: list[tuple[Array, Array]] = []
+        joint_lines = []
         for joint in model.joints_of_body(body):
-            frame = self._apply(joint, frame, lines)
+            before, frame = frame, self._apply(joint, frame, lines)
+            if model.jnt_type[joint] == FREE:
+                joint_lines.append((frame.position, model.jnt_axis[joint]))
+            else:
+                anchor = before.point(model.jnt_pos[joint])
+                joint_lines.append((anchor, before.rotation @ model.jnt_axis[joint]))
         shift = zeros(3)
         if model.moves(body) and not model.moves(parent):
             shift = self.origin = frame.position if self.origin is None else self.origin
+        self.joint_lines += [(anchor - shift, direction) for anchor, direction in joint_lines]
         self.axes += [
             join(zeros(3), direction)
             if anchor is None

@@ -1,31 +1,39 @@
 """An mjModel as the equations see it."""
 
-from collections.abc import Collection
 from typing import Any
 
 import mujoco
 import numpy as np
 
 from envpool2.sim.mujoco.simd.codegen.program import Program
-from envpool2.sim.mujoco.simd.physics.algebra import Array, array, tidy
+from envpool2.sim.mujoco.simd.codegen.values import Mask
+from envpool2.sim.mujoco.simd.physics.algebra import Array, array, tidy, zeros
+from envpool2.sim.mujoco.simd.request import Request
 
 # Stands for the world where a degree of freedom is expected, as in dof_parentid. A list with an
 # entry for each degree of freedom keeps the world's last.
 WORLD = -1
 _GEOMETRY = ("_pos", "_ipos", "_axis")
+_OPTIONS = ("gravity", "wind", "magnetic")
+# mj_setConst computes these from other arrays.
+_DERIVED = ("body_invweight0", "dof_invweight0", "tendon_invweight0", "tendon_length0")
 
 
 class Model:
-    """Has mjModel's attributes, and `gravity`.
+    """Has mjModel's attributes, `gravity`, and what an env sets in mjData besides its controls.
 
-    Arrays of doubles hold Python floats, which become constants of the program. Those named in
-    `varying` hold inputs instead, so that each env has its own.
+    Arrays of doubles hold Python floats, which become constants of the program. Those that the
+    request names hold inputs instead, so that each env has its own.
     """
 
-    def __init__(self, source: mujoco.MjModel, program: Program, varying: Collection[str]) -> None:
+    def __init__(self, source: mujoco.MjModel, program: Program, request: Request) -> None:
         self.source = source
         self._program = program
-        self._varying = varying
+        self.varying = {*request.varying, *(_DERIVED if request.varying else ())}
+        if "geom_size" in self.varying:
+            self.varying.add("geom_rbound")
+        # True in a lane whose own arrays the program cannot follow.
+        self.is_unusual: Mask = False
         self.timestep: float = source.opt.timestep
         # For each body, the last degree of freedom that moves it.
         self.carrier = [WORLD] * source.nbody
@@ -33,17 +41,33 @@ class Model:
             dofs = self.dofs_of_body(body)
             self.carrier[body] = dofs[-1] if dofs else self.carrier[self.body_parentid[body]]
 
+        mocap_bodies = [self.body_mocapid.index(mocap) for mocap in range(source.nmocap)]
+        self.qfrc_applied = zeros(source.nv)
+        self.xfrc_applied = zeros(6 * source.nbody).reshape(-1, 6)
+        self.mocap_pos = self.body_pos[mocap_bodies]
+        self.mocap_quat = self.body_quat[mocap_bodies]
+        for name in request.inputs:
+            setattr(self, name, self._inputs_like(getattr(self, name), name))
+
     def __getattr__(self, name: str) -> Any:
-        value = getattr(self.source.opt if name in ("gravity", "wind") else self.source, name)
-        if name in self._varying:
-            inputs = array(self._program.input((f"model.{name}", i)) for i in range(value.size))
-            value = inputs.reshape(value.shape)
+        value = shared = getattr(self.source.opt if name in _OPTIONS else self.source, name)
+        if name in self.varying:
+            value = self._inputs_like(shared, f"model.{name}")
+            if "solimp" in name:
+                # The power is written into the code.
+                for own, usual in zip(value[:, -1], shared[:, -1].tolist(), strict=True):
+                    self.is_unusual |= abs(own - usual) > 0
+                value[:, -1] = shared[:, -1]
         elif isinstance(value, np.ndarray) and value.dtype == np.float64:
             value = tidy(value) if name.endswith(_GEOMETRY) else value.astype(object)
         elif isinstance(value, np.ndarray):
             value = value.tolist()
         setattr(self, name, value)
         return value
+
+    def _inputs_like(self, example: Array, name: str) -> Array:
+        inputs = array(self._program.input((name, i)) for i in range(example.size))
+        return inputs.reshape(example.shape)
 
     def has(self, *features: str) -> bool:
         """Whether none of these is disabled. They are named as in <flag>."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import mujoco
 
-from envpool2.sim.mujoco.simd.codegen.values import Real, maximum, minimum, sqrt
+from envpool2.sim.mujoco.simd.codegen.values import Real, maximum, minimum, select, sqrt
 from envpool2.sim.mujoco.simd.physics.algebra import Array, array
 from envpool2.sim.mujoco.simd.physics.model import PLANE, Model
 from envpool2.sim.mujoco.simd.physics.softness import Softness
@@ -18,7 +18,9 @@ class Pair:
     # The simpler shape first. A contact's normal points from the first to the second.
     geoms: tuple[int, int]
     bodies: tuple[int, int]
-    margin: float
+    margin: Real
+    # Within this distance beyond the margin, a contact is reported but has no force.
+    gap: Real
     softness: Softness
     # One coefficient for each dimension after the normal: two sliding, spinning, two rolling.
     friction: Array
@@ -62,6 +64,7 @@ def _listed_pair(model: Model, pair: int) -> Pair:
         model,
         (model.pair_geom1[pair], model.pair_geom2[pair]),
         margin=model.pair_margin[pair],
+        gap=model.pair_gap[pair],
         softness=Softness.of(model, model.pair_solref[pair], model.pair_solimp[pair]),
         friction=model.pair_friction[pair, : model.pair_dim[pair] - 1],
     )
@@ -72,9 +75,8 @@ def _mixed_pair(model: Model, geom: int, other: int) -> Pair:
     priority = max(model.geom_priority[geom], model.geom_priority[other])
     deciding = [x for x in (geom, other) if model.geom_priority[x] == priority]
     a, b = deciding[0], deciding[-1]
-    solref = (model.geom_solref[a] + model.geom_solref[b]) / 2
-    if min(model.geom_solref[a, 0], model.geom_solref[b, 0]) <= 0:
-        solref = array(map(min, model.geom_solref[a], model.geom_solref[b]))
+    least = array(map(minimum, model.geom_solref[a], model.geom_solref[b]))
+    solref = select(least[0] > 0, (model.geom_solref[a] + model.geom_solref[b]) / 2, least)
     slide, spin, roll = (
         _mixed_friction(model, x, y)
         for x, y in zip(model.geom_friction[a], model.geom_friction[b], strict=True)
@@ -84,6 +86,7 @@ def _mixed_pair(model: Model, geom: int, other: int) -> Pair:
         model,
         (geom, other),
         margin=model.geom_margin[geom] + model.geom_margin[other],
+        gap=model.geom_gap[geom] + model.geom_gap[other],
         softness=Softness.of(model, solref, (model.geom_solimp[a] + model.geom_solimp[b]) / 2),
         friction=[slide, slide, spin, roll, roll][: dimensions - 1],
     )
@@ -98,7 +101,13 @@ def _mixed_friction(model: Model, one: Real, other: Real) -> Real:
 
 
 def _pair(
-    model: Model, geoms: tuple[int, int], *, margin: float, softness: Softness, friction: Array
+    model: Model,
+    geoms: tuple[int, int],
+    *,
+    margin: Real,
+    gap: Real,
+    softness: Softness,
+    friction: Array,
 ) -> Pair:
     first, second = sorted(geoms, key=lambda geom: model.geom_type[geom])
     bodies = (model.geom_bodyid[first], model.geom_bodyid[second])
@@ -108,4 +117,4 @@ def _pair(
         # Every edge of a pyramid has the value that makes it act as the elliptic cone would.
         square = friction[0] * friction[0]
         inverse_weight *= 2 * square * (1 + square) / model.opt.impratio
-    return Pair((first, second), bodies, margin, softness, friction, inverse_weight)
+    return Pair((first, second), bodies, margin, gap, softness, friction, inverse_weight)

@@ -9,14 +9,13 @@ import numpy as np
 
 from envpool2.sim.mujoco.simd.codegen.memory import Variable
 from envpool2.sim.mujoco.simd.codegen.values import Real, clip, select
-from envpool2.sim.mujoco.simd.physics import algebra, rays
-from envpool2.sim.mujoco.simd.physics.actuation import transmission
+from envpool2.sim.mujoco.simd.physics import algebra, fields, rays
+from envpool2.sim.mujoco.simd.physics.actuation import actuator_speed, transmission
 from envpool2.sim.mujoco.simd.physics.algebra import Array, array, cross, velocity_at
+from envpool2.sim.mujoco.simd.physics.contact_sensor import read_contacts
 from envpool2.sim.mujoco.simd.physics.dynamics import Kinematics
-from envpool2.sim.mujoco.simd.physics.fields import external_wrenches, touches_of
-from envpool2.sim.mujoco.simd.physics.forces import newton_euler
 from envpool2.sim.mujoco.simd.physics.kinematics import Frame
-from envpool2.sim.mujoco.simd.physics.model import Model, word_for
+from envpool2.sim.mujoco.simd.physics.model import word_for
 from envpool2.sim.mujoco.simd.physics.tendons import joint_length, tendon_length
 from envpool2.sim.mujoco.simd.request import UnsupportedError
 
@@ -24,11 +23,12 @@ from envpool2.sim.mujoco.simd.request import UnsupportedError
 class _Target:
     """The object that a sensor is attached to. `known` is a Dynamics for sensors that need one."""
 
-    def __init__(self, known: Any, sensor: int, joint_wrenches: Callable[[], list[Array]]) -> None:
+    def __init__(
+        self, known: Any, kind: int, index: int, joint_wrenches: Callable[[], list[Array]]
+    ) -> None:
         self.known, self.model, self.poses = known, known.model, known.poses
         self.qpos, self.qvel = known.state.qpos, known.state.qvel
-        self.kind = word_for(mujoco.mjtObj, self.model.sensor_objtype[sensor])
-        self.index = self.model.sensor_objid[sensor]
+        self.kind, self.index = word_for(mujoco.mjtObj, kind), index
         self._joint_wrenches = joint_wrenches
 
     @property
@@ -57,22 +57,11 @@ class _Target:
     def joint_wrench(self) -> Array:
         return algebra.wrench_about(self._joint_wrenches()[self.body], self.frame.position)
 
-    def actuator_speed(self) -> Real:
-        speed = transmission(self.poses, self.index).speed(self.qvel)
-        return speed if self.model.has("actuation") else 0.0
-
-    def subtree_velocity(self) -> Array:
-        velocities = [
-            velocity_at(self.known.velocity.of_body(body), self.poses.frame("body", body).position)
-            for body in range(self.model.nbody)
-        ]
-        return self.poses.subtree_means(velocities)[self.index]
-
     def touch(self) -> Real:
         """The normal force of the body's contacts from which a ray outwards meets the site."""
         meets = rays.MEETS[self.model.site_type[self.index]]
         total = Variable(self.known.program, 0.0)
-        for touch in touches_of(self.known, self.body):
+        for touch in fields.touches_of(self.known, self.body):
             start, outwards = (
                 self.local(touch.point - self.frame.position),
                 self.local(touch.outwards),
@@ -82,20 +71,23 @@ class _Target:
         return total.value
 
 
-def _joint_wrenches(dynamics: Any) -> list[Array]:
-    """What each body's parent exerts on it: MuJoCo's cfrc_int."""
-    return dynamics.model.sum_over_subtrees(
-        [
-            newton_euler(
-                dynamics.poses.inertia(body),
-                dynamics.velocity.of_body(body),
-                dynamics.body_acceleration(body),
-            )
-            - contact
-            for body, contact in enumerate(external_wrenches(dynamics))
-        ]
-    )
+def _relative_velocity(target: _Target, reference: _Target) -> Array:
+    carried = velocity_at(reference.known.velocity.of_body(reference.body), target.frame.position)
+    return reference.local(target.velocity() - carried)
 
+
+# Of a target, as seen from a reference frame.
+_RELATIVE_READINGS: dict[str, Callable[[_Target, _Target], Array]] = {
+    "framepos": lambda x, seen_from: seen_from.local(x.frame.position - seen_from.frame.position),
+    "framequat": lambda x, seen_from: algebra.quaternion_product(
+        algebra.conjugate(seen_from.frame.quaternion), x.frame.quaternion
+    ),
+    "framexaxis": lambda x, seen_from: seen_from.local(x.frame.rotation[:, 0]),
+    "frameyaxis": lambda x, seen_from: seen_from.local(x.frame.rotation[:, 1]),
+    "framezaxis": lambda x, seen_from: seen_from.local(x.frame.rotation[:, 2]),
+    "framelinvel": _relative_velocity,
+    "frameangvel": lambda x, seen_from: seen_from.local(x.spin() - seen_from.spin()),
+}
 
 _READINGS: dict[str, Callable[[_Target], Any]] = {
     "clock": lambda x: x.known.state.time,
@@ -104,7 +96,7 @@ _READINGS: dict[str, Callable[[_Target], Any]] = {
     "tendonpos": lambda x: tendon_length(x.poses, x.index).value,
     "tendonvel": lambda x: tendon_length(x.poses, x.index).speed(x.qvel),
     "actuatorpos": lambda x: transmission(x.poses, x.index).value,
-    "actuatorvel": _Target.actuator_speed,
+    "actuatorvel": lambda x: actuator_speed(x.poses, x.index, x.qvel),
     "ballquat": lambda x: algebra.normalized(x.qpos[x.model.jnt_qposadr[x.index] :][:4]),
     "ballangvel": lambda x: x.qvel[x.model.jnt_dofadr[x.index] :][:3],
     "framepos": lambda x: x.poses.frame(x.kind, x.index, in_world=True).position,
@@ -117,7 +109,9 @@ _READINGS: dict[str, Callable[[_Target], Any]] = {
     "velocimeter": lambda x: x.local(x.velocity()),
     "gyro": lambda x: x.local(x.spin()),
     "subtreecom": lambda x: x.poses.subtree_centers()[x.index] + x.poses.origin,
-    "subtreelinvel": _Target.subtree_velocity,
+    "subtreelinvel": lambda x: fields.subtree_velocities(x.known)[x.index],
+    "subtreeangmom": lambda x: fields.subtree_angular_momenta(x.known)[x.index],
+    "magnetometer": lambda x: x.local(x.model.magnetic),
     # These need the dynamics.
     "actuatorfrc": lambda x: x.known.actuation.forces[x.index],
     "jointactfrc": lambda x: x.known.actuation.qfrc[x.model.jnt_dofadr[x.index]],
@@ -130,31 +124,42 @@ _READINGS: dict[str, Callable[[_Target], Any]] = {
 }
 
 
-def read_sensors(known: Kinematics, *, of_forces: bool) -> dict[int, Real]:
+def read_sensors(known: Any, *, of_forces: bool) -> dict[int, Real]:
     """By place in sensordata: those of MuJoCo's acceleration stage, or else all the others."""
-    model, readings = known.model, {}
-    joint_wrenches = functools.cache(lambda: _joint_wrenches(known))
+    model = known.model
+    readings: dict[int, Real] = {}
+    joint_wrenches = functools.cache(lambda: fields.joint_wrenches(known))
     for sensor in range(model.nsensor if model.has("sensor") else 0):
-        if (model.sensor_needstage[sensor] == mujoco.mjtStage.mjSTAGE_ACC) != of_forces:
-            continue
-        reading = _reading_of(model, sensor)(_Target(known, sensor, joint_wrenches))
-        cutoff = model.sensor_cutoff[sensor]
-        for place, real in enumerate(np.ravel(array([reading])), model.sensor_adr[sensor]):
-            readings[place] = clip(real, -cutoff, cutoff) if cutoff > 0 else real
+        if (model.sensor_needstage[sensor] == mujoco.mjtStage.mjSTAGE_ACC) == of_forces:
+            reading = np.ravel(array([_read(known, sensor, joint_wrenches)]))
+            readings |= dict(enumerate(reading, model.sensor_adr[sensor]))
     return readings
 
 
-def _reading_of(model: Model, sensor: int) -> Callable[[_Target], Any]:
-    kind, name = (
-        word_for(mujoco.mjtSensor, model.sensor_type[sensor]),
-        model.name_of("sensor", sensor),
-    )
+def _read(known: Kinematics, sensor: int, joint_wrenches: Callable[[], list[Array]]) -> Any:
+    model, name = known.model, known.model.name_of("sensor", sensor)
+    kind = word_for(mujoco.mjtSensor, model.sensor_type[sensor])
+    if kind == "contact":
+        return read_contacts(known, sensor)
     if kind not in _READINGS:
         raise UnsupportedError(f"{kind} sensors ({name})")
-    if model.sensor_refid[sensor] >= 0:
-        raise UnsupportedError(f"sensors with a reference frame ({name})")
-    if model.sensor_objtype[sensor] == mujoco.mjtObj.mjOBJ_CAMERA:
+    target, reference = (
+        _Target(known, kinds[sensor], indices[sensor], joint_wrenches)
+        for kinds, indices in (
+            (model.sensor_objtype, model.sensor_objid),
+            (model.sensor_reftype, model.sensor_refid),
+        )
+    )
+    if "camera" in (target.kind, reference.kind):
         raise UnsupportedError(f"sensors on cameras ({name})")
-    if kind == "touch" and model.site_type[model.sensor_objid[sensor]] not in rays.MEETS:
+    if kind == "touch" and model.site_type[target.index] not in rays.MEETS:
         raise UnsupportedError(f"touch sensors of this shape ({name})")
-    return _READINGS[kind]
+    if reference.index < 0:
+        reading = _READINGS[kind](target)
+    elif kind in _RELATIVE_READINGS:
+        reading = _RELATIVE_READINGS[kind](target, reference)
+    else:
+        raise UnsupportedError(f"{kind} sensors with a reference frame ({name})")
+    cutoff = model.sensor_cutoff[sensor]
+    reals = np.ravel(array([reading]))
+    return [clip(real, -cutoff, cutoff) for real in reals] if cutoff > 0 else reals

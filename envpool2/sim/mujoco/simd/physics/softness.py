@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from envpool2.sim.mujoco.simd.codegen.values import Real, maximum, minimum, select
+from envpool2.sim.mujoco.simd.codegen.values import Real, clip, is_certain, maximum, minimum, select
 from envpool2.sim.mujoco.simd.physics.algebra import TINY, Array
 from envpool2.sim.mujoco.simd.physics.model import Model
 from envpool2.sim.mujoco.simd.request import UnsupportedError
@@ -13,34 +13,40 @@ _LEAST_IMPEDANCE, _MOST_IMPEDANCE = 1e-4, 0.9999
 
 @dataclass(frozen=True)
 class Softness:
-    stiffness: float
-    damping: float
-    # The impedance goes from `near` with no violation to `far` with one of `width`.
-    near: float
-    far: float
-    width: float
-    midpoint: float
     power: int
+    stiffness: Real
+    damping: Real
+    # The impedance goes from `near` with no violation to `far` with one of `width`.
+    near: Real
+    far: Real
+    width: Real
+    midpoint: Real
 
     @staticmethod
     def of(model: Model, solref: Array, solimp: Array) -> "Softness":
         near, far, midpoint = (
-            min(max(solimp[i], _LEAST_IMPEDANCE), _MOST_IMPEDANCE) for i in (0, 1, 3)
+            clip(solimp[i], _LEAST_IMPEDANCE, _MOST_IMPEDANCE) for i in (0, 1, 3)
         )
-        width, power = solimp[2], max(solimp[4], 1)
+        width, power = maximum(solimp[2], TINY), max(solimp[4], 1)
         if power != int(power):
             raise UnsupportedError(f"a solimp with the fractional power {power}")
-        if (solref[0] > 0) != (solref[1] > 0):
+        is_standard = solref[0] > 0
+        is_mixed = select(is_standard, 1.0, -1.0) * select(solref[1] > 0, 1.0, -1.0) < 0
+        if is_certain(is_mixed):
             raise UnsupportedError("a solref with one positive and one negative number")
-        if solref[0] > 0:
-            time = max(solref[0], 2 * model.timestep) if model.has("refsafe") else solref[0]
-            stiffness = 1 / max((far * time * solref[1]) ** 2, TINY)
-            damping = 2 / max(far * time, TINY)
-        else:
-            stiffness, damping = -solref[0] / (far * far), -solref[1] / far
-        if width <= TINY:
-            near = far = (near + far) / 2
-        return Softness(stiffness, damping, near, far, width, midpoint, int(power))
+        model.is_unusual |= is_mixed
+        time = maximum(solref[0], 2 * model.timestep) if model.has("refsafe") else solref[0]
+        period = far * time * solref[1]
+        stiffness = select(
+            is_standard, 1 / maximum(period * period, TINY), -solref[0] / (far * far)
+        )
+        damping = select(is_standard, 2 / maximum(far * time, TINY), -solref[1] / far)
+        near, far = (select(width > TINY, end, (near + far) / 2) for end in (near, far))
+        return Softness(int(power), stiffness, damping, near, far, width, midpoint)
+
+    def reals(self) -> list[Real]:
+        """All but the power, in the constructor's order."""
+        return [self.stiffness, self.damping, self.near, self.far, self.width, self.midpoint]
 
     def impedance(self, violation: Real) -> Real:
         if self.near == self.far:

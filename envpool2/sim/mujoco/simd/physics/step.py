@@ -22,13 +22,13 @@ from envpool2.sim.mujoco.simd.request import Request, UnsupportedError
 def write_program(source: mujoco.MjModel, request: Request) -> Program:
     """Raises UnsupportedError."""
     program = Program()
-    _Step(program, Model(source, program, request.varying), request).write()
+    _Step(program, Model(source, program, request), request).write()
     return program
 
 
 class _Step:
     def __init__(self, program: Program, model: Model, request: Request) -> None:
-        check_model(model)
+        check_model(model, request)
         self._pairs = possible_pairs(model)
         check_pairs(model, self._pairs, defers_collisions=request.defers_collisions)
         for name in request.fields:
@@ -41,29 +41,35 @@ class _Step:
         self._deferred = Variable(program, 0.0)
 
     def write(self) -> None:
-        program, model = self._program, self._model
-        time = Variable(program, program.input(("time", 0)))
+        program, model, request = self._program, self._model, self._request
         sizes = {"qpos": model.nq, "qvel": model.nv, "act": model.na}
+        time = Variable(program, program.input(("time", 0)))
         qpos, qvel, act = (Variable(program, self._input(*field)) for field in sizes.items())
         self._defer_if_huge(join(qpos.value, qvel.value, self._ctrl))
-        with program.loop() as continue_while:
+        with program.loop() as self._continue_while:
             self._steps_left.value -= 1
             state = State(time.value, qpos.value, qvel.value, act.value)
-            state = integrate(program, model, state, self._forward)
+            state, qacc = integrate(program, model, state, self._forward)
             time.value, qpos.value, qvel.value, act.value = vars(state).values()
-            continue_while(self._steps_left.value > 0)
+            if not request.forwards:
+                self._continue_while(self._steps_left.value > 0)
+        state = State(time.value, qpos.value, qvel.value, act.value)
         self._defer_if_huge(join(state.qpos, state.qvel))
 
         for name, value in vars(state).items():
             self._output(name, value)
         self._output("qacc_warmstart", self._warm_start.value)
-        self._output("deferred", self._deferred.value)
-        if self._request.refreshes:
-            fresh = Kinematics(model, state)
+        if "qacc" in request.fields and not request.forwards:
+            self._output("qacc", qacc)
+        if request.refreshes and not request.forwards:
+            fresh = Kinematics(model, state, pairs=self._pairs, defer=self._defer)
             self._output_fields(KINEMATIC_FIELDS, fresh)
             self._output_sensors(fresh, of_forces=False)
+        self._defer(model.is_unusual)
+        self._output("deferred", self._deferred.value)
 
     def _forward(self, state: State, is_first_stage: Mask, is_last_stage: Mask) -> Dynamics:
+        request = self._request
         dynamics = Dynamics(
             self._program,
             self._model,
@@ -73,19 +79,30 @@ class _Step:
             pairs=self._pairs,
             defer=self._defer,
         )
-        self._warm_start.value = dynamics.acceleration.of_dofs
         self._defer_if_huge(dynamics.acceleration.of_dofs)
-        # As after mj_step, the sensors are those of the first stage, and the rest of the last.
-        is_last_step = self._steps_left.value < 1
-        with self._program.when(is_last_step & is_first_stage):
-            if self._request.senses_forces:
+        if request.forwards:
+            # One more step begins, and is left at this point.
+            gives_sensors = gives_fields = self._steps_left.value < 0
+        else:
+            # As after mj_step, the sensors are those of the first stage, and the rest of the last.
+            is_last_step = self._steps_left.value < 1
+            gives_sensors, gives_fields = (
+                is_last_step & is_first_stage,
+                is_last_step & is_last_stage,
+            )
+        gives_kinematics = request.forwards or not request.refreshes
+        with self._program.when(gives_sensors):
+            if request.senses_forces:
                 self._output_sensors(dynamics, of_forces=True)
-            if not self._request.refreshes:
+            if gives_kinematics:
                 self._output_sensors(dynamics, of_forces=False)
-        with self._program.when(is_last_step & is_last_stage):
+        with self._program.when(gives_fields):
             self._output_fields(DYNAMIC_FIELDS, dynamics)
-            if not self._request.refreshes:
+            if gives_kinematics:
                 self._output_fields(KINEMATIC_FIELDS, dynamics)
+        if request.forwards:
+            self._continue_while(self._steps_left.value > -1)
+        self._warm_start.value = dynamics.acceleration.of_dofs
         return dynamics
 
     def _defer(self, mask: Mask) -> None:

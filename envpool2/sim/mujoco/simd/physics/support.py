@@ -1,10 +1,11 @@
 """Refuses, by name, what the equations in this package leave out."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import mujoco
 import numpy as np
 
+from envpool2.sim.mujoco.simd.codegen.values import Real, is_constant
 from envpool2.sim.mujoco.simd.physics.contacts import has_collider
 from envpool2.sim.mujoco.simd.physics.forces import has_fluid
 from envpool2.sim.mujoco.simd.physics.model import (
@@ -15,7 +16,7 @@ from envpool2.sim.mujoco.simd.physics.model import (
     word_for,
 )
 from envpool2.sim.mujoco.simd.physics.pairs import Pair
-from envpool2.sim.mujoco.simd.request import UnsupportedError
+from envpool2.sim.mujoco.simd.request import Request, UnsupportedError
 
 # Writing and compiling the code takes about a tenth of a second for each.
 _MOST_DOFS = 100
@@ -25,11 +26,28 @@ _LOOSEST_TOLERANCE = 1e-6
 # These add fields to mjData that the engine does not offer, and change nothing else.
 _HARMLESS_FLAGS = ("energy", "fwdinv", "invdiscrete")
 
+# The arrays of mjModel that may differ between envs, by the start of their names.
+_CAN_VARY = {
+    "": "gravity qpos0 qpos_spring wrap_prm",
+    "body_": "pos quat ipos iquat mass inertia invweight0",
+    "jnt_": "pos axis stiffness range margin actfrcrange solref solimp",
+    "dof_": "armature damping frictionloss solref solimp invweight0",
+    "geom_": "pos quat size rbound friction solref solimp margin gap",
+    "site_": "pos quat size",
+    "pair_": "friction solref solreffriction solimp margin gap",
+    "eq_": "data solref solimp",
+    "tendon_": "range margin stiffness damping lengthspring solref_lim solimp_lim "
+    "length0 invweight0",
+    "actuator_": "gear gainprm biasprm ctrlrange forcerange actrange",
+}
+VARIABLE_ARRAYS = [start + end for start, ends in _CAN_VARY.items() for end in ends.split()]
+# No step reads the arrays whose names start like this.
+_UNREAD = ("cam_", "light_", "key_")
+
 # Sizes of mjModel that must be zero.
 _COUNTS = {
     "nflex": "flexes",
     "nplugin": "plugins",
-    "nmocap": "mocap bodies",
     "nhistory": "delays and history buffers",
     "nplastic": "plastic springs",
     "ncap": "capstan friction",
@@ -66,8 +84,9 @@ _CHOICES = {
 }
 
 
-def check_model(model: Model) -> None:
-    for features in (_sizes, _options, _choices, _joints, _actuators, _implicitfast):
+def check_model(model: Model, request: Request) -> None:
+    checks = [_sizes, _varying, _options, _choices, _joints, _actuators, _implicitfast]
+    for features in checks + [_early_stops] * (not request.ignores_iterations):
         for feature in features(model):
             raise UnsupportedError(feature)
 
@@ -92,6 +111,12 @@ def _sizes(model: Model) -> Iterator[str]:
             yield f"{feature} ({name})"
 
 
+def _varying(model: Model) -> Iterator[str]:
+    for name in sorted(model.varying):
+        if name not in VARIABLE_ARRAYS and not name.startswith(_UNREAD):
+            yield f"a {name} for each env"
+
+
 def _options(model: Model) -> Iterator[str]:
     options = model.opt
     for bit in range(int(mujoco.mjtEnableBit.mjNENABLE)):
@@ -102,6 +127,10 @@ def _options(model: Model) -> Iterator[str]:
         yield "the noslip solver (noslip_iterations)"
     if options.disableactuator:
         yield "disabled groups of actuators (actuatorgroupdisable)"
+
+
+def _early_stops(model: Model) -> Iterator[str]:
+    options = model.opt
     if options.iterations < _LEAST_ITERATIONS:
         yield f"a solver that stops early (iterations below {_LEAST_ITERATIONS})"
     if options.tolerance > _LOOSEST_TOLERANCE:
@@ -117,19 +146,21 @@ def _choices(model: Model) -> Iterator[str]:
 
 def _joints(model: Model) -> Iterator[str]:
     for joint in range(model.njnt):
-        if model.jnt_type[joint] in (FREE, BALL):
-            name = model.name_of("joint", joint)
-            if model.jnt_stiffness[joint]:
-                yield f"springs on ball and free joints ({name})"
-            if model.jnt_limited[joint] or model.jnt_actfrclimited[joint]:
-                yield f"limits on ball joints ({name})"
+        if model.jnt_type[joint] in (FREE, BALL) and model.jnt_actfrclimited[joint]:
+            yield f"limits on the actuator force of ball joints ({model.name_of('joint', joint)})"
 
 
 def _actuators(model: Model) -> Iterator[str]:
     for actuator in range(model.nactuator):
         name, target = model.name_of("actuator", actuator), model.actuator_trnid[actuator][0]
         if not _is_on_tendon(model, actuator) and model.jnt_type[target] in (FREE, BALL):
-            yield f"actuators on ball and free joints ({name})"
+            is_motor = (
+                model.actuator_trntype[actuator] == mujoco.mjtTrn.mjTRN_JOINT
+                and model.actuator_gaintype[actuator] == mujoco.mjtGain.mjGAIN_FIXED
+                and model.actuator_biastype[actuator] == mujoco.mjtBias.mjBIAS_NONE
+            )
+            if not is_motor:
+                yield f"actuators other than motors on ball and free joints ({name})"
         if model.actuator_ctrlnum[actuator] != 1 or model.actuator_actnum[actuator] > 1:
             yield f"actuators with several controls or activations ({name})"
 
@@ -140,17 +171,21 @@ def _implicitfast(model: Model) -> Iterator[str]:
         return
     if has_fluid(model):
         yield "implicitfast in a fluid"
-    if any(model.tendon_damping):
+    if not _are_zero(model.tendon_damping):
         yield "implicitfast with damped tendons"
     for actuator in range(model.nactuator):
-        feels_speed = model.actuator_gainprm[actuator, 2] or model.actuator_biasprm[actuator, 2]
-        if feels_speed and _is_on_tendon(model, actuator):
+        feedback = model.actuator_gainprm[actuator, 2], model.actuator_biasprm[actuator, 2]
+        if not _are_zero(feedback) and _is_on_tendon(model, actuator):
             name = model.name_of("actuator", actuator)
             yield f"implicitfast with velocity feedback on a tendon ({name})"
     for joint, body in enumerate(model.jnt_bodyid):
         if model.jnt_type[joint] == FREE and model.carrier[body] not in model.dof_parentid:
             name = model.name_of("body", body)
             yield f"implicitfast with a free body that has no other joint ({name})"
+
+
+def _are_zero(reals: Iterable[Real]) -> bool:
+    return all(is_constant(real, 0) for real in reals)
 
 
 def _is_on_tendon(model: Model, actuator: int) -> bool:
