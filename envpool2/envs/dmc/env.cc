@@ -57,7 +57,7 @@ Env::Config::Config(Spec& spec, const Recipe& recipe)
 
   std::vector<double> values;
   View view(values, &fields);
-  rules->Observe(*physics::MakeData(*model), view);
+  rules->Observe(*BorrowData(), view);
   for (const physics::ViewField& field : fields) {
     spec.Observation(Box(EP2_FLOAT64, field.Shape()), field.key);
   }
@@ -74,18 +74,26 @@ Env::Config::Config(Spec& spec, const Recipe& recipe)
       });
 
   view_size = values.size();
-  const int64_t kept_bytes = sizeof(double) * (rules->SceneSize() + view_size);
-  const int64_t state_bytes =
-      engine ? sizeof(double) * mj_stateSize(model.get(), kStateParts)
-             : physics::ResidentBytesOfData(*model);
-  spec.AddBytesPerEnv(kept_bytes + state_bytes);
+  bytes_of_data = physics::ResidentBytesOf(*BorrowData(), *model);
+  const size_t state_size = mj_stateSize(model.get(), kStateParts);
+  EnvModel arranged(*model);
+  rules->Arrange(std::vector<double>(rules->SceneSize()).data(), arranged);
+  spec.AddBytesPerEnv(arranged.bytes() +
+                      sizeof(double) *
+                          (state_size + rules->SceneSize() + view_size));
+}
+
+physics::Workspaces<physics::Data>::Loan Env::Config::BorrowData() const {
+  return workspaces_.Borrow([this] { return physics::MakeData(*model); });
 }
 
 Env::Env(const Config& config)
     : config_(config),
       model_(*config.model),
-      own_data_(config.engine ? nullptr : physics::MakeData(*config.model)),
-      state_(config.engine ? mj_stateSize(config.model.get(), kStateParts) : 0),
+      own_data_(config.engine
+                    ? nullptr
+                    : physics::TryOwnData(*config.model, config.bytes_of_data)),
+      state_(own_data_ ? 0 : mj_stateSize(config.model.get(), kStateParts)),
       scene_(config.rules->SceneSize()),
       view_(config.view_size) {}
 
@@ -102,12 +110,17 @@ void Env::InLibmujoco(Body body) {
     return body(simulation);
   }
   const mjModel* model = config_.model.get();
-  const auto data =
-      config_.workspaces.Borrow([&] { return physics::MakeData(*model); });
+  const auto data = config_.BorrowData();
   mj_setState(model, data.get(), state_.data(), kStateParts);
   prepared_ = false;
   Simulation simulation(model_, *data);
-  body(simulation);
+  try {
+    body(simulation);
+  } catch (...) {
+    // A failed env is saved alike with an mjData of its own and without.
+    mj_getState(model, data.get(), state_.data(), kStateParts);
+    throw;
+  }
   mj_getState(model, data.get(), state_.data(), kStateParts);
 }
 
@@ -182,8 +195,8 @@ void Env::Observe(const Row& fields) const {
   physics::WriteView(config_.fields, view_.data(), fields);
 }
 
-// What a refused snapshot leaves behind is replaced by the seeded reset that
-// the pool then requires.
+// The pool replaces what a refused snapshot leaves behind, by another snapshot
+// or a seeded reset.
 void Env::Snapshot(Archive& archive) {
   std::vector<double> last_scene;
   if (archive.loading()) last_scene = scene_;
@@ -202,15 +215,8 @@ void Env::Reseed(const ep2_seed& seed) { random_.Seed(seed); }
 
 void Env::SetParams(const double* values) {
   if (model_.HasParams(values)) return;
-  InLibmujoco([&](Simulation& simulation) {
-    const mjModel* model = config_.model.get();
-    mjData& data = simulation.data();
-    std::vector<double> state(mj_stateSize(model, kStateParts));
-    mj_getState(model, &data, state.data(), kStateParts);
-    arranged_ = prepared_ = false;
-    model_.SetParams(values, data);
-    mj_setState(model, &data, state.data(), kStateParts);
-  });
+  arranged_ = prepared_ = false;
+  model_.SetParams(values, *config_.BorrowData());
 }
 
 void Env::Arrange() {

@@ -10,6 +10,7 @@
 #include "envpool2/envs/dmc/rules.h"
 #include "envpool2/envs/dmc/simulation.h"
 #include "envpool2/objects.h"
+#include "envpool2/sim/mujoco/own_data.h"
 #include "envpool2/sim/mujoco/simd/engine.h"
 #include "envpool2/sim/mujoco/state.h"
 #include "envpool2/sim/mujoco/workspaces.h"
@@ -35,9 +36,13 @@ class Env {
     size_t view_size;
     // Null if libmujoco steps.
     std::unique_ptr<const physics::simd::Engine> engine;
-    // With the SIMD engine, envs borrow an mjData for resets and deferred
-    // steps.
-    mutable physics::Workspaces<physics::Data> workspaces;
+    int64_t bytes_of_data;
+
+    // For the envs that have none of their own.
+    physics::Workspaces<physics::Data>::Loan BorrowData() const;
+
+   private:
+    mutable physics::Workspaces<physics::Data> workspaces_;
   };
 
   explicit Env(const Config& config);
@@ -69,8 +74,8 @@ class Env {
 
   const Config& config_;
   physics::EnvModel model_;
-  // The state is in the first if libmujoco steps, and else in the second.
-  physics::Data own_data_;
+  // The state is in the first if there is one, and else in the second.
+  physics::OwnData own_data_;
   std::vector<double> state_;
   std::vector<double> scene_;
   // Kept, because forces belong to the step before the state.

@@ -10,8 +10,8 @@
 namespace ep2::dmc {
 
 // A step ends with the position and velocity stages of the next, so that what
-// is observed is up to date. The next step goes on from them, which is why an
-// env that libmujoco steps has an mjData of its own.
+// is observed is up to date. The next step goes on from them if the env has an
+// mjData of its own, and else computes them again, to the same bits.
 class Simulation {
  public:
   Simulation(physics::EnvModel& model, mjData& data)

@@ -14,6 +14,8 @@ namespace ep2::physics {
 namespace {
 
 constexpr int kGravityAxes = 3;
+// The allocator's header and padding, and the pointer that owns the array.
+constexpr int kBytesPerAllocation = 40;
 
 // The parameters after gravity, which is no array of its own.
 struct ArrayParam {
@@ -56,9 +58,30 @@ size_t BytesOfArray(const mjModel* model, const void* member) {
   throw std::logic_error("not an array of the model");
 }
 
+// mj_setConst must not write into the shared arrays.
+void EditDerivedArrays(EnvModel& model) {
+#define X(name, fixed, kinematics, inertia, spring)                 \
+  if (((fixed) | (kinematics) | (inertia) | (spring)) & mjSC_OUT) { \
+    model.Edit(&mjModel::name);                                     \
+  }
+  MJSETCONST_ARRAYS
+#undef X
+}
+
+// What an env takes beyond its usual size once it has parameters of its own.
+void DeclareBytesOfParams(Spec& spec, const mjModel& model) {
+  EnvModel changed(model);
+  for (const ArrayParam& param : kArrayParams) changed.Edit(param.array);
+  if (HasListedPairs(model)) changed.Edit(&mjModel::pair_friction);
+  EditDerivedArrays(changed);
+  spec.IntOption("_bytes_of_own_params", changed.bytes(), 0, INT64_MAX);
+  spec.Internal("_bytes_of_own_params");
+}
+
 }  // namespace
 
 void DeclareParams(Spec& spec, const mjModel& model) {
+  DeclareBytesOfParams(spec, model);
   const mjtNum* gravity = model.opt.gravity;
   spec.Param("gravity", {kGravityAxes}, {gravity, gravity + kGravityAxes});
   for (const ArrayParam& param : kArrayParams) {
@@ -91,7 +114,7 @@ bool EnvModel::HasParams(const double* values) const {
   return Holds(get(), values);
 }
 
-void EnvModel::SetParams(const double* values, mjData& scratch) {
+void EnvModel::SetParams(const double* values, mjData& scratch) try {
   UseShared();
   if (Holds(shared_, values)) return;
   const double* next = values + kGravityAxes;
@@ -107,29 +130,28 @@ void EnvModel::SetParams(const double* values, mjData& scratch) {
     }
   }
 
-  // mj_setConst must not write into the shared arrays.
-#define X(name, fixed, kinematics, inertia, spring)                 \
-  if (((fixed) | (kinematics) | (inertia) | (spring)) & mjSC_OUT) { \
-    Edit(&mjModel::name);                                           \
-  }
-  MJSETCONST_ARRAYS
-#undef X
+  EditDerivedArrays(*this);
   Guard(*own_, scratch, [&] {
     mj_setConst(own_.get(), &scratch);
     mj_resetData(own_.get(), &scratch);
   });
+} catch (...) {
+  UseShared();
+  throw;
 }
 
 void* EnvModel::CopyOf(const void* member, const void* values) {
   const size_t bytes = BytesOfArray(&shared_, member);
   if (bytes == 0) return const_cast<void*>(values);
   auto& copy = arrays_.emplace_back(std::make_unique<std::byte[]>(bytes));
+  array_bytes_ += bytes + kBytesPerAllocation;
   return std::memcpy(copy.get(), values, bytes);
 }
 
 void EnvModel::UseShared() {
   own_.reset();
   arrays_.clear();
+  array_bytes_ = 0;
 }
 
 }  // namespace ep2::physics

@@ -36,10 +36,14 @@ class EnvModel {
     return values;
   }
 
+  // The memory that its own copies take.
+  int64_t bytes() const { return own_ ? sizeof(mjModel) + array_bytes_ : 0; }
+
   bool HasParams(const double* values) const;
 
   // Starts again from the shared model, so that the result depends on the
-  // values alone: earlier edits are lost. Resets `scratch`.
+  // values alone: earlier edits are lost. Resets `scratch`. If it throws, the
+  // model is the shared one.
   void SetParams(const double* values, mjData& scratch);
 
  private:
@@ -50,6 +54,7 @@ class EnvModel {
   const mjModel& shared_;
   std::unique_ptr<mjModel> own_;
   std::vector<std::unique_ptr<std::byte[]>> arrays_;
+  int64_t array_bytes_ = 0;
 };
 
 }  // namespace ep2::physics

@@ -2,12 +2,12 @@
 
 #include <csetjmp>
 #include <cstdio>
+#include <cstring>
+#include <new>
 #include <stdexcept>
 #include <string>
 
-// Exported for MuJoCo's own bindings. The public handler is global: setting it
-// would take over the errors of every other user of MuJoCo in the process.
-extern "C" mjfLogHandler _mjPRIVATE_setTlsLogHandler(mjfLogHandler handler);
+#include "envpool2/sim/mujoco/callbacks.h"
 
 namespace ep2::physics {
 namespace {
@@ -42,11 +42,25 @@ void ThrowWarning(const mjData& data) {
 
 }  // namespace
 
+void ThrowIfOutOfMemory(const char* message) {
+  for (const char* sign : {"ould not allocate", "failed to allocate"}) {
+    if (std::strstr(message, sign)) throw std::bad_alloc();
+  }
+}
+
 void Guard(Calls calls) {
+  FilterPythonCallbacks();
   const mjfLogHandler previous = _mjPRIVATE_setTlsLogHandler(LeaveOnError);
-  const bool completed = Completes(calls);
+  bool completed;
+  try {
+    completed = Completes(calls);
+  } catch (...) {  // The parser and the compiler let a bad_alloc through.
+    _mjPRIVATE_setTlsLogHandler(previous);
+    throw;
+  }
   _mjPRIVATE_setTlsLogHandler(previous);
   if (!completed) {
+    ThrowIfOutOfMemory(recovery.message);
     throw std::runtime_error(std::string("MuJoCo: ") + recovery.message);
   }
 }
@@ -55,7 +69,7 @@ void Guard(const mjModel& model, mjData& data, Calls calls) {
   try {
     Guard(calls);
     ThrowWarning(data);
-  } catch (const std::runtime_error&) {
+  } catch (const std::exception&) {
     // Frees the stack of the abandoned calls, and clears the warnings.
     Guard([&] { mj_resetData(&model, &data); });
     throw;

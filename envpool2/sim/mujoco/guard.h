@@ -20,6 +20,9 @@ class Calls {
   void (*call_)(const void*);
 };
 
+// Throws std::bad_alloc if that is what one of MuJoCo's messages means.
+void ThrowIfOutOfMemory(const char* message);
+
 // Makes calls into MuJoCo, which meanwhile prints nothing and writes no log
 // file. An error leaves `calls` by longjmp, so they must hold nothing with a
 // destructor, and must not throw.

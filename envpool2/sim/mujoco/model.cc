@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <new>
 #include <stdexcept>
 
 #include "envpool2/sim/mujoco/contact_pairs.h"
@@ -52,6 +53,7 @@ class Source {
 
  private:
   [[noreturn]] void Refuse(const char* error) const {
+    ThrowIfOutOfMemory(error);
     throw std::invalid_argument("cannot load the model " + path_ + ": " +
                                 error);
   }
@@ -96,15 +98,14 @@ int IdOf(const mjModel& model, mjtObj type, const std::string& name) {
 Data MakeData(const mjModel& model) {
   Data data;
   Guard([&] { data.reset(mj_makeData(&model)); });
-  if (!data) throw std::runtime_error("MuJoCo could not allocate its data");
+  if (!data) throw std::bad_alloc();
   AvoidHugePages(*data);
   return data;
 }
 
-int64_t ResidentBytesOfData(const mjModel& model) {
+int64_t ResidentBytesOf(const mjData& data, const mjModel& model) {
   constexpr int64_t kArenaBytesPerDof = 4096;
-  return sizeof(mjData) + MakeData(model)->nbuffer +
-         kArenaBytesPerDof * model.nv;
+  return sizeof(mjData) + data.nbuffer + kArenaBytesPerDof * model.nv;
 }
 
 }  // namespace ep2::physics

@@ -47,7 +47,10 @@ int IdOf(const mjModel& model, mjtObj type, const std::string& name);
 Data MakeData(const mjModel& model);
 
 // What an mjData takes once it has run. Most of its arena is never touched.
-int64_t ResidentBytesOfData(const mjModel& model);
+int64_t ResidentBytesOf(const mjData& data, const mjModel& model);
+inline int64_t ResidentBytesOfData(const mjModel& model) {
+  return ResidentBytesOf(*MakeData(model), model);
+}
 
 }  // namespace ep2::physics
 
