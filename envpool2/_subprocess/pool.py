@@ -98,6 +98,9 @@ class PythonPoolEnv(PoolEnv):
             self._workers.end()
             raise
         self._layout = built.layout
+        self._is_for_dm_env = is_for_dm_env
+        if is_for_dm_env:
+            self._require_info_to_fit()
         self._why_no_states = built.why_no_states
         self.render_mode = built.render_mode
         self.metadata |= built.metadata | {"autoreset_mode": checked.autoreset_mode}
@@ -142,8 +145,7 @@ class PythonPoolEnv(PoolEnv):
     def xla(self, *, strict: bool = False) -> XlaFunctions:
         _require_arrays(self._layout, "xla()")
         functions = super().xla(strict=strict)
-        if self._recipe.info_types and not self._recipe.info_is_declared:
-            self._workers.call_all("require_info_to_fit")
+        self._require_info_to_fit()
         return functions
 
     def close_extras(
@@ -177,6 +179,7 @@ class PythonPoolEnv(PoolEnv):
                 "recipe": vars(self._recipe) | {"pool_options": options},
                 "fresh": dict(zip(fresh, self._workers.call_for_envs("pack", fresh), strict=True)),
                 "reward_threshold": self.spec and self.spec.reward_threshold,
+                "is_for_dm_env": self._is_for_dm_env,
             },
         )
 
@@ -238,6 +241,11 @@ class PythonPoolEnv(PoolEnv):
                 f"{self._why_no_states}"
             )
 
+    def _require_info_to_fit(self) -> None:
+        """XLA and dm_env's specs promise the info's types in advance."""
+        if self._recipe.info_types and not self._recipe.info_is_declared:
+            self._workers.call_all("require_info_to_fit")
+
     def _send_tails(self, rows: np.ndarray, ids: list[int]) -> np.ndarray:
         """Gives the rows without them."""
         width = self._host.spec.state_bytes
@@ -267,7 +275,8 @@ def _with_tails(rows: np.ndarray, tails: list[bytes]) -> np.ndarray:
 def restore_python_pool(snapshot: dict[str, Any]) -> PythonPoolEnv:
     pickling.check_version(snapshot)
     recipe = Recipe(**snapshot["recipe"])
-    env = PythonPoolEnv(recipe, EnvSpec(recipe.name, reward_threshold=snapshot["reward_threshold"]))
+    spec = EnvSpec(recipe.name, reward_threshold=snapshot["reward_threshold"])
+    env = PythonPoolEnv(recipe, spec, is_for_dm_env=snapshot.get("is_for_dm_env", False))
     try:
         env._load_snapshot(snapshot)  # noqa: SLF001
     except BaseException:
