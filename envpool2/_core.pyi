@@ -169,3 +169,13 @@ def execute(
     outputs: Sequence[np.ndarray],
     /,
 ) -> None: ...
+
+class PlainResults:
+    def __init__(
+        self,
+        leaves: list[tuple[tuple[Any, ...], np.ndarray, np.ndarray | None]],
+        reward: np.ndarray,
+        terminated: np.ndarray,
+        truncated: np.ndarray,
+    ) -> None: ...
+    def write(self, places: list[int], results: list[Any], checks_bounds: bool) -> bool: ...

@@ -1,7 +1,9 @@
 """Python envs in worker processes, beside Gymnasium's vector envs and beside bare processes."""
 
 import multiprocessing
+import os
 from multiprocessing.connection import Connection
+from typing import Any
 
 from benchmarks import drivers
 from benchmarks.harness import Bench, ours, reference
@@ -25,13 +27,18 @@ def gymnasium_vector(task_id: str, mode: str) -> Trial:
     return drivers.step_on_host(gymnasium.make_vec(task_id, _NUM_ENVS, mode), _NUM_ENVS)
 
 
-def bare_processes(task_id: str) -> Trial:
-    """Each steps its share of the envs in a plain loop, and sends no result anywhere."""
+def bare_processes(task_id: str, in_step: bool = False) -> Trial:
+    """Each steps its share of the envs in a plain loop, and sends no result anywhere.
+
+    With `in_step` they wait for each other after each step, as those of a synchronous pool must.
+    """
+    context = multiprocessing.get_context("spawn")
+    steps_done = context.RawArray("q", _NUM_PROCESSES) if in_step else None
     pipes = []
-    for _ in range(_NUM_PROCESSES):
+    for index in range(_NUM_PROCESSES):
         pipe, theirs = multiprocessing.Pipe()
-        context = multiprocessing.get_context("spawn")
-        context.Process(target=_step_alone, args=(task_id, theirs), daemon=True).start()
+        arguments = task_id, theirs, steps_done, index
+        context.Process(target=_step_alone, args=arguments, daemon=True).start()
         theirs.close()
         pipes.append(pipe)
 
@@ -43,7 +50,7 @@ def bare_processes(task_id: str) -> Trial:
     return trial
 
 
-def _step_alone(task_id: str, pipe: Connection) -> None:
+def _step_alone(task_id: str, pipe: Connection, steps_done: Any, index: int) -> None:
     import gymnasium
 
     count = _NUM_ENVS // _NUM_PROCESSES
@@ -63,6 +70,10 @@ def _step_alone(task_id: str, pipe: Connection) -> None:
                 else:
                     _, _, terminated, truncated, _ = env.step(batch[i])
                     has_ended[i] = terminated or truncated
+            if steps_done is not None:
+                steps_done[index] += 1
+                while min(steps_done) < steps_done[index]:
+                    os.sched_yield()
         pipe.send(_BARE_STEPS * count)
 
 
@@ -70,6 +81,7 @@ def measure(bench: Bench) -> None:
     contenders = {
         "from_gymnasium": ours(pooled, "CartPole-v1"),
         "two bare processes": reference(bare_processes, "CartPole-v1"),
+        "two bare processes in step": reference(bare_processes, "CartPole-v1", in_step=True),
         "SyncVectorEnv": reference(gymnasium_vector, "CartPole-v1", "sync"),
         "AsyncVectorEnv": reference(gymnasium_vector, "CartPole-v1", "async"),
     }

@@ -15,6 +15,9 @@ from envpool2._subprocess.spaces import decode_text
 from envpool2._subprocess.states import States, reseed
 from envpool2._subprocess.writer import Writer
 
+# An enum is slow to read and to compare.
+_STEP, _RESET = Command.STEP.value, Command.RESET.value
+
 
 class Stepper:
     """An env's place is its index in `envs`, and in `records`."""
@@ -31,27 +34,29 @@ class Stepper:
         self._envs, self._writer, self._states = envs, writer, states
         self._has_defaults = [_can_reset_without_arguments(env) for env in envs]
         self._action_tree = layout.action
-        self._actions = [*zip(layout.columns(records, "action"), layout.action.leaves, strict=True)]
+        leaves = layout.action.leaves
+        dtypes = [leaf.field.dtype for leaf in leaves]
+        self._actions = [*zip(layout.columns(records, "action"), dtypes, strict=True)]
+        self._text_actions = [i for i, leaf in enumerate(leaves) if leaf.is_text]
         self._commands, self._seeds = records["command"], records["seed"]
         self._options_bytes, self._options_file = records["options_bytes"], options_file
 
     def run(self, places: list[int]) -> dict[int, str]:
         """Gives the cause for each env that has failed."""
-        commands, step = self._commands.tolist(), Command.STEP.value
+        commands = self._commands.tolist()
         if self._states.prepared:
             for place in (place for place in places if commands[place] != Command.SAVE):
                 self._states.prepared.pop(place, None)
         # Copies, since an env may keep its action.
-        actions: list[Any] = [values.astype(leaf.field.dtype) for values, leaf in self._actions]
-        for i, (_, leaf) in enumerate(self._actions):
-            if leaf.is_text:
-                actions[i] = {place: decode_text(actions[i][place]) for place in places}
+        actions: list[Any] = [values.astype(dtype) for values, dtype in self._actions]
+        for i in self._text_actions:
+            actions[i] = {place: decode_text(actions[i][place]) for place in places}
         tree, envs = self._action_tree, self._envs
         only_field = None if tree.is_nested else actions[0]
         answered, results, failures = [], [], {}
         for place in places:
             try:
-                if commands[place] != step:
+                if commands[place] != _STEP:
                     if (result := self._other(place, commands[place])) is None:
                         continue
                     results.append(result)
@@ -66,7 +71,7 @@ class Stepper:
 
     def _other(self, place: int, command: int) -> tuple[Any, ...] | None:
         """Only a reset has results."""
-        if command == Command.RESET:
+        if command == _RESET:
             return self._reset(place, None)
         seed = int.from_bytes(self._seeds[place].tobytes(), "little")
         if command == Command.RESET_WITH_SEED:

@@ -1,6 +1,7 @@
 """The program of a worker process: it builds its envs, then serves the pool until that ends."""
 
 import contextlib
+import ctypes
 import dataclasses
 import functools
 import os
@@ -25,6 +26,7 @@ from envpool2._subprocess.stepper import Stepper
 from envpool2._subprocess.writer import Writer
 
 _COUNT = struct.Struct("=i")
+_NO_FAILURE = _COUNT.pack(0)
 _SPIN_SECONDS = 300e-6
 
 
@@ -133,11 +135,7 @@ class Worker:
                 self._generators.check_now_and_then()
             except RuntimeError as error:  # The user has made warnings errors.
                 failures.setdefault(places[0], str(error))
-        body = b"".join(
-            f"{place} {why}".replace("\0", " ").encode(errors="replace") + b"\0"
-            for place, why in failures.items()
-        )
-        answer = _COUNT.pack(len(body)) + body
+        answer = _answer_of(failures) if failures else _NO_FAILURE
         while answer:
             answer = answer[os.write(channel.fileno(), answer) :]
 
@@ -178,6 +176,14 @@ class Worker:
         return env
 
 
+def _answer_of(failures: dict[int, str]) -> bytes:
+    body = b"".join(
+        f"{place} {why}".replace("\0", " ").encode(errors="replace") + b"\0"
+        for place, why in failures.items()
+    )
+    return _COUNT.pack(len(body)) + body
+
+
 @contextlib.contextmanager
 def _printing_errors() -> Iterator[None]:
     """At the end no call is left that could raise a warning which the user has made an error."""
@@ -193,7 +199,11 @@ def _cpu_mover(index: int, num_workers: int) -> Callable[[], None]:
     if len(cpus) != num_workers or not hasattr(os, "sched_setaffinity"):
         return lambda: None
 
+    current_cpu = ctypes.CDLL(None).sched_getcpu
+
     def move_to_own_cpu() -> None:
+        if current_cpu() == cpus[index]:
+            return
         with contextlib.suppress(OSError):  # The CPU may have been taken away.
             os.sched_setaffinity(0, [cpus[index]])
             os.sched_setaffinity(0, cpus)

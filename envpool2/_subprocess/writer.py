@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
+from envpool2 import _core
 from envpool2._subprocess.info_layout import cast_exactly
 from envpool2._subprocess.info_writer import InfoWriter
 from envpool2._subprocess.records import Records
@@ -28,9 +29,18 @@ class Writer:
         self._objects = {i: writers[i] for i, leaf in enumerate(leaves) if leaf.is_object}
         self.info = InfoWriter(layout, records)
         self._has_info = bool(layout.info.fields)
+        self._plain: _core.PlainResults | None = None
+        if not any(leaf.is_text for leaf in leaves):
+            described = [leaf.describe() for leaf in self._leaves]
+            self._plain = _core.PlainResults(
+                described, self._reward, self._terminated, self._truncated
+            )
 
-    def write(self, places: Sequence[int], results: Sequence[Any]) -> None:
+    def write(self, places: list[int], results: list[Any]) -> None:
         """Takes the five values of a step for each env. Raises if any of them is unfit."""
+        is_written = self._plain and self._plain.write(places, results, self._checks_bounds)
+        if is_written and not self._has_info:
+            return
         # Places ascend, so all of them need no index.
         rows = slice(None) if len(places) == len(self._reward) else np.array(places)
         try:
@@ -39,12 +49,13 @@ class Writer:
             raise ValueError(
                 "step must return (obs, reward, terminated, truncated, info)"
             ) from None
-        for leaf in self._leaves:
-            if fault := leaf.write(rows, observations, self._checks_bounds):
-                self._report_outside(fault)
-        _write_scalars(self._reward, rows, rewards, "the reward")
-        _write_scalars(self._terminated, rows, terminated, "terminated")
-        _write_scalars(self._truncated, rows, truncated, "truncated")
+        if not is_written:
+            for leaf in self._leaves:
+                if fault := leaf.write(rows, observations, self._checks_bounds):
+                    self._report_outside(fault)
+            _write_scalars(self._reward, rows, rewards, "the reward")
+            _write_scalars(self._terminated, rows, terminated, "terminated")
+            _write_scalars(self._truncated, rows, truncated, "truncated")
         if self._has_info:
             objects = {i: leaf.pick(observations) for i, leaf in self._objects.items()}
             self.info.write(rows, places, infos, objects)
@@ -81,6 +92,14 @@ class _LeafWriter:
             and (field.low == np.iinfo(field.dtype).min).all()
             and (field.high == np.iinfo(field.dtype).max).all()
         )
+
+    def describe(self) -> tuple[tuple[Any, ...], np.ndarray, np.ndarray | None]:
+        """As `PlainResults` takes it."""
+        field, bounds = self._field, None
+        if not self._spans_dtype:
+            bounds = np.empty((2, *field.shape), field.dtype)
+            bounds[0], bounds[1] = field.low, field.high
+        return tuple(self._leaf.keys), self._column, bounds
 
     def write(self, rows: Any, observations: Sequence[Any], checks_bounds: bool) -> str | None:
         """Gives a sentence on the first value that is outside its space."""

@@ -1,4 +1,5 @@
 // envpool2._core: private to the package. Its types are in _core.pyi.
+#include "envpool2/bindings/plain_results.h"
 #include "envpool2/bindings/pure.h"
 #include "envpool2/bindings/python.h"
 #include "envpool2/core/error.h"
@@ -39,4 +40,5 @@ PYBIND11_MODULE(_core, module) {
   ep2::BindPool(module);
   ep2::BindXla(module);
   ep2::BindPure(module);
+  ep2::BindPlainResults(module);
 }

@@ -2,6 +2,7 @@
 
 import copy
 import functools
+import warnings
 
 import gymnasium
 import jax
@@ -33,6 +34,34 @@ def test_values_outside_their_bounds_pass_with_one_warning():
         got = [env.reset()[0], *(env.step([0] * 4)[0] for _ in range(4))]
     np.testing.assert_array_equal(np.array(got)[:, 3, 0], values)
     assert len(said) == 1
+
+
+class Subclass(np.ndarray):
+    pass
+
+
+@pytest.mark.parametrize("dtype", ["f2", "f4", "f8", "i1", "u1", "i4", "i8"])
+def test_arrays_are_read_by_their_values_and_not_their_bytes(dtype):
+    values = np.array([[1, 2], [3, 4]], dtype)
+    forms = [
+        values,
+        np.asfortranarray(values),
+        np.repeat(values, 2, axis=1)[:, ::2],
+        values.astype(values.dtype.newbyteorder()),
+        values.astype("u2"),
+        values.view(Subclass),
+        values.ravel(),
+        values + 1,
+    ]
+    space = spaces.Tuple([spaces.Discrete(9), spaces.Dict(grid=spaces.Box(1, 4, (2, 2), dtype))])
+    with counters(space=space, observation=lambda t: (t, {"grid": forms[t]})) as env:
+        env.reset()
+        with warnings.catch_warnings(action="error"):
+            for t in range(1, 7):
+                count, rest = env.step([0, 0])[0]
+                assert count.tolist() == [t, t] and rest["grid"].tolist() == [values.tolist()] * 2
+        with pytest.warns(UserWarning, match=r"observation\[1\]\['grid'\] holds 5"):
+            env.step([0, 0])
 
 
 @pytest.mark.filterwarnings("error")
@@ -157,6 +186,18 @@ def test_info_that_changes_its_type_is_never_rounded(early, late):
         x = env.xla()
         with pytest.raises(Exception, match=r"info\['score'\]\['now'\] holds .* does not fit"):
             jax.block_until_ready(x.step(x.handle, np.zeros(2, int)))
+
+
+def test_dm_env_never_gives_info_outside_its_spec():
+    def make_env():
+        return Counter(info=lambda t: {"score": 0.5 if t >= LATE else 0})
+
+    with envpool2.from_gymnasium(make_env, "dm", info_keys=["score"]) as env:
+        env.reset()
+        for _ in range(LATE - 1):
+            env.observation_spec().score.validate(env.step([0]).observation.score[0])
+        with pytest.raises(RuntimeError, match=r"info\['score'\] holds 0.5, which does not fit"):
+            env.step([0])
 
 
 def test_a_change_of_type_within_the_sample_holds_inside_jit():
