@@ -43,13 +43,14 @@ _register()
 # These import JAX, so they wait until they are used.
 if TYPE_CHECKING:
     from envpool2 import testing as testing
+    from envpool2 import wrappers as wrappers
     from envpool2._pure.env import PureEnv
     from envpool2._xla.functions import XlaFunctions
 else:
 
     def __getattr__(name: str) -> object:
-        if name == "testing":
-            return importlib.import_module(f"{__name__}.testing")
+        if name in ("testing", "wrappers"):
+            return importlib.import_module(f"{__name__}.{name}")
         if name == "PureEnv":
             return importlib.import_module(f"{__name__}._pure.env").PureEnv
         if name == "XlaFunctions":
