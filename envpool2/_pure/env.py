@@ -63,6 +63,8 @@ class PureEnv:
             for field, values in zip(spec.param_fields, spec.first_params or (), strict=False)
             if values is not None
         }
+        if self._first_params:
+            PoolEnv(spec).close()  # It raises for a value that would make every reset fail.
         self._key, self._native = _make_native(spec)
         layout = task_id, spec.identity().digest(), spec.task.state_version()
         self._state = StateType.of(self._native, repr(layout))
@@ -221,9 +223,8 @@ def _make_native(spec: ResolvedSpec) -> tuple[int, _core.PureTask]:
         "pool": [spec.task_id, spec.autoreset.value, spec.max_episode_steps, threads],
         "state": [spec.state_bytes, spec.task.state_version(), identity.digest()],
     }
-    key = (
-        dataclasses.replace(identity, values=facts, defaults={}).digest() >> 1
-    )  # MLIR attributes are signed.
+    # One bit is dropped, since MLIR's attributes are signed.
+    key = dataclasses.replace(identity, values=facts, defaults={}).digest() >> 1
     return key, _core.make_pure(
         key,
         spec.task,

@@ -31,6 +31,11 @@ def from_integers(given: Any) -> jax.Array:
     seeds = jnp.asarray(given)
     if not jnp.issubdtype(seeds.dtype, jnp.integer):
         raise TypeError(f"seed must hold integers, got {seeds.dtype}: pass a key as reset(key)")
+    if seeds.dtype == np.uint32 and seeds.shape[-1:] == (2,):
+        raise TypeError(
+            "seed looks like a key from jax.random.PRNGKey: pass a key as reset(key), "
+            "or two seeds as int32"
+        )
     if not isinstance(seeds, jax.core.Tracer) and (seeds < 0).any():
         raise ValueError(f"a seed must be non-negative, got {seeds.min()}")
     low = seeds.astype(np.uint32)

@@ -1,6 +1,7 @@
 """The state of a pure env, as JAX sees it."""
 
 import zlib
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -41,11 +42,11 @@ class StateType:
 
     def unpack(self, state: Any) -> tuple[Rows, list[jax.Array]]:
         """Checks a caller's state, and gives its leading axes and its leaves."""
-        if not isinstance(state, dict):
+        if not isinstance(state, Mapping):
             raise TypeError(
                 f"expected a state of this env as the first argument, got {type(state).__name__}"
             )
-        if state.keys() != self.words.keys():
+        if set(state) != set(self.words):
             raise ValueError(
                 "the state is of another task, other options or another release: it has the keys "
                 f"{list(state)}, expected {list(self.words)}"

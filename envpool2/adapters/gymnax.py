@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import operator
 from typing import Any
 
 import jax
@@ -14,6 +15,7 @@ from envpool2._spec.names import unknown_name
 from envpool2.adapters._observations import Observations
 
 try:
+    from flax import serialization, struct
     from gymnax.environments import environment, spaces
 except ImportError as error:
     raise ImportError('this adapter needs gymnax: pip install ".[gymnax]"') from error
@@ -50,8 +52,7 @@ def make(
     return env, env.default_params
 
 
-@jax.tree_util.register_dataclass
-@dataclasses.dataclass(frozen=True)
+@struct.dataclass
 class _State(environment.EnvState):
     pure: dict[str, jax.Array]
 
@@ -76,10 +77,20 @@ class _Params(environment.EnvParams):
 
     def replace(self, **changes: Any) -> "_Params":
         limit = changes.pop("max_steps_in_episode", self.max_steps_in_episode)
+        if isinstance(limit, jax.core.Tracer) or np.ndim(limit) != 0:
+            raise TypeError("max_steps_in_episode is static: it must be one integer, not traced")
         names = self._env.pure.param_spec
         for name in changes.keys() - names.keys():
             raise TypeError(unknown_name("parameter", name, [*names, "max_steps_in_episode"]))
-        return _Params(max_steps_in_episode=limit, _env=self._env, replaced=self.replaced | changes)
+        replaced = self.replaced | changes
+        return _Params(
+            max_steps_in_episode=operator.index(limit), _env=self._env, replaced=replaced
+        )
+
+
+serialization.register_serialization_state(
+    _Params, lambda params: params.replaced, lambda params, saved: params.replace(**saved)
+)
 
 
 class _Env(environment.Environment):
@@ -137,7 +148,7 @@ class _Env(environment.Environment):
         return obs, state, reward, ended, info | {"truncated": truncated}
 
     def reset_env(self, key: jax.Array, params: _Params) -> tuple[Any, _State]:
-        pure, (obs, info) = self.pure.reset(key, params=params.replaced)
+        pure, (obs, info) = self.pure.reset(key, params=_checked(params).replaced)
         return self._convert(obs), _State(info["elapsed_step"], pure)
 
     def get_obs(self, state: _State, params: Any = None, key: Any = None) -> Any:
@@ -158,7 +169,7 @@ class _Env(environment.Environment):
     def _advance(
         self, mode: str, key: jax.Array, state: _State, action: Any, params: _Params
     ) -> tuple[Any, ...]:
-        env, pure = self._variant(mode, params.max_steps_in_episode), state.pure
+        env, pure = self._variant(mode, _checked(params).max_steps_in_episode), state.pure
         if params.replaced:
             pure = env.set_params(pure, params.replaced)
         if self._reseed_each_step:
@@ -190,6 +201,15 @@ class _Env(environment.Environment):
 
     def __hash__(self) -> int:
         return hash(self._identity())
+
+
+def _checked(params: Any) -> _Params:
+    if not isinstance(params, _Params):
+        raise TypeError(
+            f"expected the params that this adapter's make gave, got {type(params).__name__}: "
+            "change them with params.replace"
+        )
+    return params
 
 
 def _gymnax_space(space: Any) -> Any:

@@ -6,6 +6,8 @@ import gymnasium
 import jax
 import numpy as np
 import pytest
+from flax import serialization
+from gymnax import wrappers
 from gymnax.environments import environment, spaces
 from gymnax.wrappers import purerl
 from support import assert_same, run_script
@@ -39,8 +41,25 @@ def test_steps_are_the_pure_envs_under_the_given_params():
     assert_same(info["final_observation"], pure_info["final_obs"])
     assert_same(done, info["terminated"] | info["truncated"])
     assert info["truncated"].any()
+
+
+def test_mistaken_params_are_named():
+    env, params = gymnax.make("CartPole-v1")
     with pytest.raises(TypeError, match="gravity"):
         params.replace(gravty=1)
+    with pytest.raises(TypeError, match="max_steps_in_episode is static"):
+        jax.jit(lambda limit: params.replace(max_steps_in_episode=limit))(5)
+    with pytest.raises(TypeError, match="the params that this adapter's make gave"):
+        env.reset(KEY, environment.EnvParams())
+
+
+def test_flax_stores_states_and_params():
+    env, params = gymnax.make("CartPole-v1")
+    saved = env.reset(KEY)[1], params.replace(gravity=3.0)
+    blank = jax.tree.map(np.zeros_like, saved[0]), params
+    state, loaded = serialization.from_bytes(blank, serialization.to_bytes(saved))
+    assert loaded.gravity == 3
+    assert_same(jax.tree.leaves(state), jax.tree.leaves(saved[0]))
 
 
 def test_gymnaxs_wrappers():
@@ -50,6 +69,18 @@ def test_gymnaxs_wrappers():
     assert not terminated.any()
     assert truncated.tolist() == [False, False, True, False]
     assert info["returned_episode_returns"].tolist() == [0, 0, 3, 3]
+
+
+def test_gymnaxs_wrappers_for_other_interfaces():
+    env, params = gymnax.make("CartPole-v1", separate_truncation=True, max_episode_steps=1)
+    vector = wrappers.GymnaxToVectorGymWrapper(env, num_envs=3)
+    vector.reset(seed=0)
+    obs, _, terminated, truncated, _ = vector.step(np.ones(3, int))
+    assert vector.observation_space.contains(np.asarray(obs))
+    assert (terminated.tolist(), truncated.tolist()) == ([False] * 3, [True] * 3)
+    dm = wrappers.GymnaxToDmEnvWrapper(env)
+    step = dm.step(KEY, dm.reset(KEY, params), 1, params)
+    assert (step.reward, step.discount) == (1, 1)
 
 
 def test_step_env_does_not_reset():

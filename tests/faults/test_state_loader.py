@@ -77,7 +77,7 @@ def test_pure_states_of_zeros_and_noise_do_no_harm(task_id):
         snapshots[row, places] = random.integers(2**32, size=places.sum())
     env.action_space.seed(0)
     actions = np.repeat(np.asarray(env.action_space.sample())[None], 12, axis=0)
-    step = jax.jit(env.step)
+    step = jax.jit(lambda states: (env.observe(states), *env.step(states, actions)))
     for _ in range(3):
-        states, (*_, info) = step(states, actions)
-        assert info["failed"][:3].tolist() == [False, True, True]
+        (_, shown), states, (*_, info) = step(states)
+        assert shown["failed"][:3].tolist() == info["failed"][:3].tolist() == [False, True, True]

@@ -221,6 +221,10 @@ def test_mistakes_are_named():
         envpool2.make_pure("CartPole-v1", num_envs=2)
     with pytest.raises(TypeError, match="pass it as seed="):
         env.reset(7)
+    with pytest.raises(TypeError, match="seed looks like a key"):
+        env.reset(seed=jax.random.PRNGKey(0))
+    with pytest.raises(ValueError, match="length"):
+        envpool2.make_pure("CartPole-v1", params={"length": -1})
     with pytest.raises(TypeError, match="either a key or seed"):
         env.reset()
     with pytest.raises(ValueError, match=r"action has shape \(2, 1\), expected \(2,\)"):
