@@ -7,7 +7,7 @@ from pathlib import Path
 from tools import newer_python
 
 # EnvPool's xla() fails on an older JAX than it was built with.
-_PEERS = ["envpool==1.2.7", "jax==0.12.1", "flax", "seaborn"]
+_PEERS = ["envpool==1.2.7", "jax==0.12.1", "flax", "seaborn", "xminigrid==0.9.3"]
 # It pins an older Gymnasium, and runs well on ours.
 _WITHOUT_DEPENDENCIES = ["gymnax==1.1.0"]
 # Both sides run on the same versions of these.

@@ -58,21 +58,55 @@ def jitted_step(task_id: str, num_envs: int) -> Trial:
     return trial
 
 
+def xland_scan(task_id: str, num_envs: int, length: int) -> Trial:
+    """XLand-MiniGrid's port of a MiniGrid task, with its own same-step autoreset."""
+    import jax
+    import xminigrid
+    from xminigrid.wrappers import GymAutoResetWrapper
+
+    bare, params = xminigrid.make(task_id.removesuffix("-v0"))
+    env = GymAutoResetWrapper(bare)
+    keys = jax.random.split(jax.random.key(0), num_envs)
+    step = jax.jit(jax.vmap(env.reset, (None, 0)))(params, keys)
+    shape = length, num_envs
+    actions = jax.random.randint(jax.random.key(1), shape, 0, env.num_actions(params))
+
+    def body(step: Any, action: Any) -> Any:
+        step = jax.vmap(env.step, (None, 0, 0))(params, step, action)
+        return step, (step.observation, step.reward)
+
+    rollout = jax.jit(lambda step, actions: jax.lax.scan(body, step, actions))
+
+    def trial() -> int:
+        nonlocal step
+        step, _ = jax.block_until_ready(rollout(step, actions))
+        return length * num_envs
+
+    return trial
+
+
 def measure(bench: Bench) -> None:
     if not bench.has("envpool2/_pure/env.py"):
         return
     gymnax_scan = importlib.import_module("benchmarks.suites.classic_control").gymnax_scan
 
-    rivals = {"CartPole-v1": {"gymnax": peer(gymnax_scan, "CartPole-v1", 4096)}}
-    for task_id, num_envs, length in [
-        ("CartPole-v1", 4096, 128),
-        ("MiniGrid-DoorKey-8x8-v0", 256, 128),
-        ("ALE/Pong-v5", 16, 32),
-        ("Hopper-v5", 32, 32),
-    ]:
+    door_key = "MiniGrid-DoorKey-8x8-v0"
+    rivals = {
+        "CartPole-v1": {"gymnax": peer(gymnax_scan, "CartPole-v1", 4096)},
+        door_key: {"XLand-MiniGrid": peer(xland_scan, door_key, 256, 128)},
+    }
+    cases: list[tuple[str, int, int, dict[str, Any]]] = [
+        ("CartPole-v1", 4096, 128, {}),
+        (door_key, 256, 128, {}),
+        ("ALE/Pong-v5", 16, 32, {}),
+        ("Hopper-v5", 32, 32, {}),
+        ("HalfCheetah-v5", 512, 16, {"engine": "simd"}),
+    ]
+    for task_id, num_envs, length, options in cases:
+        options |= _MODE
         contenders = {
-            "pure": ours(scan, task_id, num_envs, length),
-            "handle": ours(drivers.scan, "envpool2", task_id, num_envs, length=length, **_MODE),
+            "pure": ours(scan, task_id, num_envs, length, **options),
+            "handle": ours(drivers.scan, "envpool2", task_id, num_envs, length=length, **options),
         }
         title = f"{task_id}, {num_envs:,} envs, pure scan"
         bench.race(title, contenders | rivals.get(task_id, {}))
