@@ -44,6 +44,8 @@ class Operation(Enum):
     set_state = 5
     set_params = 6
     pure = 7
+    get_fields = 8
+    set_fields = 9
 
 class PureOperation(Enum):
     reset = 0
@@ -53,6 +55,8 @@ class PureOperation(Enum):
     set_params = 4
     to_rows = 5
     from_rows = 6
+    get_fields = 7
+    set_fields = 8
 
 class Entry:
     id: str
@@ -70,6 +74,7 @@ class Task:
     def info(self) -> list[tuple[Any, ...]]: ...
     def params(self) -> list[tuple[Any, ...]]: ...
     def state_fields(self) -> list[tuple[tuple[Any, ...], int, int]]: ...
+    def computed_fields(self) -> list[tuple[tuple[Any, ...], int]]: ...
     def result_columns(
         self, autoreset: Autoreset, on_error: OnError, /
     ) -> list[tuple[ResultPart, tuple[Any, ...]]]: ...
@@ -125,6 +130,7 @@ class Pool:
         has_seed: np.ndarray | None,
         /,
     ) -> _Results: ...
+    def get_fields(self, values: dict[int, np.ndarray], ids: np.ndarray | None, /) -> None: ...
     def set_fields(self, values: dict[int, np.ndarray], ids: np.ndarray | None, /) -> _Results: ...
     def render(self, ids: np.ndarray | None, /) -> np.ndarray: ...
     def get_params(self, ids: np.ndarray | None, /) -> np.ndarray: ...

@@ -133,6 +133,7 @@ class DmXlaFunctions:
         self.handle = functions.handle
         self.send = functions.send
         self.get_state = functions.get_state
+        self.get_fields = functions.get_fields
         self.set_params = functions.set_params
         self.global_handle = functions.global_handle
 
@@ -155,6 +156,12 @@ class DmXlaFunctions:
 
     def set_state(self, handle: Any, state: Any) -> tuple[Any, TimeStep]:
         handle, results = self._functions.set_state(handle, state)
+        return handle, self._first(*results)
+
+    def set_fields(
+        self, handle: Any, values: Mapping[str, Any], mask: Any = None
+    ) -> tuple[Any, TimeStep]:
+        handle, results = self._functions.set_fields(handle, values, mask)
         return handle, self._first(*results)
 
 

@@ -17,7 +17,7 @@ from envpool2._host.attributes import Attributes, NativeAttributes
 from envpool2._host.pool import HostPool
 from envpool2._host.rendering import PoolRenderer
 from envpool2._spec import params as _params
-from envpool2._spec.arguments import check_states, is_integer, to_numpy
+from envpool2._spec.arguments import check_state_dtype, check_states, is_integer, to_numpy
 from envpool2._spec.fields import StepResult
 from envpool2._spec.options import RENDER_MODES
 from envpool2._spec.resolved import ResolvedSpec
@@ -126,8 +126,10 @@ class PoolEnv(VectorEnv):
         With `seed`, given as to `reset`, the envs get new random streams from here on.
         """
         self._host.begin_call()
+        states = to_numpy(state)
+        check_state_dtype(states)
         ids = inputs.env_id_array(env_id)
-        states, rows = to_numpy(state), self._rows(ids)
+        rows = self._rows(ids)
         check_states(states, (rows,), self._host.spec.state_bytes)
         seeds, has_seed = (None, None) if seed is None else host_seeds(seed, rows)
         loaded = self._host.native.set_state(np.ascontiguousarray(states), ids, seeds, has_seed)
@@ -136,9 +138,15 @@ class PoolEnv(VectorEnv):
 
     def get_fields(self, names: Iterable[str], env_id: Any = None) -> dict[str, np.ndarray]:
         """Parts of the envs' states that `field_spec` names, with a row for each env."""
+        self._host.begin_call()
+        ids = inputs.env_id_array(env_id)
         wanted = self._host.spec.state.to_read(names)
-        rows = self.get_state(env_id)
-        return {each.field.path: each.read(rows) for each in wanted}
+        arrays = {
+            each.index: np.empty((self._rows(ids), *each.field.shape), each.field.dtype)
+            for each in wanted
+        }
+        self._host.native.get_fields(arrays, ids)
+        return {each.field.path: arrays[each.index] for each in wanted}
 
     def set_fields(
         self, values: Mapping[str, Any], env_id: Any = None
@@ -146,7 +154,10 @@ class PoolEnv(VectorEnv):
         """Sets some of `writable_fields`, to one value or one per env. The episodes go on."""
         self._host.begin_call()
         ids = inputs.env_id_array(env_id)
-        arrays = self._host.spec.state.to_write(values, self._rows(ids))
+        arrays = {
+            each.index: each.host_values(values[each.field.path], (self._rows(ids),))
+            for each in self._host.spec.state.to_write(values)
+        }
         obs, *_, info = self._finish(self._host.native.set_fields(arrays, ids))
         return obs, info
 

@@ -4,7 +4,7 @@ import copy
 import dataclasses
 import os
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import jax
@@ -19,7 +19,7 @@ from envpool2._registry.families import resolve
 from envpool2._spec import machine
 from envpool2._spec.columns import Column, by_part
 from envpool2._spec.resolved import ResolvedSpec
-from envpool2._xla import operands
+from envpool2._xla import named_fields, operands
 from envpool2._xla.functions import Step
 from envpool2._xla.operands import Rows
 from envpool2._xla.pure_primitive import ArrayType, PureCall, bind
@@ -55,6 +55,8 @@ class PureEnv:
         self.observation_space = spec.single_observation_space
         self.action_space = spec.single_action_space
         self.param_spec = spec.param_spec
+        self.field_spec = spec.field_spec
+        self.writable_fields = tuple(spec.state.writable)
         self.autoreset_mode = spec.autoreset_mode
         self.max_episode_steps = spec.max_episode_steps
 
@@ -130,6 +132,25 @@ class PureEnv:
         rows, leaves = self._state.unpack(state)
         inputs = [*leaves, *self._param_operands(params, rows)]
         return self._state.pack(self._call("set_params", rows, inputs, self._state.results))
+
+    def get_fields(self, state: State, names: Iterable[str]) -> dict[str, jax.Array]:
+        """The fields of `field_spec` that have these names. A state that fails gives NaN, or 0."""
+        rows, leaves = self._state.unpack(state)
+        reading = named_fields.Reading(self._spec.state, names, rows)
+        if not reading.types:
+            return {}
+        inputs = [*leaves, reading.indices]
+        return reading.by_name(self._call("get_fields", rows, inputs, reading.types))
+
+    def set_fields(self, state: State, values: Mapping[str, Any]) -> State:
+        """The same state with other values of `writable_fields`, which `observe` then shows.
+
+        A value outside its Box gives a state that fails.
+        """
+        rows, leaves = self._state.unpack(state)
+        inputs = [*leaves, *named_fields.inputs_to_set(self._spec.state, values, rows)]
+        (body,) = self._call("set_fields", rows, inputs, self._state.results[:1])
+        return self._state.pack([body, *leaves[1:]])
 
     def to_rows(self, state: State) -> jax.Array:
         """The rows that a pool's `get_state` would give. Later releases load these."""

@@ -64,10 +64,17 @@ def check_real(name: str, array: Shaped) -> None:
         raise TypeError(f"{name} must hold real numbers, got {array.dtype}")
 
 
+def check_state_dtype(states: Shaped) -> None:
+    if states.dtype != np.uint8:
+        raise TypeError(
+            f"state must hold uint8, as get_state gives it, got {states.dtype}. In place of "
+            'Gymnasium\'s set_state(qpos, qvel), call set_fields({"qpos": qpos, "qvel": qvel})'
+        )
+
+
 def check_states(states: Shaped, rows: tuple[int, ...], row_bytes: int) -> None:
     """A wrong width is the core's to explain, since it can read the rows."""
-    if states.dtype != np.uint8:
-        raise TypeError(f"state must hold uint8, as get_state gives it, got {states.dtype}")
+    check_state_dtype(states)
     if states.shape[:-1] != rows or not states.shape:
         raise ValueError(f"state has shape {states.shape}, expected {(*rows, row_bytes)}")
 

@@ -1,7 +1,7 @@
 """What `env.xla()` returns."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import jax
@@ -11,7 +11,7 @@ import numpy as np
 from envpool2 import _core
 from envpool2._spec.columns import by_part
 from envpool2._spec.resolved import ResolvedSpec
-from envpool2._xla import operands, primitives, sharding
+from envpool2._xla import named_fields, operands, primitives, sharding
 from envpool2._xla.keep_alive import KeepAlive
 from envpool2._xla.operands import Rows
 
@@ -106,6 +106,32 @@ class XlaFunctions:
         obs, *_, info = self._assemble(columns)
         return handle, (obs, info)
 
+    def get_fields(
+        self, handle: jax.Array, names: Iterable[str]
+    ) -> tuple[jax.Array, dict[str, jax.Array]]:
+        """Gives the fields of the pool's `field_spec` that have these names, for each row."""
+        self._require_snapshots()
+        handle = operands.handle(handle)
+        rows = handle.shape[:-1]
+        reading = named_fields.Reading(self._spec.state, names, rows)
+        handle, *values = self._call(
+            "get_fields", 0, rows, handle, [reading.indices], columns=reading.types
+        )
+        return handle, reading.by_name(values)
+
+    def set_fields(
+        self, handle: jax.Array, values: Mapping[str, Any], mask: Any = None
+    ) -> tuple[jax.Array, tuple[Any, dict[str, Any]]]:
+        """Sets fields by name where `mask` is true, and gives `(obs, info)` for all rows."""
+        self._require_snapshots()
+        handle = operands.handle(handle)
+        rows = handle.shape[:-1]
+        extras, inputs = self._mask_and_seeds(handle, mask, None)
+        inputs += named_fields.inputs_to_set(self._spec.state, values, rows)
+        handle, *columns = self._call("set_fields", extras, rows, handle, inputs)
+        obs, *_, info = self._assemble(columns)
+        return handle, (obs, info)
+
     def set_params(
         self, handle: jax.Array, params: Mapping[str, Any], mask: Any = None
     ) -> jax.Array:
@@ -171,14 +197,17 @@ class XlaFunctions:
         rows: Rows | None,
         handle: jax.Array,
         inputs: list[jax.Array],
+        columns: tuple[tuple[Rows, np.dtype], ...] | None = None,
     ) -> list[jax.Array]:
+        if columns is None:
+            columns = () if rows is None else self._columns(operation)
         whole_pool = operation in ("send", "recv") or (operation == "step" and self._is_async)
         call = primitives.CallType(
             operation=operation,
             signature=self._signature,
             extras=extras,
             rows=rows or (),
-            columns=() if rows is None else self._columns(operation),
+            columns=columns,
             takes_whole_pool=whole_pool,
             by_callback=self._by_callback,
         )

@@ -21,7 +21,7 @@ ArrayType = tuple[tuple[int, ...], np.dtype]
 
 _NAME = "envpool2_pure"
 # Their first operand and their first result are the body of a state.
-_IN_PLACE = ("step", "reseed", "set_params")
+_IN_PLACE = ("step", "reseed", "set_params", "set_fields")
 
 
 @dataclass(frozen=True)

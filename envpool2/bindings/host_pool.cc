@@ -188,6 +188,7 @@ void BindPool(py::module_& module) {
       .def("close", &HostPool::Close)
       .def("get_state", &HostPool::GetState)
       .def("set_state", &HostPool::SetState)
+      .def("get_fields", &HostPool::GetFields)
       .def("set_fields", &HostPool::SetFields)
       .def("render", &HostPool::Render)
       .def("get_params", &HostPool::GetParams)

@@ -49,6 +49,8 @@ class HostPool {
                      const std::optional<SeedWords>& seeds,
                      const Flags& has_seed);
   // Takes arrays by the index of their state field.
+  // Fills the arrays.
+  void GetFields(const std::map<size_t, py::array>& values, const Ids& ids);
   py::tuple SetFields(const std::map<size_t, py::array>& values,
                       const Ids& ids);
   py::array Render(const Ids& ids);

@@ -14,6 +14,19 @@ py::array FlatCopy(const std::vector<T>& values) {
   return py::array_t<T>(values.size(), values.data());
 }
 
+FieldArrays FieldsOf(const Task& task,
+                     const std::map<size_t, py::array>& values, size_t rows) {
+  FieldArrays arrays;
+  for (const auto& [index, array] : values) {
+    const ep2_field& field = task.named_field(index).field;
+    RequireFit(IsPlainArray(array) && DtypeOf(array) == field.dtype &&
+                   static_cast<size_t>(array.size()) == rows * RowItems(field),
+               "a field");
+    arrays.push_back({index, const_cast<void*>(array.data()), field.dtype});
+  }
+  return arrays;
+}
+
 }  // namespace
 
 py::array HostPool::GetState(const Ids& ids) {
@@ -46,21 +59,21 @@ py::tuple HostPool::SetState(const Input<uint8_t>& states, const Ids& ids,
   return results.ToTuple();
 }
 
+void HostPool::GetFields(const std::map<size_t, py::array>& values,
+                         const Ids& ids) {
+  const Selection selection = Select(ids);
+  const FieldArrays arrays = FieldsOf(pool_->task(), values, selection.rows());
+  WithoutGil([&] { pool_->GetFields(selection, arrays, SignalHandlerRaised); });
+}
+
 py::tuple HostPool::SetFields(const std::map<size_t, py::array>& values,
                               const Ids& ids) {
   const Selection selection = Select(ids);
-  FieldArrays arrays;
-  for (const auto& [index, array] : values) {
-    const ep2_field& field = pool_->task().state_fields().at(index).field;
-    RequireFit(IsPlainArray(array) && DtypeOf(array) == field.dtype &&
-                   static_cast<size_t>(array.size()) ==
-                       selection.rows() * RowItems(field),
-               "a field");
-    arrays.push_back({index, array.data()});
-  }
+  const FieldArrays arrays = FieldsOf(pool_->task(), values, selection.rows());
   const HostResults results(format_, selection.rows());
   WithoutGil([&] {
-    pool_->SetFields(selection, arrays, results.results(), SignalHandlerRaised);
+    pool_->SetFields(selection, nullptr, arrays, results.results(),
+                     SignalHandlerRaised);
   });
   return results.ToTuple();
 }

@@ -42,7 +42,9 @@ void BindPure(py::module_& module) {
       .value("reseed", PureOperation::kReseed)
       .value("set_params", PureOperation::kSetParams)
       .value("to_rows", PureOperation::kToRows)
-      .value("from_rows", PureOperation::kFromRows);
+      .value("from_rows", PureOperation::kFromRows)
+      .value("get_fields", PureOperation::kGetFields)
+      .value("set_fields", PureOperation::kSetFields);
   py::class_<PureTask>(module, "PureTask")
       .def_readonly("body_bytes", &PureTask::body_bytes)
       .def_readonly("params_bytes", &PureTask::params_bytes)

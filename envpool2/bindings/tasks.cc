@@ -66,6 +66,14 @@ py::list StateFields(const Task& task) {
   return described;
 }
 
+py::list ComputedFieldsOf(const Task& task) {
+  py::list described;
+  for (const ep2_state_field& computed : task.computed_fields()) {
+    described.append(py::make_tuple(Describe(computed.field), computed.access));
+  }
+  return described;
+}
+
 py::list ResultColumns(const Task& task, Autoreset autoreset,
                        OnError on_error) {
   const ResultLayout layout(task, autoreset, on_error);
@@ -133,6 +141,7 @@ void BindTasks(py::module_& module) {
       .def("info", FieldsOf(&ep2_spec::info))
       .def("params", FieldsOf(&ep2_spec::params))
       .def("state_fields", &StateFields)
+      .def("computed_fields", &ComputedFieldsOf)
       .def("result_columns", &ResultColumns)
       .def("max_episode_steps", &Task::max_episode_steps)
       .def("render_fps", &Task::render_fps)

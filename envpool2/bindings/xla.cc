@@ -53,7 +53,9 @@ void BindXla(py::module_& module) {
       .value("get_state", Operation::kGetState)
       .value("set_state", Operation::kSetState)
       .value("set_params", Operation::kSetParams)
-      .value("pure", Operation::kPure);
+      .value("pure", Operation::kPure)
+      .value("get_fields", Operation::kGetFields)
+      .value("set_fields", Operation::kSetFields);
   module.attr("HANDLE_WORDS") = kHandleWords;
   module.attr("HAS_ENV_ID") = +kHasEnvId;
   module.attr("HAS_MASK") = +kHasMask;

@@ -156,13 +156,22 @@ void Pool::SetState(const Selection& selection, const uint8_t* mask,
   SetLastBatch(selection);
 }
 
-void Pool::SetFields(const Selection& selection, const FieldArrays& arrays,
-                     Results results, InterruptCheck interrupted) {
+void Pool::GetFields(const Selection& selection, const FieldArrays& arrays,
+                     InterruptCheck interrupted) {
   const RangeLock::Guard guard = Hold(selection, interrupted);
   dispatcher_->queue().RequireIdle(selection);
   dispatcher_->episodes().RequireSavable(selection);
-  CheckFields(*task_, selection, arrays);
-  dispatcher_->SetFields(selection, arrays, results, interrupted);
+  dispatcher_->GetFields(selection, arrays, interrupted);
+}
+
+void Pool::SetFields(const Selection& selection, const uint8_t* mask,
+                     const FieldArrays& arrays, Results results,
+                     InterruptCheck interrupted) {
+  const RangeLock::Guard guard = Hold(selection, interrupted);
+  dispatcher_->queue().RequireIdle(selection);
+  dispatcher_->episodes().RequireSavable(selection);
+  CheckFields(*task_, selection, mask, arrays);
+  dispatcher_->SetFields(selection, mask, arrays, results, interrupted);
 }
 
 void Pool::Render(const Selection& selection, uint8_t* frames,

@@ -86,10 +86,13 @@ class Pool {
   void SetState(const Selection& selection, const uint8_t* mask,
                 const uint8_t* states, size_t row_bytes, const Seeds& seeds,
                 Results results, InterruptCheck interrupted);
-  // Changes fields of the snapshots, and writes a row per selected env. The
-  // episodes go on.
-  void SetFields(const Selection& selection, const FieldArrays& arrays,
-                 Results results, InterruptCheck interrupted);
+  void GetFields(const Selection& selection, const FieldArrays& arrays,
+                 InterruptCheck interrupted);
+  // Changes fields of the envs that `mask` lets through, and writes a row per
+  // selected env. The episodes go on.
+  void SetFields(const Selection& selection, const uint8_t* mask,
+                 const FieldArrays& arrays, Results results,
+                 InterruptCheck interrupted);
   // Frames are task().frame_bytes() each, one per selected env.
   void Render(const Selection& selection, uint8_t* frames,
               InterruptCheck interrupted);

@@ -6,6 +6,7 @@
 #include "envpool2/core/error.h"
 #include "envpool2/core/pool.h"
 #include "envpool2/core/threads/float_mode.h"
+#include "envpool2/ffi/field_operands.h"
 #include "envpool2/ffi/handles.h"
 #include "envpool2/ffi/pure_call.h"
 #include "envpool2/field.h"
@@ -56,6 +57,8 @@ class Executor {
     if (operation == Operation::kGetState) return GetState();
     if (operation == Operation::kSetState) return SetState();
     if (operation == Operation::kSetParams) return SetParams();
+    if (operation == Operation::kGetFields) return GetFields();
+    if (operation == Operation::kSetFields) return SetFields();
     const bool queued = operation != Operation::kStep || pool_.is_async();
     if (queued && selection_->rows() != pool_.num_envs()) {
       Throw(Fault::kValue,
@@ -124,6 +127,20 @@ class Executor {
     pool_.SetParams(*selection_, mask, arrays.data(), nullptr);
   }
 
+  void GetFields() {
+    const FieldArrays arrays =
+        FieldsToGet(pool_.task(), rows(), NextInput(), call_.outputs, 1);
+    pool_.GetFields(*selection_, arrays, nullptr);
+  }
+
+  void SetFields() {
+    const uint8_t* mask = ReadMask();
+    const Operand& indices = NextInput();
+    const FieldArrays arrays =
+        FieldsToSet(pool_.task(), rows(), indices, call_.inputs, next_input_);
+    pool_.SetFields(*selection_, mask, arrays, ResultsOf(rows()), nullptr);
+  }
+
   void ReadEnvIds() {
     const Operand& ids = NextInput();
     named_ = VisitIntegers(ids, "env_id", [&](const auto* values) {
@@ -180,7 +197,8 @@ class Executor {
     for (const ep2_field& field : pool_.task().spec().action) {
       const Operand& action = NextInput();
       if (to_last_batch && actions_.empty()) {
-        count = action.items / RowItems(field);
+        count = RowItems(field) ? action.items / RowItems(field)
+                                : pool_.default_rows();
       }
       Require(count <= rows() && action.items == count * RowItems(field),
               "action");

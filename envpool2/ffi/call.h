@@ -19,7 +19,9 @@ enum class Operation {
   kGetState,
   kSetState,
   kSetParams,
-  kPure,  // any call of a pure env; see pure_call.h
+  kPure,       // any call of a pure env; see pure_call.h
+  kGetFields,  // see field_operands.h
+  kSetFields,
 };
 
 // Which optional inputs a call has, in their order, and how to read its seeds.

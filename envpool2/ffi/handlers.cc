@@ -125,7 +125,8 @@ void* EntryFor(Operation operation) {
       Entry<bind, Operation::kReset>,     Entry<bind, Operation::kStep>,
       Entry<bind, Operation::kSend>,      Entry<bind, Operation::kRecv>,
       Entry<bind, Operation::kGetState>,  Entry<bind, Operation::kSetState>,
-      Entry<bind, Operation::kSetParams>, Entry<bind, Operation::kPure>};
+      Entry<bind, Operation::kSetParams>, Entry<bind, Operation::kPure>,
+      Entry<bind, Operation::kGetFields>, Entry<bind, Operation::kSetFields>};
   return reinterpret_cast<void*>(entries[static_cast<int>(operation)]);
 }
 

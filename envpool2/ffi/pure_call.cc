@@ -1,9 +1,11 @@
 #include "envpool2/ffi/pure_call.h"
 
+#include <utility>
 #include <vector>
 
 #include "envpool2/core/error.h"
 #include "envpool2/core/pure/pure_env.h"
+#include "envpool2/ffi/field_operands.h"
 #include "envpool2/field.h"
 
 namespace ep2 {
@@ -34,6 +36,19 @@ class Operands {
                 operand.items * ItemBytes(dtype) == rows_ * row_bytes,
             what);
     return static_cast<T*>(operand.data);
+  }
+
+  // `decode` is FieldsToGet or FieldsToSet, and takes all that are left.
+  template <typename Decode>
+  FieldArrays TakeFields(Decode decode, const Task& task,
+                         const Operand& indices) {
+    return decode(task, rows_, indices, operands_,
+                  std::exchange(next_, operands_.size()));
+  }
+
+  const Operand& TakeAny() {
+    Peek();
+    return operands_[next_++];
   }
 
   void RequireEnd() const {
@@ -86,6 +101,17 @@ class Decoder {
         ReadNewParams();
         ReadNextState();
         break;
+      case PureOperation::kGetFields:
+        lists_.fields =
+            outputs_.TakeFields(FieldsToGet, *pure_.task, inputs_.TakeAny());
+        call_.fields = &lists_.fields;
+        break;
+      case PureOperation::kSetFields:
+        lists_.fields =
+            inputs_.TakeFields(FieldsToSet, *pure_.task, inputs_.TakeAny());
+        call_.fields = &lists_.fields;
+        call_.next_bodies = Body(outputs_);
+        break;
       case PureOperation::kToRows:
         call_.next_stored =
             outputs_.Take(EP2_UINT8, pure_.format.row_bytes(), "rows");
@@ -105,6 +131,7 @@ class Decoder {
   struct Lists {
     std::vector<ActionArray> actions;
     std::vector<ParamArray> params;
+    FieldArrays fields;
     std::vector<void*> columns;
   };
   static Lists& ListsOfThisThread() {

@@ -4,6 +4,7 @@ import copy
 import pickle
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 import pytest
 from support import assert_same, started
@@ -140,6 +141,16 @@ def test_refused_fields_change_no_env(values, error, message):
     with pytest.raises(error, match=message):
         env.set_fields(values)
     assert_same(env.get_state(), before)
+
+
+def test_traced_values_are_converted_to_a_fields_dtype_or_refused():
+    env = started("Garden-v0", 2)
+    x = env.xla()
+    handle, _ = x.set_fields(x.handle, {"bed": jnp.array([2.0, 1.0])})
+    assert x.get_fields(handle, ["bed"])[1]["bed"].tolist() == [2, 1]
+    for value in (0.5, 2.0**32 + 512):
+        with pytest.raises(Exception, match="field bed holds uint8, and cannot be"):
+            jax.block_until_ready(x.set_fields(handle, {"bed": jnp.float32(value)}))
 
 
 def test_fields_and_frames_need_a_started_idle_env():

@@ -20,6 +20,20 @@ double FromHalf(uint16_t bits) {
   return bits >> 15 ? -size : size;
 }
 
+std::string DescribeRange(double low, double high) {
+  std::ostringstream text;
+  text << "a finite number";
+  if (low == std::numeric_limits<double>::min()) {
+    text << " above 0";
+  } else if (std::isfinite(low)) {
+    text << " of at least " << low;
+  }
+  if (std::isfinite(high)) text << " up to " << high;
+  return text.str();
+}
+
+}  // namespace
+
 double NumberAt(ep2_dtype dtype, const void* values, size_t index) {
   switch (dtype) {
     case EP2_BOOL:
@@ -47,20 +61,6 @@ double NumberAt(ep2_dtype dtype, const void* values, size_t index) {
       return ReadAt<double>(values, index);
   }
 }
-
-std::string DescribeRange(double low, double high) {
-  std::ostringstream text;
-  text << "a finite number";
-  if (low == std::numeric_limits<double>::min()) {
-    text << " above 0";
-  } else if (std::isfinite(low)) {
-    text << " of at least " << low;
-  }
-  if (std::isfinite(high)) text << " up to " << high;
-  return text.str();
-}
-
-}  // namespace
 
 void CheckBounds(int32_t env, const char* kind, const ep2_field& field,
                  const void* values) {

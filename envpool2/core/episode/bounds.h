@@ -19,6 +19,9 @@ T ReadAt(const void* array, size_t index) {
   return value;
 }
 
+// The same for an array of any dtype.
+double NumberAt(ep2_dtype dtype, const void* values, size_t index);
+
 // Throws unless one row of the field, of any alignment, is finite and within
 // its bounds. `kind` is what the message calls the field.
 void CheckBounds(int32_t env, const char* kind, const ep2_field& field,

@@ -158,9 +158,15 @@ Failures Episodes::Load(const TileRows& rows, const uint8_t* mask,
   });
 }
 
-Failures Episodes::SetFields(const TileRows& rows, const FieldArrays& arrays,
-                             Results results) {
-  return OnTile(rows, results, [&](Tile& tile) { tile.SetFields(arrays); });
+Failures Episodes::GetFields(const TileRows& rows, const FieldArrays& arrays) {
+  return OnTile(rows, {}, [&](Tile& tile) { tile.GetFields(arrays); });
+}
+
+Failures Episodes::SetFields(const TileRows& rows, const uint8_t* mask,
+                             const FieldArrays& arrays, Results results) {
+  return OnTile(rows, results, [&](Tile& tile) {
+    tile.SetFields(MaskOf(rows, mask), arrays);
+  });
 }
 
 Failures Episodes::SetParams(const TileRows& rows, const uint8_t* mask,

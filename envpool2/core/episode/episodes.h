@@ -58,8 +58,10 @@ class Episodes {
   Failures Save(const TileRows& rows, uint8_t* states);
   Failures Load(const TileRows& rows, const uint8_t* mask,
                 const uint8_t* states, const Seeds& seeds, Results results);
-  Failures SetFields(const TileRows& rows, const FieldArrays& arrays,
-                     Results results);
+  Failures GetFields(const TileRows& rows, const FieldArrays& arrays);
+  // `results` may be empty.
+  Failures SetFields(const TileRows& rows, const uint8_t* mask,
+                     const FieldArrays& arrays, Results results);
   Failures SetParams(const TileRows& rows, const uint8_t* mask,
                      const ParamArray* arrays);
   Failures Render(const TileRows& rows, uint8_t* frames);

@@ -22,7 +22,8 @@ class Episodes::Tile {
   void Reset(const uint8_t* mask, const ResetRequest& request);
   void Save(uint8_t* states);
   void Load(const uint8_t* mask, const uint8_t* states, const Seeds& seeds);
-  void SetFields(const FieldArrays& arrays);
+  void GetFields(const FieldArrays& arrays);
+  void SetFields(const uint8_t* mask, const FieldArrays& arrays);
   void SetParams(const uint8_t* mask, const ParamArray* arrays);
   void Render(uint8_t* frames);
 
@@ -93,6 +94,8 @@ class Episodes::Tile {
   // envs. The others' observations are their last good ones from now on.
   void ReplaceFailedFields(void* const* fields, bool only_listed);
 
+  template <typename Call>
+  void ForEachRun(const uint8_t* mask, Call call);
   void LoadSnapshots(const uint8_t* mask, const uint8_t* snapshots,
                      size_t stride);
   void GiveParams(int row, const void* values);

@@ -45,8 +45,9 @@ void Episodes::Tile::Load(const uint8_t* mask, const uint8_t* states,
 }
 
 // A family loads whole tiles, so each run of chosen rows is a tile of its own.
-void Episodes::Tile::LoadSnapshots(const uint8_t* mask,
-                                   const uint8_t* snapshots, size_t stride) {
+// Calls call(tile, its first row) for each.
+template <typename Call>
+void Episodes::Tile::ForEachRun(const uint8_t* mask, Call call) {
   for (int begin = 0, end; begin < rows_.count; begin = end + 1) {
     end = mask ? std::find(mask + begin, mask + rows_.count, 0) - mask
                : rows_.count;
@@ -55,8 +56,15 @@ void Episodes::Tile::LoadSnapshots(const uint8_t* mask,
     run.first = rows_.Env(begin);
     run.count = end - begin;
     if (run.slots) run.slots += begin;
-    entry_.load(envs(), &run, snapshots + begin * stride, stride);
+    call(run, begin);
   }
+}
+
+void Episodes::Tile::LoadSnapshots(const uint8_t* mask,
+                                   const uint8_t* snapshots, size_t stride) {
+  ForEachRun(mask, [&](const ep2_tile& run, int begin) {
+    entry_.load(envs(), &run, snapshots + begin * stride, stride);
+  });
 }
 
 void Episodes::Tile::Restore(const uint8_t* params, const uint8_t* snapshots,
@@ -83,18 +91,33 @@ void Episodes::Tile::Reseed(const uint8_t* mask, const Seeds& seeds) {
   optional_.reseed(envs(), &tile_, chosen);
 }
 
-void Episodes::Tile::SetFields(const FieldArrays& arrays) {
+void Episodes::Tile::GetFields(const FieldArrays& arrays) {
   const Task& task = owner_.task_;
   const size_t stride = task.spec().state_bytes;
   uint8_t* snapshots = Room(scratch_.snapshots, rows_.count * stride);
   std::memset(snapshots, 0, rows_.count * stride);
   entry_.save(envs(), &tile_, snapshots, stride);
   for (int i = 0; i < rows_.count; ++i) {
-    PatchSnapshot(task, arrays, rows_.row + i, snapshots + i * stride);
+    ReadSnapshot(task, owner_.params_.Row(rows_.Env(i)), snapshots + i * stride,
+                 arrays, rows_.row + i);
   }
-  entry_.load(envs(), &tile_, snapshots, stride);
-  if (optional_.refresh) optional_.refresh(envs(), &tile_);
-  WriteRest();
+}
+
+void Episodes::Tile::SetFields(const uint8_t* mask, const FieldArrays& arrays) {
+  const Task& task = owner_.task_;
+  const size_t stride = task.spec().state_bytes;
+  uint8_t* snapshots = Room(scratch_.snapshots, rows_.count * stride);
+  ForEachRun(mask, [&](const ep2_tile& run, int begin) {
+    std::memset(snapshots, 0, run.count * stride);
+    entry_.save(envs(), &run, snapshots, stride);
+    for (int i = 0; i < run.count; ++i) {
+      PatchSnapshot(task, arrays, rows_.row + begin + i,
+                    snapshots + i * stride);
+    }
+    entry_.load(envs(), &run, snapshots, stride);
+    if (optional_.refresh) optional_.refresh(envs(), &run);
+  });
+  if (results_.arrays) WriteRest();
 }
 
 void Episodes::Tile::SetParams(const uint8_t* mask, const ParamArray* arrays) {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "envpool2/core/episode/actions.h"
+#include "envpool2/core/episode/fields.h"
 #include "envpool2/core/episode/params.h"
 #include "envpool2/core/state/state_format.h"
 #include "envpool2/core/task/result_layout.h"
@@ -40,8 +41,10 @@ enum class PureOperation : uint32_t {
   kSetParams,
   kToRows,
   kFromRows,
+  kGetFields,
+  kSetFields,
 };
-inline constexpr size_t kNumPureOperations = 7;
+inline constexpr size_t kNumPureOperations = 9;
 
 // Each array has `rows` rows. Those that the operation does not use are null.
 struct PureCall {
@@ -53,8 +56,9 @@ struct PureCall {
   const ep2_seed* seeds = nullptr;
   const ActionArray* actions = nullptr;
   const ParamArray* new_params = nullptr;
-  const uint8_t* stored = nullptr;  // rows of the stored format
-  size_t stored_bytes = 0;          // of each
+  const FieldArrays* fields = nullptr;  // to fill, or to set
+  const uint8_t* stored = nullptr;      // rows of the stored format
+  size_t stored_bytes = 0;              // of each
 
   uint8_t* next_bodies = nullptr;  // may be `bodies` itself
   uint8_t* next_params = nullptr;

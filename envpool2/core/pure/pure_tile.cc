@@ -38,6 +38,10 @@ bool PureTile::Try(int32_t row, int32_t count) {
       Slots& slots = SlotsFor(row, count);
       return slots.Load() && slots.Observe();
     }
+    case PureOperation::kGetFields: {
+      Slots& slots = SlotsFor(row, count);
+      return slots.Load() && slots.GetFields();
+    }
     case PureOperation::kToRows:
       for (int32_t i = 0; i < count; ++i) WriteStoredRow(pure_, call_, row + i);
       return true;
@@ -62,8 +66,11 @@ bool PureTile::TryReset(int32_t row, int32_t count) {
 
 bool PureTile::TryChange(int32_t row, int32_t count) {
   Slots& slots = SlotsFor(row, count);
+  const bool sets_params = call_.operation == PureOperation::kSetParams;
   const bool reseeds = call_.operation == PureOperation::kReseed;
-  if (!slots.Load() || !(reseeds ? slots.Reseed() : slots.SetParams())) {
+  if (!slots.Load() || !(sets_params ? slots.SetParams()
+                         : reseeds   ? slots.Reseed()
+                                     : slots.SetFields())) {
     return false;
   }
   const size_t stride = pure_.body_bytes;
@@ -72,7 +79,7 @@ bool PureTile::TryChange(int32_t row, int32_t count) {
     heads[i] = StateHead::Of(call_.bodies + (row + i) * stride);
   }
   slots.Save();
-  if (!reseeds) slots.SaveParams();
+  if (sets_params) slots.SaveParams();
   for (int32_t i = 0; i < count; ++i) {
     uint8_t* body = call_.next_bodies + (row + i) * stride;
     if (StateHead::Of(body).IsPossible()) heads[i].WriteTo(body);
@@ -84,6 +91,9 @@ void PureTile::Fail(int32_t row) {
   ClearResults(row);
   if (call_.failed) call_.failed[row] = 1;
   if (call_.operation == PureOperation::kStep) return FailStep(row);
+  if (call_.operation == PureOperation::kGetFields) {
+    return MarkUnknown(*pure_.task, *call_.fields, row);
+  }
   // There is no good state to give, and zeros fail in every later call.
   if (const size_t bytes = pure_.body_bytes; call_.next_bodies) {
     std::memset(call_.next_bodies + row * bytes, 0, bytes);

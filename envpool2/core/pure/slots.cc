@@ -236,6 +236,18 @@ bool Slots::SetParams() {
   return true;
 }
 
+bool Slots::GetFields() {
+  const FieldArrays arrays = SkipRows(*pure_.task, *call_->fields, row_);
+  return Succeeded(episodes_.GetFields(tile(), arrays));
+}
+
+bool Slots::SetFields() {
+  const FieldArrays arrays = SkipRows(*pure_.task, *call_->fields, row_);
+  return Passes(
+             [&] { CheckFields(*pure_.task, selection_, nullptr, arrays); }) &&
+         Succeeded(episodes_.SetFields(tile(), nullptr, arrays, {}));
+}
+
 void Slots::End() {
   const ProgressArrays progress = episodes_.progress();
   for (int32_t i = 0; i < count_; ++i) {

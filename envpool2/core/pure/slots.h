@@ -32,6 +32,8 @@ class Slots {
   bool Observe(int view = kFirstViewColumn);
   bool Reseed();
   bool SetParams();
+  bool GetFields();
+  bool SetFields();
   // Ends the episodes as a failed step does, and starts the next ones.
   void End();
   bool Restart();

@@ -129,7 +129,8 @@ class FieldCheck {
         field_.dtype == EP2_FLOAT32 || field_.dtype == EP2_FLOAT64;
     Require(field_.discrete ? field_.dtype == EP2_INT32 : real,
             "must be discrete, float32 or float64");
-    Require(RowItems(field_) > 0, "has no elements");
+    // A Box may be empty, as for a robot without actuators.
+    Require(!field_.discrete || RowItems(field_) > 0, "has no elements");
     for (int64_t i = 0; field_.discrete && i < field_.num_bounds; ++i) {
       Require(field_.low[i] >= INT32_MIN && field_.high[i] <= INT32_MAX,
               "has bounds beyond int32");
@@ -191,6 +192,11 @@ ep2_task_extension Widened(const char* id, const ep2_task_extension* given) {
 ep2_spec_extension Widened(const char* id, const ep2_spec_extension* given) {
   if (!given) return {};
   return CopyOfSize<ep2_spec_extension>(id, given, given->struct_size);
+}
+
+ep2_computed_fields Widened(const char* id, const ep2_computed_fields* given) {
+  if (!given) return {};
+  return CopyOfSize<ep2_computed_fields>(id, given, given->struct_size);
 }
 
 std::vector<ep2_state_field> Widened(const char* id, ep2_state_fields given) {
@@ -296,6 +302,27 @@ void CheckSpecExtension(const TaskEntry& entry, const ep2_spec& spec,
   Require(extension.num_agents == 0 || extension.num_agents == 1, id, "has ",
           extension.num_agents,
           " agents, and this release runs one agent to an env");
+}
+
+void CheckComputedFields(const char* id, const ep2_computed_fields& hooks,
+                         const std::vector<ep2_state_field>& computed_fields,
+                         const std::vector<ep2_state_field>& state_fields) {
+  Paths paths(true);
+  for (const ep2_state_field& stored : state_fields) {
+    paths.Add(FieldCheck(id, "state field", stored.field), stored.field.path);
+  }
+  for (const auto& [field, offset, access] : computed_fields) {
+    const FieldCheck check(id, "computed field", field);
+    check.CheckShape();
+    check.CheckBounds();
+    check.Require(*field.path, "has no name");
+    paths.Add(check, field.path);
+    check.Require(field.dtype == EP2_FLOAT64, "must hold float64");
+    check.Require(access == EP2_STATE_READABLE || access == EP2_STATE_WRITABLE,
+                  "must be readable or writable");
+    check.Require(hooks.read && (hooks.write || access == EP2_STATE_READABLE),
+                  "has no function to read or write it");
+  }
 }
 
 }  // namespace ep2

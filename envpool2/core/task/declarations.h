@@ -15,6 +15,7 @@ namespace ep2 {
 // null. Members that it lacks become zero; those that it adds must be zero.
 ep2_task_extension Widened(const char* id, const ep2_task_extension* given);
 ep2_spec_extension Widened(const char* id, const ep2_spec_extension* given);
+ep2_computed_fields Widened(const char* id, const ep2_computed_fields* given);
 std::vector<ep2_state_field> Widened(const char* id, ep2_state_fields given);
 
 void CheckTask(const ep2_task* task);
@@ -23,6 +24,9 @@ void CheckSpec(const ep2_task& task, const ep2_spec& spec);
 void CheckSpecExtension(const TaskEntry& entry, const ep2_spec& spec,
                         const ep2_spec_extension& extension,
                         const std::vector<ep2_state_field>& state_fields);
+void CheckComputedFields(const char* id, const ep2_computed_fields& hooks,
+                         const std::vector<ep2_state_field>& computed_fields,
+                         const std::vector<ep2_state_field>& state_fields);
 
 }  // namespace ep2
 

@@ -40,9 +40,23 @@ Task::Task(const TaskEntry& entry, ep2_options options)
     state_fields_ = Widened(task.id, extension_.state);
     CheckSpecExtension(entry, *spec_, extension_, state_fields_);
   }
+  if (entry.computed_fields) {
+    computed_hooks_ = Widened(task.id, entry.computed_fields(spec_.get()));
+    computed_fields_ = Widened(task.id, computed_hooks_.fields);
+    CheckComputedFields(task.id, computed_hooks_, computed_fields_,
+                        state_fields_);
+  }
   for (const ep2_option& option : spec_->reset_options) {
     reset_defaults_.push_back(option.real);
   }
+}
+
+const ep2_state_field& Task::named_field(size_t index) const {
+  if (index < state_fields_.size()) return state_fields_[index];
+  if (index - state_fields_.size() >= computed_fields_.size()) {
+    Throw(Fault::kValue, entry().id, " has no field number ", index);
+  }
+  return computed_fields_[index - state_fields_.size()];
 }
 
 int32_t Task::max_episode_steps() const {

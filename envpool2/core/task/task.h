@@ -29,6 +29,12 @@ class Task {
   const std::vector<ep2_state_field>& state_fields() const {
     return state_fields_;
   }
+  const std::vector<ep2_state_field>& computed_fields() const {
+    return computed_fields_;
+  }
+  const ep2_computed_fields& computed_hooks() const { return computed_hooks_; }
+  // The state fields, and then the computed ones. Throws past their end.
+  const ep2_state_field& named_field(size_t index) const;
   const std::vector<double>& reset_defaults() const { return reset_defaults_; }
   int32_t max_episode_steps() const;  // 0: no limit
   int32_t render_fps() const;
@@ -47,7 +53,8 @@ class Task {
   const TaskEntry entry_;
   std::unique_ptr<const ep2_spec, void (*)(const ep2_spec*)> spec_;
   ep2_spec_extension extension_{};
-  std::vector<ep2_state_field> state_fields_;
+  std::vector<ep2_state_field> state_fields_, computed_fields_;
+  ep2_computed_fields computed_hooks_{};
   std::vector<double> reset_defaults_;
 };
 

@@ -89,13 +89,22 @@ void Dispatcher::Load(const Selection& selection, const uint8_t* mask,
   });
 }
 
-void Dispatcher::SetFields(const Selection& selection,
+void Dispatcher::GetFields(const Selection& selection,
+                           const FieldArrays& arrays,
+                           InterruptCheck interrupted) {
+  const auto get = [&](const TileRows& rows) {
+    return episodes_.GetFields(rows, arrays);
+  };
+  if (!Spread(selection, get_fields_cost_, interrupted, get))
+    ThrowInterrupted();
+}
+
+void Dispatcher::SetFields(const Selection& selection, const uint8_t* mask,
                            const FieldArrays& arrays, Results results,
                            InterruptCheck interrupted) {
-  Change(selection, nullptr, fields_cost_, interrupted,
-         [&](const TileRows& rows) {
-           return episodes_.SetFields(rows, arrays, results);
-         });
+  Change(selection, mask, fields_cost_, interrupted, [&](const TileRows& rows) {
+    return episodes_.SetFields(rows, mask, arrays, results);
+  });
 }
 
 void Dispatcher::Render(const Selection& selection, uint8_t* frames,

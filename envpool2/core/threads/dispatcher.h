@@ -37,8 +37,11 @@ class Dispatcher {
   void Load(const Selection& selection, const uint8_t* mask,
             const uint8_t* states, const Seeds& seeds, Results results,
             InterruptCheck interrupted);
-  void SetFields(const Selection& selection, const FieldArrays& arrays,
-                 Results results, InterruptCheck interrupted);
+  void GetFields(const Selection& selection, const FieldArrays& arrays,
+                 InterruptCheck interrupted);
+  void SetFields(const Selection& selection, const uint8_t* mask,
+                 const FieldArrays& arrays, Results results,
+                 InterruptCheck interrupted);
   void Render(const Selection& selection, uint8_t* frames,
               InterruptCheck interrupted);
   void SetParams(const Selection& selection, const uint8_t* mask,
@@ -63,8 +66,8 @@ class Dispatcher {
   const int32_t tile_multiple_;
   Episodes episodes_;
   AsyncQueue queue_;
-  CostMeter step_cost_, reset_cost_, save_cost_, load_cost_, fields_cost_,
-      params_cost_, render_cost_;
+  CostMeter step_cost_, reset_cost_, save_cost_, load_cost_, get_fields_cost_,
+      fields_cost_, params_cost_, render_cost_;
   Scheduler scheduler_;  // Last, so that its threads stop first.
 };
 

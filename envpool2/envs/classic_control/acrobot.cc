@@ -1,6 +1,6 @@
 // Two links hanging from a pivot, with a motor at the joint between them.
-#include "envpool2/columns.h"
 #include "envpool2/envs/classic_control/start_range.h"
+#include "envpool2/envs/classic_control/state_field.h"
 #include "envpool2/family.h"
 #include "envpool2/trig.h"
 
@@ -60,6 +60,8 @@ class Acrobot : public StartRange {
   };
   static constexpr const char* kMemberNames[] = {
       "cos1", "sin1", "cos2", "sin2", "speed1", "speed2", "angle1", "angle2"};
+  static constexpr int kStateMembers[] = {6, 7, 4, 5};
+  static void Complete(State& s) { s = At(s.angle, s.speed); }
   using Params = Links;
   static constexpr int kObserved = 6;
   using Action = int32_t;
@@ -117,10 +119,10 @@ class Acrobot : public StartRange {
   }
 };
 
-const Register<Columns<Acrobot>> v1({.id = "Acrobot-v1",
-                                     .max_episode_steps = 500,
-                                     .reward_threshold = -100,
-                                     .render_fps = 15});
+const Register<ColumnsWithState<Acrobot>> v1({.id = "Acrobot-v1",
+                                              .max_episode_steps = 500,
+                                              .reward_threshold = -100,
+                                              .render_fps = 15});
 
 }  // namespace
 }  // namespace ep2

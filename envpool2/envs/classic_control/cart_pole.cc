@@ -1,6 +1,6 @@
 // A pole hinged on a cart that is pushed left or right.
-#include "envpool2/columns.h"
 #include "envpool2/envs/classic_control/start_range.h"
+#include "envpool2/envs/classic_control/state_field.h"
 #include "envpool2/family.h"
 #include "envpool2/trig.h"
 
@@ -17,6 +17,8 @@ class CartPole : public StartRange {
   };
   static constexpr const char* kMemberNames[] = {"x", "x_dot", "theta",
                                                  "theta_dot"};
+  static constexpr int kStateMembers[] = {0, 1, 2, 3};
+  static void Complete(State&) {}
   struct Params {
     Reals gravity, cart_mass, pole_mass, half_length, force, dt;
   };
@@ -68,14 +70,14 @@ class CartPole : public StartRange {
   double upright_reward_, fallen_reward_;
 };
 
-const Register<Columns<CartPole>> v0({.id = "CartPole-v0",
-                                      .max_episode_steps = 200,
-                                      .reward_threshold = 195,
-                                      .render_fps = 50});
-const Register<Columns<CartPole>> v1({.id = "CartPole-v1",
-                                      .max_episode_steps = 500,
-                                      .reward_threshold = 475,
-                                      .render_fps = 50});
+const Register<ColumnsWithState<CartPole>> v0({.id = "CartPole-v0",
+                                               .max_episode_steps = 200,
+                                               .reward_threshold = 195,
+                                               .render_fps = 50});
+const Register<ColumnsWithState<CartPole>> v1({.id = "CartPole-v1",
+                                               .max_episode_steps = 500,
+                                               .reward_threshold = 475,
+                                               .render_fps = 50});
 
 }  // namespace
 }  // namespace ep2

@@ -1,6 +1,6 @@
 // A car in a valley, too weak to drive straight up to the goal.
-#include "envpool2/columns.h"
 #include "envpool2/envs/classic_control/start_range.h"
+#include "envpool2/envs/classic_control/state_field.h"
 #include "envpool2/family.h"
 #include "envpool2/trig.h"
 
@@ -15,6 +15,7 @@ constexpr double kGravity = 0.0025;
 class Valley : public StartRange {
  public:
   static constexpr int kObserved = 2;
+  static constexpr int kStateMembers[] = {0, 1};
 
  protected:
   Valley(Spec& spec, double goal_position) : StartRange(spec, -0.6, -0.4) {
@@ -43,6 +44,7 @@ class MountainCar : public Valley {
     Reals position, velocity;
   };
   static constexpr const char* kMemberNames[] = {"position", "velocity"};
+  static void Complete(State&) {}
   struct Params {
     Reals max_speed, goal_position, goal_velocity, force, gravity;
   };
@@ -76,6 +78,12 @@ class MountainCarContinuous : public Valley {
   };
   static constexpr const char* kMemberNames[] = {"position", "velocity",
                                                  "has_moved"};
+  // A state that float32 cannot hold is float64, as after a reset.
+  static void Complete(State& s) {
+    const Bools fits = (AsFloat32(s.position) == s.position) &
+                       (AsFloat32(s.velocity) == s.velocity);
+    s.has_moved = Where(fits, s.has_moved, Reals{});
+  }
   struct Params {
     Reals max_speed, goal_position, goal_velocity, power;
   };
@@ -109,10 +117,11 @@ class MountainCarContinuous : public Valley {
   }
 };
 
-const Register<Columns<MountainCar>> discrete({.id = "MountainCar-v0",
-                                               .max_episode_steps = 200,
-                                               .reward_threshold = -110});
-const Register<Columns<MountainCarContinuous>> continuous(
+const Register<ColumnsWithState<MountainCar>> discrete(
+    {.id = "MountainCar-v0",
+     .max_episode_steps = 200,
+     .reward_threshold = -110});
+const Register<ColumnsWithState<MountainCarContinuous>> continuous(
     {.id = "MountainCarContinuous-v0",
      .max_episode_steps = 999,
      .reward_threshold = 90});

@@ -2,7 +2,7 @@
 #include <cmath>
 #include <stdexcept>
 
-#include "envpool2/columns.h"
+#include "envpool2/envs/classic_control/state_field.h"
 #include "envpool2/family.h"
 #include "envpool2/trig.h"
 
@@ -19,6 +19,12 @@ class Pendulum {
   };
   static constexpr const char* kMemberNames[] = {"cos", "sin", "theta_dot",
                                                  "theta"};
+  static constexpr int kStateMembers[] = {3, 2};
+  static void Complete(State& s) {
+    const auto [sin, cos] = SinCosOf(s.theta);
+    s.sin = sin;
+    s.cos = cos;
+  }
   struct Params {
     Reals gravity, mass, length, dt, max_speed, max_torque;
   };
@@ -73,8 +79,8 @@ class Pendulum {
   }
 };
 
-const Register<Columns<Pendulum>> v1({.id = "Pendulum-v1",
-                                      .max_episode_steps = 200});
+const Register<ColumnsWithState<Pendulum>> v1({.id = "Pendulum-v1",
+                                               .max_episode_steps = 200});
 
 }  // namespace
 }  // namespace ep2
