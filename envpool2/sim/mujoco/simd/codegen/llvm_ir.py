@@ -31,7 +31,7 @@ class Layout:
 
 
 def write_module(program: Program, *, lanes: int, fuse: bool) -> tuple[str, Layout]:
-    writer = _Writer(_needed(program.prologue + program.body), lanes, fuse)
+    writer = _Writer(_loading_late(_needed(program.prologue + program.body)), lanes, fuse)
     return writer.module(), writer.layout
 
 
@@ -51,6 +51,37 @@ def _needed(instructions: list[Value]) -> list[Value]:
             if instruction.operation == "load":
                 pending += stores.pop(instruction.operands[0], [])
     return [instruction for instruction in instructions if instruction in needed]
+
+
+def _loading_late(instructions: list[Value]) -> list[Value]:
+    """Moves each load down to its first use. LLVM would copy the value to the stack meanwhile."""
+    ordered: list[Value] = []
+    waiting: dict[Column, list[Value]] = defaultdict(list)
+
+    def place(instruction: Value) -> None:
+        for operand in instruction.operands:
+            is_load = isinstance(operand, Value) and operand.operation == "load"
+            if is_load and operand in waiting[operand.operands[0]]:
+                waiting[operand.operands[0]].remove(operand)
+                place(operand)
+        ordered.append(instruction)
+
+    def place_loads(column: Column) -> None:
+        while waiting[column]:
+            place(waiting[column].pop())
+
+    for instruction in instructions:
+        if instruction.operation == "load":
+            waiting[instruction.operands[0]].append(instruction)
+            continue
+        if instruction.operation == "store":
+            place_loads(instruction.operands[0])
+        elif instruction.operation in ("jump", "branch"):
+            for column in list(waiting):
+                place_loads(column)
+            waiting.clear()
+        place(instruction)
+    return ordered
 
 
 def _fusions(instructions: list[Value]) -> dict[Value, int]:
@@ -111,6 +142,8 @@ class _Writer:
                 f"declare {real} @llvm.sqrt.v{self._lanes}f64({real})",
                 f"declare {real} @llvm.fabs.v{self._lanes}f64({real})",
                 f"define void @{FUNCTION_NAME}(ptr noalias %workspace) nounwind "
+                # Without these, the vectors that spill to the stack straddle cache lines.
+                'alignstack(64) "frame-pointer"="all" '
                 f'"min-legal-vector-width"="{bits}" "prefer-vector-width"="{bits}" {{',
                 *self._lines,
                 "ret void",

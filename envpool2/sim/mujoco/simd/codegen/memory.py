@@ -1,6 +1,6 @@
 """What a program keeps across branches and loops: variables, tables and lists of records."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -21,12 +21,15 @@ def _columns_like(example: Real, region: Region) -> Any:
 class Variable:
     """A number, or an array of them, that the program may change.
 
-    A `lasting` one gets its initial value when the program starts, not in each pass of a loop.
+    One `in_memory` is not held in registers, which suits those that most branches leave alone. A
+    `lasting` one gets its initial value when the program starts, not in each pass of a loop.
     """
 
-    def __init__(self, program: Program, initial: Real, *, lasting: bool = False) -> None:
+    def __init__(
+        self, program: Program, initial: Real, *, in_memory: bool = False, lasting: bool = False
+    ) -> None:
         self._program = program
-        self._columns = _columns_like(initial, Region(length=1 if lasting else None))
+        self._columns = _columns_like(initial, Region(length=1 if in_memory or lasting else None))
         _map(lambda x, real: program.store(x, 0, real, at_start=lasting), self._columns, initial)
 
     @property
@@ -100,122 +103,107 @@ class IndexList:
             yield self._program.load(self._indices, place)
 
 
-class Record:
-    """Named numbers and arrays, read and written as attributes."""
-
-    def __init__(self, owner: "Records", index: Index) -> None:
-        self.__dict__.update(owner=owner, index=index)
-
-    def __getattr__(self, name: str) -> Any:
-        return self.owner.read(name, self.index)
-
-    def __setattr__(self, name: str, new: Real) -> None:
-        self.owner.write(name, self.index, new)
-
-
 class Records:
-    """Memory for records of one form.
+    """Memory for records of one form."""
 
-    A number that is the same constant in every `fill` reads as that constant, unless its field is
-    one of the `changing`, which alone may be assigned to. So every `fill` must be written before
-    the first read of the other fields.
-    """
-
-    def __init__(self, program: Program, changing: Collection[str]) -> None:
-        self._program = program
-        self._changing = changing
+    def __init__(self, program: Program) -> None:
+        self.program = program
         self._region = Region(0)
         self._columns: dict[str, Any] = {}
-        # The constant that each column always holds, or None.
-        self._constants: dict[Column, float | None] = {}
+        # The constant that each filled column always holds, or None.
+        self.constants: dict[Column, float | None] = {}
 
-    def reserve(self, count: int) -> int:
-        """Makes room for more records, and returns the index of the first."""
-        first = self._region.length or 0
-        self._region.length = first + count
-        return first
+    @property
+    def capacity(self) -> int:
+        return self._region.length or 0
 
-    def fill(self, index: Index, **fields: Real) -> None:
-        for name, value in fields.items():
-            self.write(name, index, value)
-            if name not in self._changing:
-                _map(self._note, self._columns[name], value)
+    def reserve(self, count: int) -> None:
+        self._region.length = self.capacity + count
 
-    def read(self, name: str, index: Index) -> Real:
-        def read_one(column: Column) -> Real:
-            constant = self._constants.get(column)
-            return self._program.load(column, index) if constant is None else constant
+    def add_place(self) -> "Record":
+        self.reserve(1)
+        return Record(self, self.capacity - 1)
 
-        return _map(read_one, self._columns_of(name, 0.0))
-
-    def write(self, name: str, index: Index, value: Real) -> None:
-        columns = self._columns_of(name, value)
-        _map(lambda column, real: self._program.store(column, index, real), columns, value)
-
-    def _columns_of(self, name: str, example: Real) -> Any:
-        if name not in self._columns:
+    def columns(self, name: str, example: Real = None) -> Any:
+        """The first example gives a field its shape."""
+        if name not in self._columns and example is not None:
             self._columns[name] = _columns_like(example, self._region)
         return self._columns[name]
 
-    def _note(self, column: Column, real: Real) -> None:
-        same = not isinstance(real, Value) and self._constants.get(column, real) == real
-        self._constants[column] = real if same else None
+
+class Record:
+    """Named numbers and arrays, read and written as attributes."""
+
+    def __init__(self, owner: Records, index: Index) -> None:
+        self.__dict__.update(owner=owner, index=index)
+
+    def __getattr__(self, name: str) -> Any:
+        def read(column: Column) -> Real:
+            constant = self.owner.constants.get(column)
+            return self.owner.program.load(column, self.index) if constant is None else constant
+
+        return _map(read, self.owner.columns(name))
+
+    def __setattr__(self, name: str, new: Real) -> None:
+        store = self.owner.program.store
+        _map(lambda column, x: store(column, self.index, x), self.owner.columns(name, new), new)
+
+    def declare(self, **examples: Real) -> None:
+        """For fields whose first read is written before their first assignment."""
+        for name, example in examples.items():
+            self.owner.columns(name, example)
+
+    def fill(self, **fields: Real) -> None:
+        """For fields that are never assigned to.
+
+        A number that is the same constant in every fill reads as that constant. So every fill of a
+        field must be written before its first read.
+        """
+        constants = self.owner.constants
+
+        def note(column: Column, real: Real) -> None:
+            same = not isinstance(real, Value) and constants.get(column, real) == real
+            constants[column] = real if same else None
+
+        for name, value in fields.items():
+            setattr(self, name, value)
+            _map(note, self.owner.columns(name), value)
 
 
 class RecordList(Records):
     """The records that are in use, in the order in which they were appended."""
 
-    def __init__(self, program: Program, changing: Collection[str]) -> None:
-        super().__init__(program, changing)
+    def __init__(self, program: Program) -> None:
+        super().__init__(program)
         self._length = Column(Region(), holds_indices=True)
         program.store(self._length, None, 0)
 
-    def append(self, **fields: Real) -> None:
+    def append(self) -> Record:
         """There must be room."""
-        index = self._program.load(self._length)
-        self.fill(index, **fields)
-        self._program.store(self._length, None, self._program.offset(index, 1))
+        index = self.program.load(self._length)
+        self.program.store(self._length, None, self.program.offset(index, 1))
+        return Record(self, index)
 
     def __iter__(self) -> Iterator[Record]:
-        if self._region.length:
-            yield from self._before(self._program.load(self._length))
+        return self._before(self.program.load(self._length))
 
     def before(self, record: Record) -> Iterator[Record]:
         return self._before(record.index)
 
     def _before(self, stop: Index) -> Iterator[Record]:
-        return (Record(self, index) for index in self._program.range(stop))
+        return (Record(self, index) for index in self.program.range(stop))
 
 
 class RecordSlots(Records):
     """Records that have a place each. One that is used again still has its last values."""
 
-    def __init__(self, program: Program, changing: Collection[str]) -> None:
-        super().__init__(program, changing)
+    def __init__(self, program: Program) -> None:
+        super().__init__(program)
         self._in_use = IndexList(program, 0)
 
-    def add_slot(self) -> Record:
-        index = self.reserve(1)
-        self._in_use.region.length = index + 1
-        return Record(self, index)
-
-    def use(self, slot: Record, **fields: Real) -> None:
-        self.fill(slot.index, **fields)
+    def use(self, slot: Record) -> None:
+        self._in_use.region.length = self.capacity
         self._in_use.append(slot.index)
 
     def __iter__(self) -> Iterator[Record]:
         return (Record(self, index) for index in self._in_use)
-
-
-class SingleRecord:
-    """A record on its own. Fields that are variables can be assigned to."""
-
-    def __init__(self, **fields: Variable | Real) -> None:
-        self.__dict__["_fields"] = fields
-
-    def __getattr__(self, name: str) -> Any:
-        field = self._fields[name]
-        return field.value if isinstance(field, Variable) else field
-
-    def __setattr__(self, name: str, new: Real) -> None:
-        self._fields[name].value = new

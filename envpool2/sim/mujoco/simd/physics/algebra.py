@@ -134,12 +134,6 @@ def cross_wrench(velocity: Array, wrench: Array, start: Array) -> Array:
 _ROWS, _COLUMNS = np.triu_indices(6)
 _SQUARE = np.zeros((6, 6), dtype=int)
 _SQUARE[_ROWS, _COLUMNS] = _SQUARE[_COLUMNS, _ROWS] = range(len(_ROWS))
-NO_INERTIA = zeros(len(_ROWS))
-
-
-def symmetric_outer(left: Array, right: Array) -> Array:
-    """The upper triangle of the outer product, for a sum of them that is symmetric."""
-    return left[_ROWS] * right[_COLUMNS]
 
 
 def symmetric_times(matrix: Array, motion: Array) -> Array:
@@ -155,14 +149,6 @@ def spatial_inertia(mass: Real, center: Array, about_center: Array) -> Array:
         rotational[i, i] = dot(moment[others], center[others], start=about_center[i, i])
     coupling = _cross_matrix(moment)
     return np.block([[rotational, coupling], [coupling.T, IDENTITY * mass]])[_ROWS, _COLUMNS]
-
-
-def inertia_at(point: Array, inertia: Array) -> Array:
-    """Takes an inertia about `point` to the shared point. Its columns, then rows, are wrenches."""
-    square = inertia[_SQUARE]
-    for _ in range(2):
-        square = array(wrench_at(point, column[3:], torque=column[:3]) for column in square.T)
-    return square.T[_ROWS, _COLUMNS]
 
 
 def as_cinert(inertia: Array) -> Array:

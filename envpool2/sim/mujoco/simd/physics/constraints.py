@@ -12,21 +12,21 @@ from envpool2.sim.mujoco.simd.codegen.values import (
     minimum,
     select,
 )
-from envpool2.sim.mujoco.simd.physics.algebra import Array, axis_and_angle, zeros
+from envpool2.sim.mujoco.simd.physics.algebra import Array, array, axis_and_angle, zeros
 from envpool2.sim.mujoco.simd.physics.kinematics import Poses
+from envpool2.sim.mujoco.simd.physics.laws import Equality, FrictionLoss, Law, Pyramid
 from envpool2.sim.mujoco.simd.physics.model import BALL
-from envpool2.sim.mujoco.simd.physics.rows import HOLDS, PUSHES, Rows
+from envpool2.sim.mujoco.simd.physics.rows import Rows
 from envpool2.sim.mujoco.simd.physics.softness import Softness
 from envpool2.sim.mujoco.simd.physics.tendons import Length, joint_length, tendon_length
 
 
 class JointConstraints:
-    def __init__(self, rows: Rows, poses: Poses, qvel: Array, warm_start: Array) -> None:
+    def __init__(self, rows: Rows, poses: Poses, qvel: Array) -> None:
         self._rows = rows
         self._poses = poses
         self._model = poses.model
         self._qvel = qvel
-        self._warm_start = warm_start
 
     def add_all(self) -> None:
         model = self._model
@@ -77,7 +77,7 @@ class JointConstraints:
             sides = [(above, 1.0), (below, -1.0)]
         for clearance, sign in sides:
             violation = Length(clearance, length.jacobian * sign)
-            self._add(violation, softness, inverse_weight, PUSHES, acts=clearance < 0)
+            self._add(violation, softness, inverse_weight, Pyramid, acts=clearance < 0)
 
     def _add_ball_limit(self, joint: int) -> None:
         """It bounds the angle of the turn, whatever its axis."""
@@ -88,14 +88,14 @@ class JointConstraints:
         clearance = maximum(*model.jnt_range[joint]) - model.jnt_margin[joint] - angle
         softness = Softness.of(model, model.jnt_solref[joint], model.jnt_solimp[joint])
         violation, inverse_weight = Length(clearance, jacobian), model.dof_invweight0[dof]
-        self._add(violation, softness, inverse_weight, PUSHES, acts=clearance < 0)
+        self._add(violation, softness, inverse_weight, Pyramid, acts=clearance < 0)
 
     def _add_friction_loss(self, dof: int) -> None:
         model, jacobian = self._model, zeros(self._model.nv)
         jacobian[dof] = 1.0
         softness = Softness.of(model, model.dof_solref[dof], model.dof_solimp[dof])
-        limits = (-model.dof_frictionloss[dof], model.dof_frictionloss[dof])
-        self._add(Length(0.0, jacobian), softness, model.dof_invweight0[dof], limits)
+        inverse_weight, limit = model.dof_invweight0[dof], model.dof_frictionloss[dof]
+        self._add(Length(0.0, jacobian), softness, inverse_weight, FrictionLoss, friction=[limit])
 
     def _add_equality(self, equality: int) -> None:
         """The first length is a polynomial of the second. Both count from the default pose."""
@@ -108,7 +108,7 @@ class JointConstraints:
             target = Length(polynomial(coefficients, leader.value), leader.jacobian * slope)
             inverse_weight += leaders_weight
         softness = Softness.of(model, model.eq_solref[equality], model.eq_solimp[equality])
-        self._add(follower + target.scaled(-1.0), softness, inverse_weight, HOLDS)
+        self._add(follower + target.scaled(-1.0), softness, inverse_weight, Equality)
 
     def _displacement(self, equality: int, index: int) -> tuple[Length, Real]:
         """With the inverse weight of the joint or tendon."""
@@ -126,13 +126,11 @@ class JointConstraints:
         violation: Length,
         softness: Softness,
         inverse_weight: Real,
-        limits: tuple[Real, Real],
+        kind: type[Law],
+        *,
         acts: Mask = True,
+        friction: Array = (),
     ) -> None:
-        self._rows.add(
-            violation.jacobian,
-            inertia=select(acts, softness.inertia(violation.value, inverse_weight), 0.0),
-            reference=softness.reference(violation.value, violation.speed(self._qvel)),
-            limits=limits,
-            warm_start=self._warm_start,
-        )
+        inertia = select(acts, softness.inertia(violation.value, inverse_weight), 0.0)
+        reference = softness.reference(violation.value, violation.speed(self._qvel))
+        self._rows.add(kind(inertia, array(friction)), violation.jacobian, reference)

@@ -4,19 +4,34 @@ A contact has rows if it exists in any lane. In the other lanes they have no ine
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
-from envpool2.sim.mujoco.simd.codegen.memory import IndexList, Table, look_up_index
+from envpool2.sim.mujoco.simd.codegen.memory import (
+    IndexList,
+    Record,
+    RecordList,
+    RecordSlots,
+    Table,
+    Variable,
+    look_up_index,
+)
 from envpool2.sim.mujoco.simd.codegen.program import Index, Program
 from envpool2.sim.mujoco.simd.codegen.values import Mask, Real, is_constant, select
 from envpool2.sim.mujoco.simd.physics import colliders
-from envpool2.sim.mujoco.simd.physics.algebra import Array, array, dot, zeros
+from envpool2.sim.mujoco.simd.physics.algebra import (
+    Array,
+    array,
+    cross,
+    dot,
+    join,
+    velocity_at,
+    zeros,
+)
 from envpool2.sim.mujoco.simd.physics.colliders import Capsule, Contact
-from envpool2.sim.mujoco.simd.physics.kinematics import Motion, Poses
+from envpool2.sim.mujoco.simd.physics.kinematics import Poses
 from envpool2.sim.mujoco.simd.physics.model import CAPSULE, CYLINDER, PLANE, SPHERE, Model
 from envpool2.sim.mujoco.simd.physics.pairs import Pair
-from envpool2.sim.mujoco.simd.physics.pyramids import Pyramid, sides_of
-from envpool2.sim.mujoco.simd.physics.rows import Rows
+from envpool2.sim.mujoco.simd.physics.rows import ContactList, Rows
 from envpool2.sim.mujoco.simd.physics.softness import Softness
 
 
@@ -38,59 +53,112 @@ class Contacts:
         rows: Rows,
         poses: Poses,
         *,
-        velocity: Motion,
-        warm_start: Motion,
+        qvel: Array,
         defer: Callable[[Mask], None],
     ) -> None:
         self._program = program
         self._rows = rows
         self._poses = poses
         self._model = poses.model
-        self._velocity = velocity
-        self._warm_start = warm_start
+        self._qvel = qvel
         self._defer = defer
+        solves = Variable(program, 0.0, lasting=True)
+        solves.value = self._solve_number = solves.value + 1
 
     def add_all(self, pairs: list[Pair]) -> None:
-        # Pairs of one kind share a loop, since a humanoid has a hundred.
-        kinds: dict[tuple[bool, int, int], list[Pair]] = defaultdict(list)
+        # Pairs of one form share a loop, since a humanoid has a hundred.
+        on_planes, between_bodies = defaultdict(list), defaultdict(list)
         for pair in pairs:
             if self._model.geom_type[pair.geoms[0]] == PLANE:
-                self._add_plane_contacts(pair)
+                on_planes[pair.bodies[1], pair.form].append(pair)
             else:
-                collides = has_collider(self._model, pair)
-                kinds[collides, len(pair.friction), pair.softness.power].append(pair)
-        if kinds:
-            self._tabulate_capsules({g for x in kinds.values() for pair in x for g in pair.geoms})
-        for (collides, _, _), alike in kinds.items():
-            for index, touches, contact in self._touching(alike):
-                self._defer(touches & (contact.is_degenerate if collides else True))
-                if collides:
-                    self._add_rows_between_bodies(alike, index, touches, contact)
+                between_bodies[has_collider(self._model, pair), pair.form].append(pair)
+        for alike in on_planes.values():
+            self._add_plane_contacts(alike)
+        if between_bodies:
+            others = [pair for alike in between_bodies.values() for pair in alike]
+            self._tabulate_capsules({geom for pair in others for geom in pair.geoms})
+        for (collides, _), alike in between_bodies.items():
+            if collides:
+                self._add_contacts_between_bodies(alike)
+            else:
+                for _, touches, _ in self._touching(alike):
+                    self._defer(touches)
 
-    def _add_plane_contacts(self, pair: Pair) -> None:
-        model, (plane, geom), body = self._model, pair.geoms, pair.bodies[1]
+    def _add_plane_contacts(self, pairs: list[Pair]) -> None:
+        """All are of one body."""
+        slots, body = RecordSlots(self._program), pairs[0].bodies[1]
+        for pair in pairs:
+            self._find_plane_contacts(pair, slots)
+        moves = array(
+            float(dof in self._model.dofs_that_move(body)) for dof in range(self._model.nv)
+        )
+        for record in slots:
+            self._prepare(record, pairs[0], signs=moves, was_there=record.was_there > 0)
+        self._rows.on_planes.append(ContactList(pairs[0].law, slots, {body}))
+
+    def _find_plane_contacts(self, pair: Pair, slots: RecordSlots) -> None:
+        model, (plane, geom) = self._model, pair.geoms
         ground, frame = self._poses.frame("geom", plane), self._poses.frame("geom", geom)
-        normal, velocity = ground.rotation[:, 2], self._velocity.of_body(body)
-        softness = pair.softness
+        normal = ground.rotation[:, 2]
         axis = frame.rotation[:, 2] if model.geom_type[geom] == CAPSULE else None
-        self._rows.expect_plane_contacts(body, sides=len(pair.friction))
         for foot in colliders.FEET[model.geom_type[geom]](frame, model.geom_size[geom], normal):
             distance = dot(foot.point, normal, start=-dot(ground.position, normal))
             touches = (distance < pair.margin) & foot.faces_plane
-            was_there = self._rows.was_there(select(touches, 1.0, 0.0))
+            last_seen = Variable(self._program, -1.0, lasting=True)
+            slot = slots.add_place()
             with self._program.when(touches):
                 contact = colliders.plane_contact(foot, distance, normal, axis)
-                self._defer(touches & contact.is_degenerate)
-                pyramid = Pyramid(contact.point, normal, sides_of(contact, pair.friction))
-                violation, speeds = distance - pair.margin, pyramid.along_edges(velocity)
-                self._rows.add_on_plane(
-                    body,
-                    pyramid,
-                    inertia=select(touches, softness.inertia(violation, pair.inverse_weight), 0.0),
-                    references=[softness.reference(violation, speed) for speed in speeds],
-                    warm_start=self._warm_start,
-                    was_there=was_there,
-                )
+                slot.was_there = select(last_seen.value > self._solve_number - 1.5, 1.0, 0.0)
+                last_seen.value = select(touches, self._solve_number, -1.0)
+                self._note(slot, contact, touches, margin=pair.margin, **pair.reals())
+                slots.use(slot)
+
+    def _add_contacts_between_bodies(self, pairs: list[Pair]) -> None:
+        def tabulated(entries: Iterable[Real], index: Index) -> Real:
+            return Table(self._program, list(entries))[index]
+
+        records = RecordList(self._program)
+        records.reserve(len(pairs))
+        for index, touches, contact in self._touching(pairs):
+            reals = [pair.reals() | {"margin": pair.margin} for pair in pairs]
+            own = {name: tabulated((x[name] for x in reals), index) for name in reals[0]}
+            record = records.append()
+            self._note(record, contact, touches, **own)
+            record.fill(bodies=tabulated(([*map(float, pair.bodies)] for pair in pairs), index))
+            signs = tabulated(map(self._signs, pairs), index)
+            self._prepare(record, pairs[0], signs=signs, was_there=False)
+        bodies = {body for pair in pairs for body in pair.bodies}
+        self._rows.between_bodies.append(ContactList(pairs[0].law, records, bodies))
+
+    def _note(
+        self, record: Record, contact: Contact, touches: Mask, *, margin: Real, **reals: Array
+    ) -> None:
+        self._defer(touches & contact.is_degenerate)
+        record.fill(
+            point=contact.point,
+            axes=array([contact.normal, contact.tangent, cross(contact.normal, contact.tangent)]),
+            violation=contact.distance - margin,
+            exists=select(touches, 1.0, 0.0),
+            coefficients=reals.pop("friction"),
+            **reals,
+        )
+
+    def _prepare(self, record: Record, like: Pair, *, signs: Array, was_there: Mask) -> None:
+        """`signs` say how each degree of freedom moves the second body against the first."""
+        point, axes = record.point, record.axes
+        jacobian = array(
+            join(axes @ velocity_at(motion, point), axes @ motion[:3])[: like.dimensions] * sign
+            for motion, sign in zip(self._poses.axes, signs, strict=True)
+        ).T
+        speeds = jacobian @ self._qvel
+        softness, violation = Softness(like.softness.power, *record.softness), record.violation
+        reference = join(
+            [softness.reference(violation, speeds[0])], -speeds[1:] * record.friction_damping
+        )
+        inertia = select(record.exists > 0, softness.inertia(violation, record.inverse_weight), 0.0)
+        law = like.law(inertia, record.coefficients)
+        self._rows.prepare(record, law, jacobian, reference, was_there=was_there)
 
     def _tabulate_capsules(self, geoms: set[int]) -> None:
         self._geoms = sorted(geoms)
@@ -139,31 +207,6 @@ class Contacts:
             touches = dot(offset, offset) < Table(program, sphere_reach)[index]
             touches &= dot(gap, gap) < Table(program, segment_reach)[index]
             yield index, touches, colliders.capsule_contact(a, b)
-
-    def _add_rows_between_bodies(
-        self, pairs: list[Pair], index: Index, touches: Mask, contact: Contact
-    ) -> None:
-        def of_pair(entry: Callable[[Pair], Real]) -> Real:
-            return Table(self._program, [entry(pair) for pair in pairs])[index]
-
-        softness = Softness(pairs[0].softness.power, *of_pair(lambda pair: pair.softness.reals()))
-        signs = of_pair(self._signs)
-        violation = contact.distance - of_pair(lambda pair: pair.margin)
-        inertia = softness.inertia(violation, of_pair(lambda pair: pair.inverse_weight))
-        sides = sides_of(contact, of_pair(lambda pair: pair.friction))
-        for wrench in Pyramid(contact.point, contact.normal, sides).wrenches():
-            jacobian = signs * array(dot(axis, wrench) for axis in self._poses.axes)
-            self._rows.between_bodies.reserve(len(pairs))
-            self._rows.add_between_bodies(
-                jacobian,
-                inertia=select(touches, inertia, 0.0),
-                reference=softness.reference(violation, dot(jacobian, self._velocity.of_dofs)),
-                warm_start=self._warm_start.of_dofs,
-                wrench=wrench,
-                point=contact.point,
-                normal=contact.normal,
-                bodies=of_pair(lambda pair: [float(body) for body in pair.bodies]),
-            )
 
     def _signs(self, pair: Pair) -> Array:
         """1 for the degrees of freedom that move the second body alone, and -1 for the first."""

@@ -11,6 +11,7 @@ from envpool2.sim.mujoco.simd.physics.algebra import Array, array
 from envpool2.sim.mujoco.simd.physics.constraints import JointConstraints
 from envpool2.sim.mujoco.simd.physics.contacts import Contacts
 from envpool2.sim.mujoco.simd.physics.kinematics import Motion, Poses, bias_accelerations
+from envpool2.sim.mujoco.simd.physics.mass_matrix import mass_matrix
 from envpool2.sim.mujoco.simd.physics.model import Model
 from envpool2.sim.mujoco.simd.physics.pairs import Pair
 from envpool2.sim.mujoco.simd.physics.rows import Rows
@@ -72,7 +73,7 @@ class Dynamics(Kinematics):
     ) -> None:
         super().__init__(model, state, pairs=pairs, defer=defer)
         self.program = program
-        poses, velocity = self.poses, self.velocity
+        poses = self.poses
         self.actuation = Actuation(poses, state.qvel, state.act, ctrl)
         wrenches = self.fluid_wrenches() + self.applied_wrenches() - self.bias_wrenches()
         self.smooth_force = (
@@ -82,18 +83,18 @@ class Dynamics(Kinematics):
             + poses.generalized(wrenches)
         )
 
-        self.rows = Rows(program, model)
-        JointConstraints(self.rows, poses, state.qvel, warm_start).add_all()
-        guess = Motion(poses, warm_start)
-        contacts = Contacts(
-            program, self.rows, poses, velocity=velocity, warm_start=guess, defer=defer
-        )
-        contacts.add_all(pairs)
+        self.mass = mass_matrix(poses, self.inertias)
 
-        solution = solve(program, poses, self.inertias, self.smooth_force, self.rows)
+        self.rows = Rows(program, model, warm_start)
+        JointConstraints(self.rows, poses, state.qvel).add_all()
+        Contacts(program, self.rows, poses, qvel=state.qvel, defer=defer).add_all(pairs)
+        solution = solve(program, model, self.mass, self.smooth_force, self.rows)
         defer(solution.failed)
-        self.acceleration = solution.acceleration
+        self.qacc = solution.acceleration
 
     def body_acceleration(self, body: int) -> Array:
         """Less that of gravity, as an accelerometer feels it."""
-        return self.bias_accelerations[self.model.carrier[body]] + self.acceleration.of_body(body)
+        total = self.bias_accelerations[self.model.carrier[body]]
+        for dof in reversed(self.model.dofs_that_move(body)):
+            total = total + self.poses.axes[dof] * self.qacc[dof]
+        return total

@@ -12,13 +12,14 @@ from envpool2.sim.mujoco.simd.physics import algebra, forces
 from envpool2.sim.mujoco.simd.physics.actuation import actuator_speed, transmission
 from envpool2.sim.mujoco.simd.physics.algebra import Array, join, zeros
 from envpool2.sim.mujoco.simd.physics.dynamics import Dynamics, Kinematics
+from envpool2.sim.mujoco.simd.physics.rows import Constraint
 from envpool2.sim.mujoco.simd.physics.tendons import Length, tendon_length
 from envpool2.sim.mujoco.simd.request import UnsupportedError
 
 
 @dataclass(frozen=True)
 class Touch:
-    """A contact, or one row of it, as a body feels it. The force is zero if it is another's."""
+    """A contact as a body feels it."""
 
     point: Array
     outwards: Array
@@ -27,13 +28,22 @@ class Touch:
 
 
 def touches_of(dynamics: Dynamics, body: int) -> Iterator[Touch]:
-    for pyramid, edges in dynamics.rows.on_planes(body):
-        forces = [edge.force for edge in edges]
-        yield Touch(pyramid.point, -pyramid.normal, sum(forces), pyramid.total_wrench(forces))
-    for row in dynamics.rows.between_bodies:
-        is_first, is_second = (abs(each - body) < 0.5 for each in row.bodies)
-        force, sign = select(is_first | is_second, row.force, 0.0), select(is_first, -1.0, 1.0)
-        yield Touch(row.point, row.normal * -sign, force, row.wrench * (sign * force))
+    for contacts in dynamics.rows.on_planes:
+        for contact in contacts if body in contacts.bodies else ():
+            yield _touch(contact, 1.0)
+    for contacts in dynamics.rows.between_bodies:
+        for contact in contacts if body in contacts.bodies else ():
+            is_first, is_second = (abs(each - body) < 0.5 for each in contact.record.bodies)
+            with dynamics.program.when(is_first | is_second):
+                yield _touch(contact, select(is_first, -1.0, 1.0))
+
+
+def _touch(contact: Constraint, sign: Real) -> Touch:
+    """The sign is 1 for the second body, which the normal points at."""
+    point, axes = contact.record.point, contact.record.axes
+    local = join(contact.force, zeros(6))
+    force, torque = (axes.T @ (part * sign) for part in (local[:3], local[3:6]))
+    return Touch(point, axes[0] * -sign, local[0], algebra.wrench_at(point, force, torque))
 
 
 def contact_wrenches(dynamics: Dynamics) -> list[Array]:
@@ -134,7 +144,8 @@ def _qfrc_passive(known: Kinematics) -> Array:
 def _qfrc_constraint(dynamics: Dynamics) -> Array:
     on_bodies = dynamics.model.sum_by_carrier(contact_wrenches(dynamics))
     start = dynamics.poses.generalized(on_bodies)
-    return sum((row.jacobian * row.force for row in dynamics.rows.singles()), start)
+    others = dynamics.rows.along_chains + dynamics.rows.across_chains
+    return sum((each.force @ each.record.jacobian for each in others), start)
 
 
 def _tendons(known: Kinematics) -> list[Length]:
@@ -185,7 +196,7 @@ DYNAMIC_FIELDS: dict[str, Callable[[Dynamics], Any]] = {
     "qfrc_actuator": lambda dynamics: dynamics.actuation.qfrc,
     "qfrc_constraint": _qfrc_constraint,
     "qfrc_smooth": lambda dynamics: dynamics.smooth_force,
-    "qacc": lambda dynamics: dynamics.acceleration.of_dofs,
+    "qacc": lambda dynamics: dynamics.qacc,
     "cacc": lambda dynamics: _about_centers(dynamics, dynamics.body_acceleration),
     "cfrc_ext": _cfrc_ext,
     "cfrc_int": _cfrc_int,

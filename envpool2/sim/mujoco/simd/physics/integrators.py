@@ -12,9 +12,9 @@ from envpool2.sim.mujoco.simd.codegen.values import Mask, Real, select
 from envpool2.sim.mujoco.simd.physics import algebra
 from envpool2.sim.mujoco.simd.physics.actuation import next_activations
 from envpool2.sim.mujoco.simd.physics.algebra import Array, cross, dot, join, zeros
-from envpool2.sim.mujoco.simd.physics.articulated import Factor
 from envpool2.sim.mujoco.simd.physics.dynamics import Dynamics, State
 from envpool2.sim.mujoco.simd.physics.forces import joint_damping
+from envpool2.sim.mujoco.simd.physics.mass_matrix import Factor
 from envpool2.sim.mujoco.simd.physics.model import BALL, FREE, Model
 
 # Computes the dynamics at a state. It is told whether this is the step's first stage, and its last.
@@ -31,25 +31,23 @@ def integrate(
     if model.opt.integrator == mujoco.mjtIntegrator.mjINT_RK4:
         return _runge_kutta(program, model, state, forward)
     dynamics = forward(state, True, True)
-    return _semi_implicit(model, state, dynamics), dynamics.acceleration.of_dofs
+    return _semi_implicit(model, state, dynamics), dynamics.qacc
 
 
 def _semi_implicit(model: Model, state: State, dynamics: Dynamics) -> State:
     """Euler and implicitfast: v += h (M + h B)^-1 M a, where B is a diagonal of damping."""
-    h, qacc = model.timestep, dynamics.acceleration.of_dofs
+    h, qacc = model.timestep, dynamics.qacc
     damping = joint_damping(model)
     if model.opt.integrator == mujoco.mjtIntegrator.mjINT_IMPLICITFAST:
         damping = damping + dynamics.actuation.damping
     elif not model.has("eulerdamp"):
         damping = zeros(model.nv)
     # (M + h B)^-1 M a is a - (M + h B)^-1 h B a, which needs no product with M.
-    factor = Factor(
-        dynamics.poses,
-        dynamics.inertias,
-        diagonal=model.dof_armature + damping * h,
-        force=damping * h * qacc,
-    )
-    qvel = state.qvel + (qacc - factor.expand(factor.reduced_solution).of_dofs) * h
+    damped = dynamics.mass.copy()
+    for dof in range(model.nv):
+        damped[dof, dof] += damping[dof] * h
+    factor = Factor(model, damped, damping * h * qacc)
+    qvel = state.qvel + (qacc - factor.acceleration(factor.reduced_force)) * h
     act = next_activations(model, state.act, dynamics.actuation.act_dot)
     return State(state.time + h, _moved(model, state.qpos, qvel * h), qvel, act)
 
@@ -68,7 +66,7 @@ def _runge_kutta(
         dynamics = forward(State(start.time, qpos.value, qvel.value, act.value), is_first, is_last)
         slope = join(
             _displacement_rate(model, displacement.value, qvel.value),
-            dynamics.acceleration.of_dofs,
+            dynamics.qacc,
             dynamics.actuation.act_dot,
         )
         mean_slope.value += slope * look_up(program, [1 / 6, 1 / 3, 1 / 3, 1 / 6], stage)

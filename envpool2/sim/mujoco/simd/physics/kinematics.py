@@ -179,16 +179,12 @@ class Poses:
 class Motion:
     """A velocity or an acceleration of the joints, and the motion that it gives the bodies."""
 
-    def __init__(
-        self, poses: Poses, of_dofs: Array, of_carriers: list[Array] | None = None
-    ) -> None:
+    def __init__(self, poses: Poses, of_dofs: Array) -> None:
         self._model = model = poses.model
         self.of_dofs = of_dofs
-        if of_carriers is None:
-            of_carriers = [zeros(6)] * (model.nv + 1)
-            for dof, axis in enumerate(poses.axes):
-                of_carriers[dof] = of_carriers[model.dof_parentid[dof]] + axis * of_dofs[dof]
-        self.of_carriers = of_carriers
+        self.of_carriers = [zeros(6)] * (model.nv + 1)
+        for dof, axis in enumerate(poses.axes):
+            self.of_carriers[dof] = self.of_carriers[model.dof_parentid[dof]] + axis * of_dofs[dof]
 
     def of_body(self, body: int) -> Array:
         return self.of_carriers[self._model.carrier[body]]

@@ -89,7 +89,11 @@ class Model:
         return self.carrier[body] != WORLD
 
     def dofs_that_move(self, body: int) -> list[int]:
-        dofs, dof = [], self.carrier[body]
+        return self.chain(self.carrier[body])
+
+    def chain(self, dof: int) -> list[int]:
+        """It, and those that carry it, towards the root."""
+        dofs = []
         while dof != WORLD:
             dofs.append(dof)
             dof = self.dof_parentid[dof]

@@ -1,12 +1,14 @@
 """Which geoms may touch, and the parameters of their contacts."""
 
 import itertools
+import math
 from dataclasses import dataclass
 
 import mujoco
 
 from envpool2.sim.mujoco.simd.codegen.values import Real, maximum, minimum, select, sqrt
-from envpool2.sim.mujoco.simd.physics.algebra import Array, array
+from envpool2.sim.mujoco.simd.physics.algebra import Array, array, join
+from envpool2.sim.mujoco.simd.physics.laws import EllipticCone, Law, Pyramid
 from envpool2.sim.mujoco.simd.physics.model import PLANE, Model
 from envpool2.sim.mujoco.simd.physics.softness import Softness
 
@@ -22,10 +24,29 @@ class Pair:
     # Within this distance beyond the margin, a contact is reported but has no force.
     gap: Real
     softness: Softness
-    # One coefficient for each dimension after the normal: two sliding, spinning, two rolling.
+    # A contact's rows: the normal, two for sliding, one for spinning and two for rolling.
+    dimensions: int
+    law: type[Law]
+    # What the law takes.
     friction: Array
-    # MuJoCo's estimate of the acceleration that a unit force gives along each row of the contact.
+    # The damping of the rows after the normal.
+    friction_damping: Real
+    # MuJoCo's estimate of the acceleration that a unit force gives along a row.
     inverse_weight: Real
+
+    @property
+    def form(self) -> tuple[int, int]:
+        """Pairs of one form can share their code."""
+        return self.dimensions, self.softness.power
+
+    def reals(self) -> dict[str, Array]:
+        """What may differ between those."""
+        return {
+            "softness": array(self.softness.reals()),
+            "friction": self.friction,
+            "friction_damping": self.friction_damping,
+            "inverse_weight": self.inverse_weight,
+        }
 
 
 def possible_pairs(model: Model) -> list[Pair]:
@@ -60,12 +81,15 @@ def _may_touch(model: Model, geom: int, other: int) -> bool:
 
 
 def _listed_pair(model: Model, pair: int) -> Pair:
+    solref, own = model.pair_solref[pair], model.pair_solreffriction[pair]
+    of_friction = select(abs(own[0]) + abs(own[1]) > 0, own, solref)
     return _pair(
         model,
         (model.pair_geom1[pair], model.pair_geom2[pair]),
         margin=model.pair_margin[pair],
         gap=model.pair_gap[pair],
-        softness=Softness.of(model, model.pair_solref[pair], model.pair_solimp[pair]),
+        softness=Softness.of(model, solref, model.pair_solimp[pair]),
+        friction_softness=Softness.of(model, of_friction, model.pair_solimp[pair]),
         friction=model.pair_friction[pair, : model.pair_dim[pair] - 1],
     )
 
@@ -108,13 +132,31 @@ def _pair(
     gap: Real,
     softness: Softness,
     friction: Array,
+    friction_softness: Softness | None = None,
 ) -> Pair:
     first, second = sorted(geoms, key=lambda geom: model.geom_type[geom])
     bodies = (model.geom_bodyid[first], model.geom_bodyid[second])
     friction = array(maximum(coefficient, _LEAST_FRICTION) for coefficient in friction)
+    dimensions, damping = 1 + len(friction), softness.damping
     inverse_weight = sum(model.body_invweight0[body, 0] for body in bodies)
-    if len(friction):
+    law: type[Law] = Pyramid
+    if dimensions > 1 and model.opt.cone == mujoco.mjtCone.mjCONE_ELLIPTIC:
+        mu = friction[0] / math.sqrt(model.opt.impratio)
+        law, friction = EllipticCone, join([mu], friction * (1 / mu))
+        damping = (friction_softness or softness).damping
+    elif dimensions > 1:
         # Every edge of a pyramid has the value that makes it act as the elliptic cone would.
         square = friction[0] * friction[0]
         inverse_weight *= 2 * square * (1 + square) / model.opt.impratio
-    return Pair((first, second), bodies, margin, gap, softness, friction, inverse_weight)
+    return Pair(
+        geoms=(first, second),
+        bodies=bodies,
+        margin=margin,
+        gap=gap,
+        softness=softness,
+        dimensions=dimensions,
+        law=law,
+        friction=friction,
+        friction_damping=damping,
+        inverse_weight=inverse_weight,
+    )

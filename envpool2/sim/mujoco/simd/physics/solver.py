@@ -1,133 +1,151 @@
 """Newton's method on MuJoCo's primal problem: find the acceleration a with M a = f + J' force(a).
 
-Each row's force is made of straight lines. With one line chosen for each row the equation is
-linear, and its solution is Newton's next point. If every row is still on its line there, that point
-is the exact answer. A lane that has reached it computes the same bits again, however long its
-neighbours take.
+With one line chosen for each constraint the equation is linear, and its solution is Newton's next
+point. If every constraint is still on its line there, that point is the answer. A lane that has
+reached it computes the same bits again, however long its neighbours take.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
-from envpool2.sim.mujoco.simd.codegen.memory import Variable
+from envpool2.sim.mujoco.simd.codegen.memory import RecordList, Variable
 from envpool2.sim.mujoco.simd.codegen.program import Program
-from envpool2.sim.mujoco.simd.codegen.values import Mask, Real, clip, maximum, select
+from envpool2.sim.mujoco.simd.codegen.values import Mask, Real, is_constant, maximum, select
 from envpool2.sim.mujoco.simd.physics.algebra import TINY, Array, array, dot
-from envpool2.sim.mujoco.simd.physics.articulated import Factor
-from envpool2.sim.mujoco.simd.physics.kinematics import Motion, Poses
-from envpool2.sim.mujoco.simd.physics.rows import Row, Rows, line_at
+from envpool2.sim.mujoco.simd.physics.mass_matrix import Factor, TreeMatrix
+from envpool2.sim.mujoco.simd.physics.model import Model
+from envpool2.sim.mujoco.simd.physics.rows import Constraint, Rows
 
 # Full steps are cheap and nearly always enough, but can cycle. Later steps search along the line.
 _FULL_STEPS = 4
 _MOST_STEPS = 40
 _MOST_SEARCH_STEPS = 30
 _SEARCH_TOLERANCE = 1e-8
+# Stands for the column of the right-hand side.
+_FORCE = -1
 
 
 @dataclass(frozen=True)
 class Solution:
-    """Each row also has its `force`."""
+    """Each constraint then has its `force`."""
 
-    acceleration: Motion
+    acceleration: Array
     failed: Mask
 
 
-def solve(
-    program: Program, poses: Poses, inertias: list[Array], force: Array, rows: Rows
-) -> Solution:
-    steps = Variable(program, 0.0)
+def solve(program: Program, model: Model, mass: TreeMatrix, force: Array, rows: Rows) -> Solution:
+    system, steps = _System(program, model, mass, force, rows), Variable(program, 0.0)
     with program.loop() as continue_while:
-        acceleration = _newton_point(program, poses, inertias, force, rows)
+        acceleration = system.newton_point()
         change = Variable(program, 0.0)
-        for row, residual in rows.with_residuals(acceleration):
-            row.residual = residual
-            row.force = row.offset - row.weight * residual
-            change.value += _choose_line(row, residual)
+        for constraint in rows:
+            record, residual = constraint.record, constraint.residual_at(acceleration)
+            old = record.line
+            new = constraint.law.line_at(residual, old)
+            record.residual, record.solved_line, record.line = residual, old, new
+            change.value += dot(new - old, new - old)
         unsettled = change.value > 0
         steps.value = step = steps.value + 1
         continue_while(unsettled & (step < _MOST_STEPS))
         with program.when(step > _FULL_STEPS - 0.5):
-            with program.when(step < _FULL_STEPS + 0.5):
-                for row in rows:
-                    row.base_residual, row.base_force = row.residual, row.force
-            with program.when(step > _FULL_STEPS + 0.5):
-                _move_base(rows, _line_search(program, rows), unsettled)
+            has_base, fraction = step > _FULL_STEPS + 0.5, Variable(program, 1.0)
+            with program.when(has_base):
+                fraction.value = _line_search(program, rows)
+            _move_base(rows, fraction.value, has_base=has_base, unsettled=unsettled)
     return Solution(acceleration, failed=unsettled)
 
 
-def _choose_line(row: Row, residual: Real, where: Mask = True) -> Real:
-    """Returns a measure of the change, which is zero only if there is none."""
-    change: Real = 0.0
-    for name, new in line_at(residual, row.inertia, (row.lowest, row.highest), row.weight).items():
-        old = getattr(row, name)
-        setattr(row, name, select(where, new, old))
-        change += abs(new - old)
-    return change
+class _System:
+    """(M + J' W J) a = f + J' (offset + W reference)."""
+
+    def __init__(
+        self, program: Program, model: Model, mass: TreeMatrix, force: Array, rows: Rows
+    ) -> None:
+        self._program, self._model, self._rows = program, model, rows
+        self._smooth = mass | {(dof, _FORCE): force[dof] for dof in range(model.nv)}
+        bodies = [body for contacts in rows.on_planes for body in contacts.bodies]
+        touched = {dof for body in bodies for dof in model.dofs_that_move(body)}
+        # These have the contacts with planes in them, and follow each change of a line.
+        self._sums = {
+            place: Variable(program, entry, in_memory=True)
+            for place, entry in self._smooth.items()
+            if place[0] in touched
+        }
+
+    def newton_point(self) -> Array:
+        for contacts in self._rows.on_planes:
+            for contact in contacts:
+                self._follow(contact)
+        entries = self._smooth | {place: total.value for place, total in self._sums.items()}
+        for constraint in self._rows.along_chains:
+            law, record = constraint.law, constraint.record
+            weights, pull = law.matrix(record.line), law.force(record.line, -record.reference)
+            for place, left, right in _terms(record.jacobian, weights, pull):
+                entries[place] = dot(left, right, entries[place])
+        force = array(entries[dof, _FORCE] for dof in range(self._model.nv))
+        factor = Factor(self._model, entries, force)
+        return factor.acceleration(_with_the_rest(self._program, factor, self._rows))
+
+    def _follow(self, contact: Constraint) -> None:
+        law, record = contact.law, contact.record
+        new, old = record.line, record.solved_line
+        with self._program.when(dot(new - old, new - old) > 0):
+            weights = law.matrix_change(old, new)
+            for place, left, right in _terms(record.jacobian, weights, weights @ record.reference):
+                self._sums[place].value = dot(left, right, self._sums[place].value)
 
 
-def _newton_point(
-    program: Program, poses: Poses, inertias: list[Array], force: Array, rows: Rows
-) -> Motion:
-    """Solves (M + J' weight J) a = f + J' (offset + weight reference)."""
-    model = poses.model
-    diagonal, force = model.dof_armature.copy(), force.copy()
-    for dof, of_dof in enumerate(rows.on_dof):
-        for row in of_dof:
-            entry, weight = row.jacobian[dof], row.weight
-            diagonal[dof] += weight * (entry * entry)
-            force[dof] += entry * (row.offset + weight * row.reference)
-
-    def add_plane_contacts(dof: int, inertia: Array, wrench: Array) -> tuple[Array, Array]:
-        """A contact with the world acts as more inertia on its body."""
-        bodies = [body for body in rows.bodies_on_planes() if model.carrier[body] == dof]
-        if not bodies:
-            return inertia, wrench
-        total_inertia, total_wrench = Variable(program, inertia), Variable(program, wrench)
-        for body in bodies:
-            for pyramid, edges in rows.on_planes(body):
-                total_wrench.value += pyramid.total_wrench([x.weight * x.reference for x in edges])
-                total_inertia.value += pyramid.total_inertia([x.weight for x in edges])
-        return total_inertia.value, total_wrench.value
-
-    factor = Factor(poses, inertias, diagonal=diagonal, force=force, load=add_plane_contacts)
-    return factor.expand(_with_coupling_rows(program, factor, rows))
+def _terms(
+    jacobian: Array, weights: Array, pull: Array
+) -> Iterator[tuple[tuple[int, int], Array, Array]]:
+    """Of J' weights J and J' pull: a place in the system, and two vectors to multiply for it."""
+    columns = jacobian.T
+    dofs = [dof for dof, column in enumerate(columns) if not all(is_constant(x, 0) for x in column)]
+    for count, dof in enumerate(dofs, start=1):
+        weighted = array(dot(row, columns[dof]) for row in weights)
+        yield (dof, _FORCE), columns[dof], pull
+        for other in dofs[:count]:
+            yield (dof, other), columns[other], weighted
 
 
-def _with_coupling_rows(program: Program, factor: Factor, rows: Rows) -> Array:
-    """Corrects the reduced solution for the rows that do not fit the tree, one row at a time.
+def _with_the_rest(program: Program, factor: Factor, rows: Rows) -> Array:
+    """Corrects the reduced force for the constraints that do not fit the tree, a piece at a time.
 
     By the Sherman-Morrison formula, each takes `scale` times the outer square of its `response`
     from the inverse of the matrix.
     """
-    solution = factor.reduced_solution
-    updates: list[tuple[Array, Real]] = []
+    if not rows.across_chains and not rows.between_bodies:
+        return factor.reduced_force
+    pieces = RecordList(program)
 
-    def respond(reduced: Array) -> Array:
-        response = reduced * factor.inverse_pivots
-        for earlier, scale in updates:
-            response = response - earlier * (scale * dot(earlier, reduced))
-        return response
+    def add_pieces(constraint: Constraint, count: int) -> None:
+        record = constraint.record
+        for weight, direction in constraint.law.pieces(record.line):
+            pieces.reserve(count)
+            with program.when(weight > 0):
+                reference = dot(direction, record.reference)
+                jacobian = array(dot(direction, column) for column in record.jacobian.T)
+                pieces.append().fill(weight=weight, jacobian=jacobian, reference=reference)
 
-    def correct(solution: Array, row: Row, reduced: Array, response: Array) -> tuple[Array, Real]:
-        weight = row.weight
-        scale = weight / (1 + weight * dot(reduced, response))
-        return solution - response * (scale * dot(reduced, solution, -row.reference)), scale
+    for constraint in rows.across_chains:
+        add_pieces(constraint, count=1)
+    for contacts in rows.between_bodies:
+        for constraint in contacts:
+            add_pieces(constraint, count=contacts.records.capacity)
 
-    for row in rows.coupling:
-        reduced = factor.reduce(row.jacobian)
-        response = respond(reduced)
-        solution, scale = correct(solution, row, reduced, response)
-        updates.append((response, scale))
-
-    corrected = Variable(program, solution)
-    for row in rows.between_bodies:
-        with program.when(row.weight > 0):
-            reduced = factor.reduce(row.jacobian)
-            row.response, row.scale = respond(reduced), 0.0
-            for earlier in rows.between_bodies.before(row):
-                with program.when(earlier.weight > 0):
-                    other = earlier.response
-                    row.response -= other * (earlier.scale * dot(other, reduced))
-            corrected.value, row.scale = correct(corrected.value, row, reduced, row.response)
+    # Forces are kept, in place of the accelerations that they give when divided by the pivots.
+    corrected = Variable(program, factor.reduced_force, in_memory=True)
+    for piece in pieces:
+        piece.response = reduced = factor.reduce(piece.jacobian)
+        piece.measure = reduced * factor.inverse_pivots
+        piece.declare(scale=0.0)
+        for earlier in pieces.before(piece):
+            piece.response -= earlier.response * (
+                earlier.scale * dot(earlier.response, piece.measure)
+            )
+        measure, response, weight = piece.measure, piece.response, piece.weight
+        piece.scale = scale = weight / (1 + weight * dot(measure, response))
+        corrected.value -= response * (scale * dot(measure, corrected.value, -piece.reference))
     return corrected.value
 
 
@@ -135,21 +153,22 @@ def _line_search(program: Program, rows: Rows) -> Real:
     """The fraction of the way from the base point to Newton's point at which the cost is least.
 
     M a - f is J' `force` at Newton's point and J' `base_force` at the base. The cost's slope along
-    the way therefore follows from the rows alone.
+    the way therefore follows from the constraints alone.
     """
     fraction, low, high = (Variable(program, start) for start in (1.0, 0.0, 1.0))
     steps = Variable(program, 0.0)
     with program.loop() as continue_while:
         here = fraction.value
         derivatives = Variable(program, array([0.0, 0.0]))
-        for row in rows:
-            base_residual, base_force = row.base_residual, row.base_force
-            rise, force_rise = row.residual - base_residual, row.force - base_force
-            free_force = -row.inertia * (base_residual + here * rise)
-            true_force = clip(free_force, row.lowest, row.highest)
-            weight = select(abs(true_force - free_force) > 0, 0.0, row.inertia)
-            imbalance = base_force + here * force_rise - true_force
-            derivatives.value += array([imbalance, force_rise + weight * rise]) * rise
+        for constraint in rows:
+            law, record = constraint.law, constraint.record
+            base_residual, base_force = record.base_residual, record.base_force
+            rise, force_rise = record.residual - base_residual, constraint.force - base_force
+            residual = base_residual + rise * here
+            line = law.line_at(residual)
+            imbalance = base_force + force_rise * here - law.force(line, residual)
+            bend = force_rise + law.matrix(line) @ rise
+            derivatives.value += array([dot(imbalance, rise), dot(bend, rise)])
         slope, curvature = derivatives.value
         low.value = select(slope < 0, here, low.value)
         high.value = select(slope < 0, high.value, here)
@@ -163,8 +182,14 @@ def _line_search(program: Program, rows: Rows) -> Real:
     return fraction.value
 
 
-def _move_base(rows: Rows, fraction: Real, unsettled: Mask) -> None:
-    for row in rows:
-        row.base_residual += fraction * (row.residual - row.base_residual)
-        row.base_force += fraction * (row.force - row.base_force)
-        _choose_line(row, row.base_residual, where=unsettled)
+def _move_base(rows: Rows, fraction: Real, *, has_base: Mask, unsettled: Mask) -> None:
+    """The first base is Newton's point."""
+
+    def moved(base: Array, target: Array) -> Array:
+        return select(has_base, base + (target - base) * fraction, target)
+
+    for constraint in rows:
+        record = constraint.record
+        record.base_residual = residual = moved(record.base_residual, record.residual)
+        record.base_force = moved(record.base_force, constraint.force)
+        record.line = select(unsettled, constraint.law.line_at(residual), record.line)

@@ -79,7 +79,7 @@ class _Step:
             pairs=self._pairs,
             defer=self._defer,
         )
-        self._defer_if_huge(dynamics.acceleration.of_dofs)
+        self._defer_if_huge(dynamics.qacc)
         if request.forwards:
             # One more step begins, and is left at this point.
             gives_sensors = gives_fields = self._steps_left.value < 0
@@ -102,7 +102,7 @@ class _Step:
                 self._output_fields(KINEMATIC_FIELDS, dynamics)
         if request.forwards:
             self._continue_while(self._steps_left.value > -1)
-        self._warm_start.value = dynamics.acceleration.of_dofs
+        self._warm_start.value = dynamics.qacc
         return dynamics
 
     def _defer(self, mask: Mask) -> None:

@@ -98,8 +98,6 @@ def check_pairs(model: Model, pairs: list[Pair], *, defers_collisions: bool) -> 
             shapes = "-".join(word_for(mujoco.mjtGeom, model.geom_type[x]) for x in pair.geoms)
             names = " and ".join(model.name_of("geom", geom) for geom in pair.geoms)
             raise UnsupportedError(f"{shapes} collisions ({names})")
-        if len(pair.friction) and model.opt.cone == mujoco.mjtCone.mjCONE_ELLIPTIC:
-            raise UnsupportedError("elliptic friction cones")
 
 
 def _sizes(model: Model) -> Iterator[str]:
