@@ -16,10 +16,9 @@ TASKS = sorted([*gymnasium_tasks.FAMILY.task_ids(), *dmc.FAMILY.task_ids()])
 REFUSED = {
     "Pusher": "capsule-cylinder collisions",
     "Dog": "noslip",
-    "Finger": "elliptic|cylinder",
     "HumanoidCMU": "ellipsoid collisions",
-    "Manipulator": "elliptic|collisions",
-    "Stacker": "elliptic|collisions",
+    "ManipulatorInsertPeg": "box collisions",
+    "Stacker": "collisions",
     "QuadrupedEscape": "collisions",
     "QuadrupedFetch": "collisions",
 }

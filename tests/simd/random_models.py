@@ -50,6 +50,7 @@ class RandomRobot:
             "option",
             element("flag", **dict.fromkeys(disabled, "disable")),
             integrator=self.integrator,
+            cone="elliptic" if seed % 5 in (1, 2) else "pyramidal",
             timestep=0.004,
             impratio=rng.choice([1, 3]),
             gravity=[rng.normal(), 0, -9.81],
@@ -153,6 +154,7 @@ class RandomRobot:
         pair = element(
             "pair", geom1=self.bodies[2], geom2="floor", condim=self.rng.choice([3, 6]),
             friction=[0.9, 0.4, 0.01, 0.02, 0.005], margin=0.005, **self.softness(),
+            solreffriction=[0.03, 1],
         )  # fmt: skip
         return element("contact", pair, element("exclude", body1="body1", body2="body3"))
 

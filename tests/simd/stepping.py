@@ -44,11 +44,11 @@ def step_in_lanes(model, request, states, steps, target=None):
     return {str(name): outputs[names == name].T for name in np.unique(names)}
 
 
-def exactly_solved(model):
-    """A copy whose solver runs until rounding error stops it."""
+def exactly_solved(model, tolerance=1e-14):
+    """A copy whose solver runs until rounding error stops it, or nearly."""
     model = copy.copy(model)
     model.opt.solver = mujoco.mjtSolver.mjSOL_NEWTON
-    model.opt.tolerance, model.opt.iterations = 1e-14, 200
+    model.opt.tolerance, model.opt.iterations = tolerance, 200
     model.opt.ls_iterations = 100
     return model
 

@@ -22,7 +22,7 @@ from simd.stepping import (
 )
 
 STEPS = 3
-# Between them they have each integrator, joint and pair of shapes.
+# Between them they have each integrator, cone, joint and pair of shapes.
 QUICK_SEEDS = (3, 1, 11)
 
 
@@ -38,7 +38,7 @@ def request_for(robot, **more):
 
 def assert_agrees(model, request, states, steps=STEPS):
     ours = step_in_lanes(model, request, states, steps)
-    theirs = step_in_libmujoco(exactly_solved(model), request, states, steps)
+    theirs = step_in_libmujoco(exactly_solved(model, tolerance=0), request, states, steps)
     computed = ours.pop("deferred")[:, 0] == 0
     assert computed.mean() > 0.95
     for name, values in theirs.items():

@@ -20,6 +20,7 @@ XML = """
 NOTHING = dict.fromkeys(("option", "flag", "world", "body", "joint", "geom", "rest"), "")
 REQUEST = Request(fields=("sensordata", "cfrc_ext"), senses_forces=True)
 FAST = 'integrator="implicitfast"'
+LINK = '<body pos="0 0 1"><joint/><geom size=".1"/>'
 ENDS = '<site site="hook"/><site site="tip"/>'
 
 
@@ -38,7 +39,6 @@ def sensor(text):
 CASES = {
     "integrator 'implicit'": {"option": 'integrator="implicit"'},
     "integrator 'discrete'": {"option": 'integrator="discrete"'},
-    "elliptic": {"option": 'cone="elliptic"'},
     "solmix 'series'": {"option": 'solmix="series"'},
     "noslip": {"option": 'noslip_iterations="2"'},
     "iterations below": {"option": 'iterations="1"'},
@@ -49,6 +49,8 @@ CASES = {
         for flag in ("override", "sleep", "diagexact", "speculative", "primalnoslip")
     },
     "sphere-box collisions .geom 'hand' and geom 1": {"world": '<geom type="box" size="1 1 1"/>'},
+    "a model with 101 degrees": {"world": (LINK + "</body>") * 100},
+    "chain of more than 40": {"world": LINK * 41 + "</body>" * 41},
     "gravity compensation": {"body": 'gravcomp="1"'},
     "polynomial stiffness": {"joint": 'stiffness="1 2"'},
     "polynomial damping": {"joint": 'damping="1 2"'},

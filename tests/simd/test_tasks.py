@@ -21,6 +21,7 @@ CONTACTS = {
     "Ant": {(PLANE, SPHERE), (PLANE, CAPSULE)},
     "BallInCup": {(SPHERE, CAPSULE)},
     "Cheetah": ON_FLOOR,
+    "Finger": {(CAPSULE, CAPSULE)},
     "HalfCheetah": ON_FLOOR,
     "Hopper": ON_FLOOR | {(CAPSULE, CAPSULE)},
     "Humanoid": HUMANOID,
@@ -28,9 +29,17 @@ CONTACTS = {
     "Walker": ON_FLOOR,
 }
 # Their scenes change the physics, so the reference's model alone is not theirs.
-ARRANGED = ("PointMassHard", "Lqr")
+ARRANGED = ("PointMassHard", "Lqr", "Manipulator")
 # Each of these takes seconds to compile, and has a sibling in the quick run.
-SLOW = ("HumanoidStandup", "Humanoid-v4", "Ant-v4", "SwimmerSwimmer15", "QuadrupedRun")
+SLOW = (
+    "HumanoidStandup",
+    "Humanoid-v4",
+    "Ant-v4",
+    "SwimmerSwimmer15",
+    "QuadrupedRun",
+    "ManipulatorInsert",
+    "ManipulatorBringPeg",
+)
 
 
 def assert_close_to_stock(task_id, errors, *, quantile):

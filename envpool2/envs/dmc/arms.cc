@@ -34,6 +34,12 @@ class Arm : public Rules {
 
   bool SensesForces() const override { return true; }
 
+  ArrayNames Reads() const override {
+    return {"xpos", "xquat", "site_xpos", "sensordata"};
+  }
+
+  ArrayNames Arranges() const override { return {"body_pos", "body_quat"}; }
+
  protected:
   virtual void ObserveProps(const mjData& data, View& view) const = 0;
 

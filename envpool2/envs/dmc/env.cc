@@ -165,6 +165,13 @@ void Env::Enter(Lane lane, const double* controls) {
   lane.Enter(model_.get(), State(), controls);
 }
 
+void Env::Prefetch(const physics::simd::Lanes& lanes) const {
+  __builtin_prefetch(&arranged_);
+  physics::simd::Prefetch(state_);
+  physics::simd::Prefetch(view_);
+  lanes.Expect(model_.get());
+}
+
 Outcome Env::Leave(Lane lane, const double* controls) {
   Outcome outcome;
   const auto finish = [&](const mjData& data) {
@@ -281,7 +288,8 @@ void Envs::Advance(const ep2_tile& tile, const ep2_advance_args& args) {
           args.reward[row] += outcome.reward;
           args.ending[row] = outcome.ending;
           if (!outcome.ending) going_on.push_back(row);
-        });
+        },
+        [&](int row, const auto& lanes) { At(tile, row).Prefetch(lanes); });
     rows = going_on;
   }
 }

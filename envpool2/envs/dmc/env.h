@@ -57,6 +57,7 @@ class Env {
   // With the SIMD engine, a step is these two for each frame.
   void Enter(physics::simd::Lane lane, const double* controls);
   Outcome Leave(physics::simd::Lane lane, const double* controls);
+  void Prefetch(const physics::simd::Lanes& lanes) const;
 
   // With that engine, Reset leaves the settling steps to be taken between
   // Enter and LeaveSettled.

@@ -24,6 +24,9 @@ class Finger : public Rules {
 
   ArrayNames Reads() const override { return {"sensordata"}; }
 
+  // Those of two decorative cylinders, which are out of reach or buried.
+  bool DefersCollisions() const override { return true; }
+
  protected:
   std::array<double, 2> FromSpinner(const mjData& data, int reading) const {
     const double *place = data.sensordata + reading,

@@ -178,6 +178,13 @@ void Env::Enter(physics::simd::Lane lane, const Row& action) {
              action.Field<float>(0));
 }
 
+void Env::Prefetch(const physics::simd::Lanes& lanes) const {
+  for (const auto* values : {&state_, &remembered_, &view_}) {
+    physics::simd::Prefetch(*values);
+  }
+  lanes.Expect(model_.get());
+}
+
 Outcome Env::Leave(physics::simd::Lane lane, const Row& action) {
   const mjData* data = lane.Leave({*config_.model, state_.data()});
   return data ? Score(*data, action.Field<float>(0)) : Advance(action);
@@ -233,7 +240,8 @@ void Envs::Advance(const ep2_tile& tile, const ep2_advance_args& args) {
             At(tile, row).Leave(lane, Row(args.action, actions_, row));
         args.reward[row] = outcome.reward;
         args.ending[row] = outcome.ending;
-      });
+      },
+      [&](int row, const auto& lanes) { At(tile, row).Prefetch(lanes); });
 }
 
 }  // namespace ep2::mujoco

@@ -57,6 +57,7 @@ class Env {
   // The two halves of Advance, before and after the SIMD engine's step.
   void Enter(physics::simd::Lane lane, const Row& action);
   Outcome Leave(physics::simd::Lane lane, const Row& action);
+  void Prefetch(const physics::simd::Lanes& lanes) const;
 
  private:
   Outcome Score(const mjData& data, const float* controls);

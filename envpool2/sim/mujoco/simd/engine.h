@@ -4,6 +4,7 @@
 
 #include <mujoco/mujoco.h>
 
+#include <algorithm>
 #include <memory>
 #include <string>
 #include <vector>
@@ -41,6 +42,10 @@ class RowList {
   int size_ = 0;
 };
 
+struct ExpectNothing {
+  void operator()(int /*row*/, const Lanes&) const {}
+};
+
 class Engine {
  public:
   // Declares the option `engine`. Returns null if libmujoco is to step.
@@ -56,9 +61,11 @@ class Engine {
   // Calls enter(row, Lane) for as many rows as there are lanes, takes `steps`
   // time steps, calls leave(row, Lane) for each, and goes on to the next rows.
   // An exception in either fails that row alone.
-  template <typename Enter, typename Leave>
+  //
+  // expect(row, const Lanes&) is called a turn earlier, to prefetch the env.
+  template <typename Enter, typename Leave, typename Expect = ExpectNothing>
   void Step(const ep2_tile& tile, const RowList& rows, int steps, Enter enter,
-            Leave leave) const {
+            Leave leave, Expect expect = {}) const {
     const auto lanes = workspaces_.Borrow(
         [this] { return std::make_unique<Lanes>(kernel_, model_); });
     for (const int* next = rows.begin(); next != rows.end();) {
@@ -67,6 +74,8 @@ class Engine {
         row_of[used] = *next;
         used += Contain(tile, *next, [&] { enter(*next, Lane{*lanes, used}); });
       }
+      const int ahead = std::min<int>(kernel_.lanes, rows.end() - next);
+      for (int i = 0; i < ahead; ++i) expect(next[i], *lanes);
       if (used > 0) lanes->Step(used, steps);
       for (int lane = 0; lane < used; ++lane) {
         const int row = row_of[lane];

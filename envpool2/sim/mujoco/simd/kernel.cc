@@ -87,6 +87,8 @@ Kernel::Kernel(const OptionValue& description, const mjModel& model)
     AddInput(item.AsList().at(0).AsText(), link(item));
   }
   inputs = vector;
+  has_data_inputs = !(qfrc_applied.empty() && xfrc_applied.empty() &&
+                      mocap_pos.empty() && mocap_quat.empty());
   for (const OptionValue& item : Member(description, "outputs").AsList()) {
     AddOutput(item.AsList().at(0).AsText(), link(item), model);
   }

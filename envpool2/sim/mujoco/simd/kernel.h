@@ -46,6 +46,7 @@ struct Kernel {
   int steps_vector = 0;
   std::array<Links, StateArrays::kParts> state_inputs;
   Links controls, qfrc_applied, xfrc_applied, mocap_pos, mocap_quat, gravity;
+  bool has_data_inputs = false;  // any of the middle four
   std::vector<ModelArray> model_arrays;
 
   // Outputs. The items of `field_outputs` are places in that buffer.

@@ -32,7 +32,7 @@ void Lanes::EnterWithControls(int lane, const mjModel& model,
     Put(lane, kernel_.state_inputs[part], parts[part]);
   }
   Put(lane, kernel_.controls, ControlsOf(lane));
-  PutInputs(lane, model, inputs);
+  if (kernel_.has_data_inputs) PutInputs(lane, model, inputs);
   if (&model == &shared_ && has_shared_model_[lane]) return;
   has_shared_model_[lane] = &model == &shared_;
   Put(lane, kernel_.gravity, model.opt.gravity);
@@ -61,6 +61,15 @@ void Lanes::PutInputs(int lane, const mjModel& model, const Inputs& inputs) {
   put_force(kernel_.xfrc_applied, inputs.xfrc_applied);
   put_pose(kernel_.mocap_pos, inputs.mocap_pos, model.body_pos, 3);
   put_pose(kernel_.mocap_quat, inputs.mocap_quat, model.body_quat, 4);
+}
+
+void Lanes::Expect(const mjModel& model) const {
+  if (&model == &shared_) return;
+  Prefetch(model.opt.gravity, 3);
+  for (const auto& [array, links] : kernel_.model_arrays) {
+    Prefetch(model.*array + links.front().item,
+             links.back().item - links.front().item + 1);
+  }
 }
 
 void Lanes::Step(int used, int steps) {

@@ -24,6 +24,18 @@ struct Inputs {
   const double* mocap_quat = nullptr;
 };
 
+// Asks for memory that will soon be used.
+inline void Prefetch(const double* values, size_t count) {
+  constexpr size_t kPerLine = 64 / sizeof(double);
+  if (count == 0) return;
+  for (size_t i = 0; i < count; i += kPerLine) __builtin_prefetch(values + i);
+  __builtin_prefetch(values + count - 1);
+}
+
+inline void Prefetch(const std::vector<double>& values) {
+  Prefetch(values.data(), values.size());
+}
+
 class Lanes {
  public:
   Lanes(const Kernel& kernel, const mjModel& shared);
@@ -37,6 +49,9 @@ class Lanes {
     for (int i = 0; i < shared_.nu; ++i) ctrl[i] = controls ? controls[i] : 0;
     EnterWithControls(lane, model, state, inputs);
   }
+
+  // Asks for what Enter will read of the model.
+  void Expect(const mjModel& model) const;
 
   // Envs have entered the first `used` lanes.
   void Step(int used, int steps);

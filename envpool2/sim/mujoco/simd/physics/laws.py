@@ -40,10 +40,9 @@ class Law(ABC):
         return 0.0
 
     def matrix(self, line: Array) -> Array:
-        total = sum(
-            np.outer(direction * weight, direction) for weight, direction in self.pieces(line)
-        )
-        return np.where(np.tri(len(total), dtype=bool), total.T, total)
+        total: Array = sum(np.outer(along * weight, along) for weight, along in self.pieces(line))
+        # Mirrored, so that the program computes one triangle.
+        return np.where(np.tri(len(total)), total.T, total)
 
     def matrix_change(self, old: Array, new: Array) -> Array:
         """Exactly zero if the lines are the same."""

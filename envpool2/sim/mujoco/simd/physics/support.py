@@ -18,8 +18,8 @@ from envpool2.sim.mujoco.simd.physics.model import (
 from envpool2.sim.mujoco.simd.physics.pairs import Pair
 from envpool2.sim.mujoco.simd.request import Request, UnsupportedError
 
-# Writing and compiling the code takes about a tenth of a second for each.
-_MOST_DOFS = 100
+# The code grows with the degrees of freedom, and with the cube of those in a chain.
+_MOST_DOFS, _LONGEST_CHAIN = 100, 40
 # The engine finds the exact optimum. With less than this, libmujoco is being asked for another.
 _LEAST_ITERATIONS = 10
 _LOOSEST_TOLERANCE = 1e-6
@@ -103,6 +103,8 @@ def check_pairs(model: Model, pairs: list[Pair], *, defers_collisions: bool) -> 
 def _sizes(model: Model) -> Iterator[str]:
     if not 0 < model.nv <= _MOST_DOFS:
         yield f"a model with {model.nv} degrees of freedom: it takes 1 to {_MOST_DOFS}"
+    if any(len(model.chain(dof)) > _LONGEST_CHAIN for dof in range(model.nv)):
+        yield f"a chain of more than {_LONGEST_CHAIN} degrees of freedom"
     yield from (feature for name, feature in _COUNTS.items() if getattr(model, name))
     for name, feature in _ARRAYS.items():
         if np.any(getattr(model.source, name)):
