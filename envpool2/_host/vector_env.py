@@ -221,7 +221,8 @@ class PoolEnv(VectorEnv):
         return XlaFunctions(self._host.spec, self._host.open_to_xla(), strict)
 
     def close_extras(self, **kwargs: Any) -> None:
-        self._host.wait_for_xla()
+        if self._host.keep_alive is not None:
+            self._host.keep_alive.wait_before_close()
         self._host.native.close()
         self._renderer.close()
 

@@ -24,6 +24,7 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import IO, Any
 
+from envpool2 import _core
 from envpool2._subprocess import pickles
 from envpool2._subprocess.context import Answers
 
@@ -260,6 +261,7 @@ def _end_all_at_exit(process: int) -> None:
 
 def _end_all() -> None:
     if _running and "envpool2._xla.keep_alive" in sys.modules:
+        _core.begin_exit()
         with contextlib.suppress(Exception):  # A rollout that has failed is over too.
             sys.modules["jax"].effects_barrier()
     end(list(_running))

@@ -11,7 +11,7 @@ import numpy as np
 from envpool2 import _core
 from envpool2._spec.columns import by_part
 from envpool2._spec.resolved import ResolvedSpec
-from envpool2._xla import named_fields, operands, primitives, sharding
+from envpool2._xla import named_fields, operands, primitives, sharding, sharp_bits
 from envpool2._xla.keep_alive import KeepAlive
 from envpool2._xla.operands import Rows
 
@@ -31,8 +31,21 @@ class XlaFunctions:
         self._is_async = spec.batch_size < spec.num_envs
         self._signature = spec.task.signature(spec.autoreset, spec.error_mode)
         self._by_callback = os.environ.get("ENVPOOL2_HOST_CALLBACK") == "1"
-        with jax.ensure_compile_time_eval():
-            self.handle = jnp.asarray(keep_alive.issuer.issue(strict))
+        self._handle = self._issue()
+
+    @property
+    def handle(self) -> jax.Array:
+        """A row for each env. If it has been donated, this gives a new one."""
+        is_concrete = isinstance(self._handle, jax.Array) and not isinstance(
+            self._handle, jax.core.Tracer
+        )
+        if is_concrete and self._handle.is_deleted():
+            self._handle = self._issue()
+        return self._handle
+
+    @handle.setter
+    def handle(self, handle: jax.Array) -> None:
+        self._handle = handle
 
     def __iter__(self) -> Iterator[Any]:
         return iter((self.handle, self.recv, self.send, self.step))
@@ -43,7 +56,7 @@ class XlaFunctions:
         """Resets the envs whose `mask` is true, and gives `(obs, info)` for all rows.
 
         A scalar seed `s` gives env `i` the seed `s + i`, an array gives one per row, and a
-        key from `jax.random.key` gives independent streams.
+        JAX key gives independent streams.
         """
         handle = operands.handle(handle)
         rows = handle.shape[:-1]
@@ -156,6 +169,12 @@ class XlaFunctions:
         self._keep_alive.pool.set_env_numbers(env_numbers.tolist())
         return handle
 
+    def _issue(self) -> jax.Array:
+        if self._strict:
+            self._keep_alive.wait_for_xla()  # Its rows count the calls so far.
+        with jax.ensure_compile_time_eval():
+            return jnp.asarray(self._keep_alive.issuer.issue(self._strict))
+
     def _require_snapshots(self) -> None:
         if self._spec.state_bytes == 0:
             raise RuntimeError(f"{self._spec.task_id} cannot save or load its state")
@@ -216,6 +235,7 @@ class XlaFunctions:
                 f"{operation} takes the whole pool's handle, and cannot be vmapped or sharded: "
                 f"expected {self._spec.num_envs} rows, got shape {handle.shape}"
             )
+        sharp_bits.warn_if_debugging_nans()
         return primitives.bind(call, handle, *inputs)
 
     def _columns(self, operation: str) -> tuple[tuple[Rows, np.dtype], ...]:

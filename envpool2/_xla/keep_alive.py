@@ -1,22 +1,27 @@
 """Orders host calls after XLA's, and keeps a dropped pool until its rollouts are over."""
 
 import atexit
-import contextlib
 import functools
 import os
 import queue
 import threading
 import weakref
-from typing import Any
-
-import jax
+from typing import Any, NamedTuple
 
 from envpool2 import _core
+from envpool2._xla import dispatched
 
 _POLL_SECONDS = 0.05
-_dropped: queue.SimpleQueue[_core.HandleIssuer | None] = queue.SimpleQueue()
+
+
+class _Dropped(NamedTuple):
+    issuer: _core.HandleIssuer
+    tokens: list[Any]  # of the computations that may still call the pool
+
+
+_dropped: queue.SimpleQueue[_Dropped | None] = queue.SimpleQueue()
 # Global, so that at exit the pools outlast the computations that JAX still waits for.
-_awaiting: list[_core.HandleIssuer | None] = []
+_awaiting: list[_Dropped | None] = []
 _exiting = threading.Event()
 
 
@@ -28,31 +33,44 @@ class KeepAlive:
         self.issuer = _core.HandleIssuer(pool)
         self._process = os.getpid()
         _start_reaper()
-        # A finalizer may run anywhere, even inside JAX, so it only passes the pool on.
-        weakref.finalize(self, _dropped.put, self.issuer).atexit = False
+        weakref.finalize(self, _drop, self.issuer, dispatched.ThreadEffects()).atexit = False
 
     def wait_for_xla(self) -> None:
-        """Waits for the effectful computations that this thread has dispatched."""
-        if os.getpid() != self._process:
-            return  # JAX's threads do not exist in a forked child; the pool refuses the call.
-        try:
-            jax.effects_barrier()
-        except (jax.errors.JaxRuntimeError, ValueError):
-            # A computation failed, which its results report. The barrier stopped at it.
-            for array in _unfinished_arrays():
-                with contextlib.suppress(RuntimeError, ValueError):
-                    array.block_until_ready()
+        """Waits for the effectful computations that this thread has dispatched.
+
+        Raises the error of one that had to run to its end, for the sake of its other devices.
+        """
+        # JAX's threads do not exist in a forked child; the pool refuses the call.
+        if os.getpid() == self._process:
+            dispatched.wait_for_effects()
+            self.issuer.raise_deferred()
+
+    def wait_before_close(self) -> None:
+        """The same, but it raises nothing, and ends a call that a Python env never answers."""
+        if os.getpid() == self._process:
+            self.issuer.begin_closing()
+            dispatched.wait_for_effects()
+
+
+def _drop(issuer: _core.HandleIssuer, of_maker: dispatched.ThreadEffects) -> None:
+    """A finalizer may run anywhere, even inside JAX, so it only passes the pool on."""
+    _dropped.put(_Dropped(issuer, of_maker.tokens() + dispatched.ThreadEffects().tokens()))
 
 
 @functools.cache
 def _start_reaper() -> None:
     reaper = threading.Thread(target=_reap, name="envpool2-reaper", daemon=True)
     reaper.start()
+    process = os.getpid()
 
     @atexit.register
     def stop() -> None:
+        if os.getpid() != process:
+            return
+        _core.begin_exit()
         _exiting.set()
         _dropped.put(None)
+        dispatched.wait_at_exit()
         reaper.join()
 
 
@@ -62,33 +80,18 @@ def _reap() -> None:
         _awaiting.append(_dropped.get())
         while not _dropped.empty():
             _awaiting.append(_dropped.get())
-        _wait_until_unused([issuer for issuer in _awaiting if issuer is not None])
+        _wait_until_unused([pool for pool in _awaiting if pool is not None])
 
 
-def _wait_until_unused(issuers: list[_core.HandleIssuer]) -> None:
+def _wait_until_unused(pools: list[_Dropped]) -> None:
     """Any computation under way may use the pools: JAX does not say which does."""
-    awaited = _unfinished_arrays()
+    for pool in pools:
+        dispatched.wait_for(pool.tokens)
+    # What other threads have dispatched shows only in its results and in its calls.
+    awaited = dispatched.unfinished_arrays()
     calls = None
     while not _exiting.wait(_POLL_SECONDS):
-        if any(array.is_deleted() for array in awaited):
-            awaited = _unfinished_arrays()  # Donated to a computation that goes on from it.
-        awaited = [array for array in awaited if not _is_finished(array)]
-        # The count covers a rollout whose results nobody kept.
-        before, calls = calls, sum(issuer.calls() for issuer in issuers)
+        awaited = [array for array in awaited if not dispatched.is_finished(array)]
+        before, calls = calls, sum(pool.issuer.calls() for pool in pools)
         if not awaited and calls == before:
             return
-
-
-def _unfinished_arrays() -> list[jax.Array]:
-    arrays = jax.live_arrays()
-    if jax.default_backend() != "cpu":
-        with contextlib.suppress(RuntimeError):  # JAX_PLATFORMS may leave the CPU out.
-            arrays += jax.live_arrays("cpu")
-    return [array for array in arrays if not _is_finished(array)]
-
-
-def _is_finished(array: Any) -> bool:
-    try:
-        return array.is_ready()
-    except (RuntimeError, ValueError):
-        return True

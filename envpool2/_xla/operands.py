@@ -1,6 +1,7 @@
 """Checks and converts a call's arguments while it is traced."""
 
 import math
+import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -80,7 +81,7 @@ def seeds(given: Any, handle: jax.Array, key_bits: int) -> tuple[jax.Array, bool
         _check_seed_shape(values.shape, rows)
         words = np.array([seed_words(value) for value in values.flat], np.uint32)
         return jnp.broadcast_to(words.reshape(*values.shape, 4), (*rows, 4)), values.ndim == 0
-    array = jnp.asarray(given)
+    array = _typed_if_key(jnp.asarray(given), rows)
     _check_seed_shape(array.shape, rows)
     if jnp.issubdtype(array.dtype, jax.dtypes.prng_key):
         keys = array.reshape(-1) if array.shape == rows else _key_per_row(array, handle)
@@ -92,6 +93,23 @@ def seeds(given: Any, handle: jax.Array, key_bits: int) -> tuple[jax.Array, bool
     if not jnp.issubdtype(array.dtype, jnp.integer):
         raise TypeError(f"seed must hold integers or keys from jax.random.key, got {array.dtype}")
     return jnp.broadcast_to(_widened(array), rows), array.ndim == 0
+
+
+def _typed_if_key(array: jax.Array, rows: Rows) -> jax.Array:
+    """`jax.random.PRNGKey` gives a key as its plain words."""
+    if array.dtype != np.uint32:
+        return array
+    words = jax.eval_shape(jax.random.PRNGKey, 0).shape
+    if array.shape == rows == words:
+        warnings.warn(
+            f"a uint32 seed of shape {rows} is taken as one integer for each of the {rows[0]} "
+            "envs. If it is a PRNGKey, pass a key from jax.random.key; if not, pass int32",
+            RuntimeWarning,
+            stacklevel=5,
+        )
+    elif array.shape in (words, (*rows, *words)):
+        return jax.random.wrap_key_data(array)
+    return array
 
 
 def _key_per_row(key: jax.Array, handle: jax.Array) -> jax.Array:
@@ -140,8 +158,9 @@ def _real(array: jax.Array) -> jax.Array:
 
 def _check_seed_shape(shape: Rows, rows: Rows) -> None:
     if shape not in ((), rows):
-        hint = ". For a key use jax.random.key, not PRNGKey" if shape[-1:] == (2,) else ""
-        raise ValueError(f"seed has shape {shape}, expected () or {rows}{hint}")
+        expected = f"() or {rows}" if rows else "(): the handle is one env's"
+        hint = ". For a key use jax.random.key" if shape[-1:] == (2,) else ""
+        raise ValueError(f"seed has shape {shape}, expected {expected}{hint}")
 
 
 def checked_array(name: str, given: Any) -> jax.Array:

@@ -102,9 +102,8 @@ def _lower_to_custom_call(context: Any, *operands: Any, call: PureCall) -> Any:
         operand_output_aliases={0: 0} if call.operation in _IN_PLACE else {},
         extra_attributes=_partitioning(context, call.batch_axes) if call.batch_axes else None,
     )
-    return rule(
-        context, *operands, signature=np.uint64(call.env_key), extras=np.uint32(call.extras)
-    )
+    attributes = rules.attributes(context, signature=call.env_key, extras=call.extras)
+    return rule(context, *operands, **attributes)
 
 
 def _partitioning(context: Any, batch_axes: int) -> dict[str, Any]:

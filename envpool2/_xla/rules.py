@@ -9,17 +9,31 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax.extend.core import Primitive
 from jax.interpreters import ad
+
+from envpool2._xla import interrupts, sharding
 
 
 def new_primitive(name: str) -> Primitive:
     """One that is compiled even when it is called eagerly, and lets no gradient through."""
+    interrupts.watch_signals()
     primitive = Primitive(name)
     primitive.multiple_results = True
     primitive.def_impl(functools.partial(_evaluate, primitive))
     ad.primitive_jvps[primitive] = functools.partial(_differentiate, primitive)
     return primitive
+
+
+def attributes(context: Any, *, signature: int, extras: int) -> dict[str, Any]:
+    """Those that every custom call has."""
+    interrupts.prepare_for_program()
+    return {
+        "signature": np.uint64(signature),
+        "extras": np.uint32(extras),
+        "devices": np.int32(sharding.local_devices(context)),
+    }
 
 
 def lanes_first(operands: Sequence[jax.Array], axes: Sequence[int | None]) -> list[jax.Array]:

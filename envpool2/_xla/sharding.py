@@ -62,6 +62,20 @@ def check_lowering(context: Any) -> None:
         raise ValueError(_USE_SHARD_MAP)
 
 
+def local_devices(context: Any) -> int:
+    """How many of this process's devices will run the program that is being lowered."""
+    axes = context.module_context.axis_context
+    if isinstance(axes, mlir.ShardingContext):
+        total = axes.num_devices
+    elif isinstance(axes, mlir.SPMDAxisContext):
+        if isinstance(axes.mesh, jax.sharding.Mesh) and jax.process_count() > 1:
+            return len(axes.mesh.local_devices)
+        total = axes.mesh.size
+    else:
+        total = axes.axis_env.nreps  # an old JAX's pmap
+    return total if jax.process_count() == 1 else min(total, jax.local_device_count())
+
+
 def spread_rows(rows: np.ndarray, mesh: jax.sharding.Mesh) -> tuple[jax.Array, np.ndarray]:
     """A global array of every process's rows, and where in it this process's rows are."""
     local_devices = len(mesh.local_devices)

@@ -1,14 +1,20 @@
 // Hands Python the XLA handlers and handles, and runs calls for host callbacks.
 #include <pybind11/stl.h>
 
+#include <memory>
+#include <string>
+#include <utility>
 #include <vector>
 
 #include "envpool2/bindings/host_pool.h"
 #include "envpool2/bindings/python.h"
+#include "envpool2/bindings/signals.h"
 #include "envpool2/core/error.h"
 #include "envpool2/ffi/call.h"
+#include "envpool2/ffi/computation.h"
 #include "envpool2/ffi/handlers.h"
 #include "envpool2/ffi/handles.h"
+#include "envpool2/ffi/supervisor.h"
 
 namespace ep2 {
 namespace {
@@ -28,10 +34,53 @@ std::vector<Operand> OperandsOf(const std::vector<py::array>& arrays) {
 
 void ExecuteOnArrays(Operation operation, uint64_t signature, uint32_t extras,
                      const std::vector<py::array>& inputs,
-                     const std::vector<py::array>& outputs) {
-  const Call call{operation, signature, extras, OperandsOf(inputs),
-                  OperandsOf(outputs)};
-  WithoutGil([&call] { Execute(call); });
+                     const std::vector<py::array>& outputs, int32_t device,
+                     int32_t devices) {
+  const Call call{operation,
+                  signature,
+                  extras,
+                  OperandsOf(inputs),
+                  OperandsOf(outputs),
+                  {Launch::kUnknownId, device, devices}};
+  try {
+    WithoutGil([&call] { Supervise(call); });
+  } catch (const Error& error) {
+    if (error.fault() != Fault::kInterrupt) throw;
+    Throw(Fault::kRuntime, error.what());  // No handler's exception is set.
+  }
+}
+
+// Logs the failure once the main thread next runs Python.
+void Report(std::string text, bool on_several_devices) {
+  // A computation that runs on its caller's thread raises there.
+  if (!Py_IsInitialized() ||
+      (!on_several_devices && PyGILState_GetThisThreadState()))
+    return;
+  const auto log = [](void* argument) {
+    const std::unique_ptr<std::string> cause(
+        static_cast<std::string*>(argument));
+    try {
+      py::module_::import("logging")
+          .attr("getLogger")("envpool2")
+          .attr("error")("envpool2: a computation has failed: %s",
+                         DecodeMessage(*cause));
+      return 0;
+    } catch (py::error_already_set& error) {
+      error.restore();
+      return -1;
+    }
+  };
+  auto cause = std::make_unique<std::string>(std::move(text));
+  if (Py_AddPendingCall(log, cause.get()) == 0) cause.release();
+}
+
+void RaiseDeferred(HandleIssuer& issuer) {
+  try {
+    issuer.ThrowDeferred();
+  } catch (const Error&) {
+    Computation::ForgetFailed();
+    throw;
+  }
 }
 
 py::array IssueHandle(HandleIssuer& issuer, bool strict) {
@@ -44,7 +93,8 @@ py::array IssueHandle(HandleIssuer& issuer, bool strict) {
 }  // namespace
 
 void BindXla(py::module_& module) {
-  SetWarningHandler(WarnSoon);
+  SetInterpreter({PollSignals, WarnSoon, Report});
+  BindSignals(module);
   py::enum_<Operation>(module, "Operation")
       .value("reset", Operation::kReset)
       .value("step", Operation::kStep)
@@ -61,12 +111,15 @@ void BindXla(py::module_& module) {
   module.attr("HAS_MASK") = +kHasMask;
   module.attr("HAS_SEED") = +kHasSeed;
   module.attr("SEED_PLUS_ENV_NUMBER") = +kSeedPlusEnvNumber;
+  module.attr("PACKED_RESULTS") = +kPackedResults;
 
   py::class_<HandleIssuer, std::shared_ptr<HandleIssuer>>(module,
                                                           "HandleIssuer")
       .def(py::init(
           [](const HostPool& host) { return HandleIssuer::For(host.pool()); }))
       .def("issue", IssueHandle)
+      .def("raise_deferred", RaiseDeferred)
+      .def("begin_closing", &HandleIssuer::BeginClosing)
       .def("calls", &HandleIssuer::calls);
 
   module.def("cpu_handler", [](Operation operation) {
@@ -75,7 +128,10 @@ void BindXla(py::module_& module) {
   module.def("cuda_handler", [](Operation operation) {
     return py::capsule(CudaHandler(operation));
   });
-  module.def("execute", ExecuteOnArrays);
+  module.def("execute", ExecuteOnArrays, py::arg("operation"),
+             py::arg("signature"), py::arg("extras"), py::arg("inputs"),
+             py::arg("outputs"), py::arg("device") = 0, py::arg("devices") = 1);
+  module.def("begin_exit", BeginExit);
 }
 
 }  // namespace ep2

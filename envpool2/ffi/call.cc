@@ -1,11 +1,13 @@
 #include "envpool2/ffi/call.h"
 
+#include <algorithm>
 #include <cstring>
 #include <type_traits>
 
 #include "envpool2/core/error.h"
 #include "envpool2/core/pool.h"
 #include "envpool2/core/threads/float_mode.h"
+#include "envpool2/ffi/borrowed.h"
 #include "envpool2/ffi/field_operands.h"
 #include "envpool2/ffi/handles.h"
 #include "envpool2/ffi/pure_call.h"
@@ -13,8 +15,6 @@
 
 namespace ep2 {
 namespace {
-
-void (*warning_handler)(std::string) = nullptr;
 
 void Require(bool holds, const char* what) {
   if (!holds)
@@ -37,19 +37,18 @@ auto VisitIntegers(const Operand& operand, const char* what, Visit visit) {
   }
 }
 
-// An empty vector that spares each step an allocation.
-template <typename T>
-std::vector<T>& Reused() {
-  thread_local std::vector<T> storage;
-  storage.clear();
-  return storage;
-}
-
 // Checks a call's operands against its pool, and runs it.
 class Executor {
  public:
-  Executor(const Call& call, Pool& pool, const Selection& handled)
-      : call_(call), pool_(pool), selection_(&handled) {}
+  Executor(const Call& call, Pool& pool, const Selection& handled,
+           InterruptCheck interrupted)
+      : call_(call),
+        pool_(pool),
+        selection_(&handled),
+        interrupted_(interrupted) {
+    actions_.clear();
+    arrays_.clear();
+  }
 
   void Run() {
     const Operation operation = call_.operation;
@@ -67,14 +66,14 @@ class Executor {
             pool_.num_envs(), " rows, got ", selection_->rows());
     }
     if (operation == Operation::kRecv) {
-      return pool_.Recv(ResultsOf(pool_.batch_size()), nullptr);
+      return pool_.Recv(ResultsOf(pool_.batch_size()), interrupted_);
     }
     if (call_.extras & kHasEnvId) ReadEnvIds();
     const uint8_t* mask = ReadMask();
     const ActionBatch batch = ReadActions();
-    if (operation == Operation::kSend) return pool_.Send(batch, nullptr);
+    if (operation == Operation::kSend) return pool_.Send(batch, interrupted_);
     const int32_t rows = queued ? pool_.batch_size() : batch.rows;
-    pool_.Step(batch, mask, ResultsOf(rows), nullptr);
+    pool_.Step(batch, mask, ResultsOf(rows), interrupted_);
   }
 
  private:
@@ -89,7 +88,7 @@ class Executor {
     ResetRequest request;
     request.mask = ReadMask();
     request.seeds = ReadOptionalSeeds(request.mask);
-    pool_.Reset(*selection_, request, ResultsOf(rows()), nullptr);
+    pool_.Reset(*selection_, request, ResultsOf(rows()), interrupted_);
   }
 
   void GetState() {
@@ -98,7 +97,8 @@ class Executor {
     Require(states.dtype == EP2_UINT8 &&
                 states.items == rows() * StateFormat::RowBytesOf(pool_.task()),
             "state");
-    pool_.GetState(*selection_, static_cast<uint8_t*>(states.data), nullptr);
+    pool_.GetState(*selection_, static_cast<uint8_t*>(states.data),
+                   interrupted_);
   }
 
   void SetState() {
@@ -107,7 +107,8 @@ class Executor {
     const Operand& states = NextInput();
     Require(states.dtype == EP2_UINT8 && states.items % rows() == 0, "state");
     pool_.SetState(*selection_, mask, static_cast<const uint8_t*>(states.data),
-                   states.items / rows(), seeds, ResultsOf(rows()), nullptr);
+                   states.items / rows(), seeds, ResultsOf(rows()),
+                   interrupted_);
   }
 
   void SetParams() {
@@ -124,13 +125,13 @@ class Executor {
               "parameter");
       arrays.push_back({given.items ? given.data : nullptr, narrow});
     }
-    pool_.SetParams(*selection_, mask, arrays.data(), nullptr);
+    pool_.SetParams(*selection_, mask, arrays.data(), interrupted_);
   }
 
   void GetFields() {
     const FieldArrays arrays =
         FieldsToGet(pool_.task(), rows(), NextInput(), call_.outputs, 1);
-    pool_.GetFields(*selection_, arrays, nullptr);
+    pool_.GetFields(*selection_, arrays, interrupted_);
   }
 
   void SetFields() {
@@ -138,7 +139,7 @@ class Executor {
     const Operand& indices = NextInput();
     const FieldArrays arrays =
         FieldsToSet(pool_.task(), rows(), indices, call_.inputs, next_input_);
-    pool_.SetFields(*selection_, mask, arrays, ResultsOf(rows()), nullptr);
+    pool_.SetFields(*selection_, mask, arrays, ResultsOf(rows()), interrupted_);
   }
 
   void ReadEnvIds() {
@@ -208,7 +209,29 @@ class Executor {
             actions_.data()};
   }
 
+  Results PackedResultsOf(size_t count) {
+    Require(call_.outputs.size() > 1, "list of outputs");
+    const bool narrow = call_.outputs[1 + kReward].dtype == EP2_FLOAT32;
+    std::vector<Operand> rest(call_.outputs.begin() + 1, call_.outputs.end());
+    for (const ResultColumn& column : pool_.layout().columns()) {
+      const ep2_dtype dtype =
+          narrow ? Narrowed(column.field.dtype) : column.field.dtype;
+      const auto from = std::find_if(
+          rest.begin(), rest.end(),
+          [dtype](const Operand& each) { return each.dtype == dtype; });
+      Require(from != rest.end() && from->items >= count * column.items,
+              "batch size");
+      arrays_.push_back(from->data);
+      from->data =
+          static_cast<std::byte*>(from->data) + count * column.RowBytes(narrow);
+      from->items -= count * column.items;
+    }
+    for (const Operand& each : rest) Require(each.items == 0, "batch size");
+    return {arrays_.data(), narrow};
+  }
+
   Results ResultsOf(size_t count) {
+    if (call_.extras & kPackedResults) return PackedResultsOf(count);
     const std::vector<ResultColumn>& columns = pool_.layout().columns();
     Require(call_.outputs.size() == 1 + columns.size(), "list of outputs");
     const bool narrow = call_.outputs[1 + kReward].dtype == EP2_FLOAT32;
@@ -226,20 +249,28 @@ class Executor {
   const Call& call_;
   Pool& pool_;
   const Selection* selection_;
+  const InterruptCheck interrupted_;
   size_t next_input_ = 1;
   Selection named_;
   std::vector<ep2_seed> seeds_;
-  std::vector<ActionArray>& actions_ = Reused<ActionArray>();
-  std::vector<void*>& arrays_ = Reused<void*>();
+  struct Lists {
+    std::vector<ActionArray> actions;
+    std::vector<void*> arrays;
+  };
+  Borrowed<Lists> lists_;
+  std::vector<ActionArray>& actions_ = lists_->actions;
+  std::vector<void*>& arrays_ = lists_->arrays;
 };
 
 }  // namespace
 
-void SetWarningHandler(void (*warn)(std::string)) { warning_handler = warn; }
-
-void Execute(const Call& call) {
+std::optional<std::string> Execute(const Call& call,
+                                   InterruptCheck interrupted) {
   const StandardFloats floats;  // for converting actions and results
-  if (call.operation == Operation::kPure) return ExecutePure(call);
+  if (call.operation == Operation::kPure) {
+    ExecutePure(call, interrupted);
+    return std::nullopt;
+  }
   Require(!call.inputs.empty() && !call.outputs.empty(), "handle");
   const Operand& handle = call.inputs[0];
   const Operand& next_handle = call.outputs[0];
@@ -252,12 +283,13 @@ void Execute(const Call& call) {
     for (const Operand& output : call.outputs) {
       if (output.items != 0) Throw(Fault::kValue, "the handle has no rows");
     }
-    return;
+    return std::nullopt;
   }
   const auto* rows = static_cast<const HandleRow*>(handle.data);
   auto* next = static_cast<HandleRow*>(next_handle.data);
 
   const std::shared_ptr<HandleIssuer> issuer = HandleIssuer::Find(rows[0]);
+  issuer->ThrowDeferred();
   Pool& pool = issuer->pool();
   if (pool.layout().signature() != call.signature) {
     Throw(Fault::kValue, "the handle is of a ", pool.task().entry().id,
@@ -271,13 +303,12 @@ void Execute(const Call& call) {
     std::memcpy(next, rows, count * sizeof(HandleRow));
   }
   try {
-    Executor(call, pool, selection).Run();
+    Executor(call, pool, selection, interrupted).Run();
   } catch (...) {
     if (strict) issuer->Refund(next, count);
     throw;
   }
-  std::optional<std::string> warning = pool.failure_log().TakeWarning();
-  if (warning && warning_handler) warning_handler(std::move(*warning));
+  return pool.failure_log().TakeWarning();
 }
 
 }  // namespace ep2

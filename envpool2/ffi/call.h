@@ -4,10 +4,12 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "envpool2/abi.h"
+#include "envpool2/core/threads/interrupt.h"
 
 namespace ep2 {
 
@@ -30,6 +32,9 @@ enum Extra : uint32_t {
   kHasMask = 2,
   kHasSeed = 4,  // per row: an integer, or the four words of an ep2_seed
   kSeedPlusEnvNumber = 8,
+  // The columns of each dtype lie one after another in one output, and the
+  // outputs are in the order of their first columns.
+  kPackedResults = 1 << 16,
 };
 
 // Contiguous. Shapes do not matter: the batch axes of vmap are just more rows.
@@ -37,6 +42,15 @@ struct Operand {
   void* data;
   ep2_dtype dtype;
   size_t items;
+};
+
+// Which computation a call is part of.
+struct Launch {
+  static constexpr int64_t kUnknownId = INT64_MIN;  // in a host callback
+
+  int64_t id;       // the same on all its devices
+  int32_t device;   // differs between them
+  int32_t devices;  // of this process
 };
 
 struct Call {
@@ -48,14 +62,13 @@ struct Call {
   std::vector<Operand> inputs;
   // The handle, then the columns of the layout or the state.
   std::vector<Operand> outputs;
+  Launch launch;
 };
 
-// Sets who is told of a pool's first failure, on the thread of that call. It
-// must come before any call.
-void SetWarningHandler(void (*warn)(std::string text));
-
-// Trusts nothing about the call, which may come from a stored program.
-void Execute(const Call& call);
+// Trusts nothing about the call, which may come from a stored program. Returns
+// the warning of a pool's first failure.
+std::optional<std::string> Execute(const Call& call,
+                                   InterruptCheck interrupted);
 
 }  // namespace ep2
 

@@ -26,9 +26,9 @@ Driver Load() {
     (Resolve(library, functions), ...);
   };
   resolve(driver.error_name, driver.stream_context, driver.push_context,
-          driver.pop_context, driver.allocate_pinned, driver.free_pinned,
-          driver.download, driver.upload, driver.synchronize,
-          driver.create_event, driver.record_event, driver.wait_for_event);
+          driver.pop_context, driver.allocate_pinned, driver.download,
+          driver.upload, driver.synchronize, driver.create_event,
+          driver.record_event, driver.wait_for_event);
   return driver;
 }
 

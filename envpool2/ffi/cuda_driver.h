@@ -37,7 +37,6 @@ struct Driver {
   Function<Context> push_context{"cuCtxPushCurrent_v2"};
   Function<Context*> pop_context{"cuCtxPopCurrent_v2"};
   Function<void**, size_t, unsigned> allocate_pinned{"cuMemHostAlloc"};
-  Function<void*> free_pinned{"cuMemFreeHost"};
   Function<void*, DevicePointer, size_t, Stream> download{
       "cuMemcpyDtoHAsync_v2"};
   Function<DevicePointer, const void*, size_t, Stream> upload{

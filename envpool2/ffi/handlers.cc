@@ -4,7 +4,9 @@
 #include <string>
 
 #include "envpool2/core/error.h"
+#include "envpool2/ffi/borrowed.h"
 #include "envpool2/ffi/cuda_staging.h"
+#include "envpool2/ffi/supervisor.h"
 #include "xla/ffi/api/ffi.h"
 
 namespace ep2 {
@@ -46,20 +48,34 @@ Operand OperandOf(const ffi::AnyBuffer& buffer) {
   }
 }
 
+ffi::ErrorCode CodeOf(Fault fault) {
+  switch (fault) {
+    case Fault::kValue:
+    case Fault::kType:
+    case Fault::kIndex:
+      return ffi::ErrorCode::kInvalidArgument;
+    case Fault::kInterrupt:
+      return ffi::ErrorCode::kCancelled;
+    default:
+      return ffi::ErrorCode::kFailedPrecondition;
+  }
+}
+
 // Hands `execute` the decoded call, and turns exceptions into XLA errors.
 template <typename Execute>
 ffi::Error Handle(Operation operation, ffi::RemainingArgs inputs,
                   ffi::RemainingRets outputs, uint64_t signature,
-                  uint32_t extras, Execute execute) {
+                  uint32_t extras, const Launch& launch, Execute execute) {
   const auto fail = [](ffi::ErrorCode code, const std::exception& error) {
     return ffi::Error(code, std::string("envpool2: ") + error.what());
   };
   try {
-    thread_local Call reused;  // Its vectors keep their memory.
-    Call& call = reused;
+    Borrowed<Call> reused;
+    Call& call = *reused;
     call.operation = operation;
     call.signature = signature;
     call.extras = extras;
+    call.launch = launch;
     call.inputs.clear();
     call.outputs.clear();
     for (size_t i = 0; i < inputs.size(); ++i) {
@@ -71,10 +87,7 @@ ffi::Error Handle(Operation operation, ffi::RemainingArgs inputs,
     execute(call);
     return ffi::Error::Success();
   } catch (const Error& error) {
-    return fail(error.fault() == Fault::kRuntime
-                    ? ffi::ErrorCode::kFailedPrecondition
-                    : ffi::ErrorCode::kInvalidArgument,
-                error);
+    return fail(CodeOf(error.fault()), error);
   } catch (const std::exception& error) {
     return fail(ffi::ErrorCode::kInternal, error);
   }
@@ -85,14 +98,19 @@ auto BindCall() {
       .RemainingArgs()
       .RemainingRets()
       .Attr<uint64_t>("signature")
-      .Attr<uint32_t>("extras");
+      .Attr<uint32_t>("extras")
+      .Attr<int32_t>("devices")
+      .Ctx<ffi::RunId>()
+      .Ctx<ffi::DeviceOrdinal>();
 }
 
 ffi::Ffi* BindCpu(Operation operation) {
   return BindCall()
       .To([operation](ffi::RemainingArgs inputs, ffi::RemainingRets outputs,
-                      uint64_t signature, uint32_t extras) {
-        return Handle(operation, inputs, outputs, signature, extras, Execute);
+                      uint64_t signature, uint32_t extras, int32_t devices,
+                      ffi::RunId run, int32_t device) {
+        return Handle(operation, inputs, outputs, signature, extras,
+                      {run.run_id, device, devices}, Supervise);
       })
       .release();
 }
@@ -102,10 +120,11 @@ ffi::Ffi* BindCuda(Operation operation) {
   return BindCall()
       .Ctx<ffi::PlatformStream<cuda::Stream>>()
       .To([operation](ffi::RemainingArgs inputs, ffi::RemainingRets outputs,
-                      uint64_t signature, uint32_t extras,
-                      cuda::Stream stream) {
+                      uint64_t signature, uint32_t extras, int32_t devices,
+                      ffi::RunId run, int32_t device, cuda::Stream stream) {
         return Handle(
             operation, inputs, outputs, signature, extras,
+            {run.run_id, device, devices},
             [stream](const Call& call) { ExecuteStaged(call, stream); });
       })
       .release();

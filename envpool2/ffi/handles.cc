@@ -70,15 +70,17 @@ std::shared_ptr<HandleIssuer> HandleIssuer::For(std::shared_ptr<Pool> pool) {
   return issuer;
 }
 
-std::shared_ptr<HandleIssuer> HandleIssuer::Find(const HandleRow& row) {
+std::shared_ptr<HandleIssuer> HandleIssuer::TryFind(const HandleRow& row) {
   Directory& directory = TheDirectory();
   std::lock_guard lock(directory.mutex);
   const auto found = directory.issuers.find(TokenOf(row));
-  if (found != directory.issuers.end()) {
-    if (auto issuer = found->second.lock()) {
-      ++issuer->calls_;
-      return issuer;
-    }
+  return found == directory.issuers.end() ? nullptr : found->second.lock();
+}
+
+std::shared_ptr<HandleIssuer> HandleIssuer::Find(const HandleRow& row) {
+  if (auto issuer = TryFind(row)) {
+    ++issuer->calls_;
+    return issuer;
   }
   Throw(Fault::kValue,
         "the handle names no pool: its pool is closed or gone, it comes from "
@@ -90,6 +92,30 @@ HandleIssuer::~HandleIssuer() {
   Directory& directory = TheDirectory();
   std::lock_guard lock(directory.mutex);
   directory.issuers.erase(token_);
+}
+
+bool HandleIssuer::Defer(const Error& error) {
+  std::lock_guard lock(mutex_);
+  if (deferred_) return false;
+  deferred_ = error;
+  return has_deferred_ = true;
+}
+
+std::optional<Error> HandleIssuer::TakeDeferred() {
+  if (!has_deferred_) return std::nullopt;
+  std::lock_guard lock(mutex_);
+  has_deferred_ = false;
+  return std::exchange(deferred_, std::nullopt);
+}
+
+void HandleIssuer::ThrowDeferred() {
+  const std::optional<Error> error = TakeDeferred();
+  if (!error) return;
+  const std::string preface =
+      "an earlier computation on several devices failed, and its results are "
+      "void: ";
+  const std::string cause = error->what();
+  Throw(error->fault(), cause.rfind(preface, 0) == 0 ? "" : preface, cause);
 }
 
 void HandleIssuer::Issue(bool strict, HandleRow* rows) {

@@ -8,8 +8,10 @@
 #include <cstdint>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <vector>
 
+#include "envpool2/core/error.h"
 #include "envpool2/core/pool.h"
 #include "envpool2/core/selection.h"
 
@@ -28,12 +30,24 @@ class HandleIssuer {
   static std::shared_ptr<HandleIssuer> For(std::shared_ptr<Pool> pool);
   // Throws if the row names no pool of this process.
   static std::shared_ptr<HandleIssuer> Find(const HandleRow& row);
+  // Gives null instead.
+  static std::shared_ptr<HandleIssuer> TryFind(const HandleRow& row);
   ~HandleIssuer();
 
   Pool& pool() const { return *pool_; }
 
   // How many calls have found this pool.
   uint64_t calls() const { return calls_.load(); }
+
+  // Keeps the error of a computation that could not fail, for the pool's next
+  // call to throw. Returns false if there already is one.
+  bool Defer(const Error& error);
+  std::optional<Error> TakeDeferred();
+  void ThrowDeferred();
+
+  // From now on, calls wait only some seconds for a Python env.
+  void BeginClosing() { closing_ = true; }
+  bool closing() const { return closing_; }
 
   // Writes a row for each env.
   void Issue(bool strict, HandleRow* rows);
@@ -57,7 +71,9 @@ class HandleIssuer {
   const std::shared_ptr<Pool> pool_;
   const uint64_t token_;
   std::atomic<uint64_t> calls_{0};
+  std::atomic<bool> closing_{false}, has_deferred_{false};
   std::mutex mutex_;
+  std::optional<Error> deferred_;
   std::vector<uint32_t> stamps_;  // empty until a strict handle is issued
 };
 

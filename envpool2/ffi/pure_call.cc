@@ -5,6 +5,7 @@
 
 #include "envpool2/core/error.h"
 #include "envpool2/core/pure/pure_env.h"
+#include "envpool2/ffi/borrowed.h"
 #include "envpool2/ffi/field_operands.h"
 #include "envpool2/field.h"
 
@@ -102,14 +103,14 @@ class Decoder {
         ReadNextState();
         break;
       case PureOperation::kGetFields:
-        lists_.fields =
+        lists_->fields =
             outputs_.TakeFields(FieldsToGet, *pure_.task, inputs_.TakeAny());
-        call_.fields = &lists_.fields;
+        call_.fields = &lists_->fields;
         break;
       case PureOperation::kSetFields:
-        lists_.fields =
+        lists_->fields =
             inputs_.TakeFields(FieldsToSet, *pure_.task, inputs_.TakeAny());
-        call_.fields = &lists_.fields;
+        call_.fields = &lists_->fields;
         call_.next_bodies = Body(outputs_);
         break;
       case PureOperation::kToRows:
@@ -134,10 +135,6 @@ class Decoder {
     FieldArrays fields;
     std::vector<void*> columns;
   };
-  static Lists& ListsOfThisThread() {
-    thread_local Lists lists;
-    return lists;
-  }
 
   uint8_t* Body(Operands& from) const {
     return from.Take(EP2_UINT32, pure_.body_bytes, "state");
@@ -158,20 +155,20 @@ class Decoder {
   }
 
   void ReadActions() {
-    lists_.actions.clear();
+    lists_->actions.clear();
     for (const ep2_field& field : pure_.task->spec().action) {
       const ep2_dtype dtype = inputs_.Peek().dtype;
       Require(field.discrete ? dtype == EP2_INT32 || dtype == EP2_INT64
                              : dtype == EP2_FLOAT32 || dtype == EP2_FLOAT64,
               "action");
       const size_t bytes = RowItems(field) * ItemBytes(dtype);
-      lists_.actions.push_back({inputs_.Take(dtype, bytes, "action"), dtype});
+      lists_->actions.push_back({inputs_.Take(dtype, bytes, "action"), dtype});
     }
-    call_.actions = lists_.actions.data();
+    call_.actions = lists_->actions.data();
   }
 
   void ReadNewParams() {
-    lists_.params.clear();
+    lists_->params.clear();
     for (const ep2_field& field : pure_.task->spec().params) {
       const ep2_dtype dtype = inputs_.Peek().dtype;
       const bool kept = dtype == EP2_BOOL, narrow = dtype == EP2_FLOAT32;
@@ -179,9 +176,9 @@ class Decoder {
               "parameter");
       const size_t bytes = kept ? 1 : RowBytes(field) / (narrow ? 2 : 1);
       const void* values = inputs_.Take(dtype, bytes, "parameter");
-      lists_.params.push_back({kept ? nullptr : values, narrow});
+      lists_->params.push_back({kept ? nullptr : values, narrow});
     }
-    call_.new_params = lists_.params.data();
+    call_.new_params = lists_->params.data();
   }
 
   void ReadResults(size_t first, size_t end) {
@@ -189,25 +186,25 @@ class Decoder {
     const std::vector<ResultColumn>& columns = pure_.step_layout.columns();
     const Operand& real = outputs_.Peek(first == kReward ? 0 : +kEpisodeReturn);
     const bool narrow = real.dtype == EP2_FLOAT32;
-    lists_.columns.assign(columns.size(), nullptr);
+    lists_->columns.assign(columns.size(), nullptr);
     for (size_t i = first; i < end; ++i) {
       if (i == kEnvId) continue;
       const ep2_dtype dtype = columns[i].field.dtype;
-      lists_.columns[i] = outputs_.Take(narrow ? Narrowed(dtype) : dtype,
-                                        columns[i].RowBytes(narrow), "result");
+      lists_->columns[i] = outputs_.Take(narrow ? Narrowed(dtype) : dtype,
+                                         columns[i].RowBytes(narrow), "result");
     }
-    call_.results = {lists_.columns.data(), narrow};
+    call_.results = {lists_->columns.data(), narrow};
   }
 
   const PureTask& pure_;
   PureCall& call_;
   Operands inputs_, outputs_;
-  Lists& lists_ = ListsOfThisThread();
+  Borrowed<Lists> lists_;
 };
 
 }  // namespace
 
-void ExecutePure(const Call& given) {
+void ExecutePure(const Call& given, InterruptCheck interrupted) {
   PureEnv& env = PureEnv::Find(given.signature);
   Require(given.extras < kNumPureOperations, "operation");
   Require(!given.inputs.empty() && !given.outputs.empty(), "list of operands");
@@ -224,8 +221,9 @@ void ExecutePure(const Call& given) {
     return;
   }
   call.rows = static_cast<int32_t>(rows);
-  Decoder(env.pure(), given, call).Decode();
-  env.Run(call);
+  Decoder decoder(env.pure(), given, call);  // `call` points into it.
+  decoder.Decode();
+  env.Run(call, interrupted);
 }
 
 }  // namespace ep2

@@ -22,7 +22,7 @@
 namespace ep2 {
 
 // Trusts nothing about the call, which may come from a stored program.
-void ExecutePure(const Call& call);
+void ExecutePure(const Call& call, InterruptCheck interrupted);
 
 }  // namespace ep2
 

@@ -8,6 +8,7 @@
 #include <deque>
 #include <functional>
 #include <map>
+#include <mutex>
 #include <string>
 #include <utility>
 #include <vector>
@@ -44,12 +45,13 @@ struct Pinned {
 Device devices[2];
 Stream streams[2][2] = {{{&devices[0]}, {&devices[0]}},
                         {{&devices[1]}, {&devices[1]}}};
-std::vector<Device*> context_stack;
+thread_local std::vector<Device*> context_stack;
 std::map<const char*, Pinned> pinned;
 std::deque<Event> events;
 std::string violations;
-Stream* stream_of_call;
+thread_local Stream* stream_of_call;
 XLA_FFI_Handler* cuda_handlers[16];
+std::mutex mutex;  // of all the above, for calls on several threads
 
 void Expect(bool holds, const char* rule) {
   if (!holds && violations.find(rule) == std::string::npos) {
@@ -77,6 +79,7 @@ void ExpectCall(const Stream* stream) {
 extern "C" {
 
 int stand_in_device = 0, stand_in_calls = 0, stand_in_synchronisations = 0;
+int stand_in_uploads = 0;
 // Faults that tests switch on.
 int stand_in_status = 0, stand_in_skips_waits = 0, stand_in_skips_syncs = 0;
 
@@ -102,6 +105,7 @@ int cuCtxPopCurrent_v2(Device** context) {
 }
 
 int cuMemHostAlloc(void** memory, size_t bytes, unsigned) {
+  std::lock_guard lock(mutex);
   char* start = new char[bytes]();
   pinned[start] = {bytes, context_stack.back()};
   ++context_stack.back()->allocations;
@@ -109,13 +113,14 @@ int cuMemHostAlloc(void** memory, size_t bytes, unsigned) {
   return 0;
 }
 
-// The memory itself stays, so that a late use is a violation and not a crash.
-int cuMemFreeHost(void* memory) {
-  return pinned.erase(static_cast<char*>(memory)) != 1;
+int cuMemFreeHost(void*) {
+  Expect(false, "pinned memory must not be freed inside a computation");
+  return 0;
 }
 
 int cuMemcpyDtoHAsync_v2(void* to, uint64_t from, size_t bytes,
                          Stream* stream) {
+  std::lock_guard lock(mutex);
   ExpectCall(stream);
   stream->queued.push_back([=] {
     ExpectPinned(to, bytes, stream);
@@ -129,7 +134,9 @@ int cuMemcpyDtoHAsync_v2(void* to, uint64_t from, size_t bytes,
 // comes, the source must still hold the same bytes.
 int cuMemcpyHtoDAsync_v2(uint64_t to, const void* from, size_t bytes,
                          Stream* stream) {
+  std::lock_guard lock(mutex);
   ExpectCall(stream);
+  ++stand_in_uploads;
   std::memcpy(reinterpret_cast<void*>(to), from, bytes);
   const std::string sent(static_cast<const char*>(from), bytes);
   stream->queued.push_back([=] {
@@ -141,6 +148,7 @@ int cuMemcpyHtoDAsync_v2(uint64_t to, const void* from, size_t bytes,
 }
 
 int cuStreamSynchronize(Stream* stream) {
+  std::lock_guard lock(mutex);
   ExpectCall(stream);
   ++stand_in_synchronisations;
   stream->RunTo(stream->End());
@@ -148,17 +156,20 @@ int cuStreamSynchronize(Stream* stream) {
 }
 
 int cuEventCreate(Event** event, unsigned) {
+  std::lock_guard lock(mutex);
   *event = &events.emplace_back();
   return 0;
 }
 
 int cuEventRecord(Event* event, Stream* stream) {
+  std::lock_guard lock(mutex);
   ExpectCall(stream);
   *event = {stream, stream->End()};
   return 0;
 }
 
 int cuStreamWaitEvent(Stream* stream, Event* event, unsigned) {
+  std::lock_guard lock(mutex);
   ExpectCall(stream);
   if (event->stream && !stand_in_skips_waits) {
     stream->queued.push_back([then = *event] { then.stream->RunTo(then.end); });

@@ -15,6 +15,10 @@ SET_UP = """
         handler = ctypes.c_void_p(address_in(envpool2._core.cuda_handler(operation), None))
         return jax.ffi.pycapsule(driver.stand_in_handler(operation.value, handler))
     envpool2._core.cpu_handler = forwarded
+    from jax.interpreters import mlir
+    from envpool2._xla import primitives
+    for primitive in primitives._PRIMITIVES.values():
+        mlir.register_lowering(primitive, primitives._lower_for_gpu, platform="cpu")
     def variable(name):
         return ctypes.c_int.in_dll(driver, "stand_in_" + name)
 
@@ -49,14 +53,45 @@ def run(tmp_path_factory):
 def test_every_call_follows_the_host_with_one_synchronisation(run):
     run("""
     assert follows_the_host(3) and follows_the_host(700)
-    grown = driver.stand_in_allocations(0)
-    assert follows_the_host(700)
-    assert driver.stand_in_allocations(0) == grown and driver.stand_in_allocations(1) == 0
+    assert driver.stand_in_allocations(0) == 1 and driver.stand_in_allocations(1) == 0
     variable("device").value = 1
     assert follows_the_host(3)
-    assert driver.stand_in_allocations(0) == grown and driver.stand_in_allocations(1) > 0
+    assert driver.stand_in_allocations(0) == driver.stand_in_allocations(1) == 1
     assert driver.stand_in_violations() == b""
-    assert variable("synchronisations").value == variable("calls").value == 4 * 65
+    assert variable("synchronisations").value == variable("calls").value == 3 * 65
+    """)
+
+
+def test_a_step_has_one_upload_for_each_dtype_and_large_pools_free_nothing(run):
+    run("""
+    for num_envs, strict in (3, True), (200_000, False):
+        env, twin = (envpool2.make("CartPole-v1", num_envs=num_envs, autoreset_mode="SameStep")
+                     for _ in range(2))
+        x = env.xla(strict=strict)
+        handle, _ = jax.block_until_ready(x.reset(x.handle, seed=0))
+        twin.reset(seed=0)
+        action = np.ones(num_envs, np.int32)
+        variable("uploads").value = 0
+        handle, (obs, reward, *_, info) = jax.block_until_ready(x.step(handle, action))
+        assert variable("uploads").value == 3 + strict
+        assert (obs == twin.step(action)[0]).all() and (info["final_obs"] == obs).all()
+        assert (info["env_id"] == np.arange(num_envs)).all() and (reward == 1).all()
+        jax.block_until_ready(x.step(handle, action))
+    assert driver.stand_in_allocations(0) == 2 and driver.stand_in_violations() == b""
+    """)
+
+
+@pytest.mark.usefixtures("probe")
+def test_two_pools_on_one_device_step_at_the_same_time(run):
+    run("""
+    slow = envpool2.make("Probe-v0", num_envs=1, sleep_ms=100_000)
+    slow.reset()
+    x = slow.xla()
+    threading.Thread(target=x.step, args=(x.handle, [SLEEP]), daemon=True).start()
+    while variable("synchronisations").value == 0:
+        time.sleep(0.01)
+    assert follows_the_host(3) and driver.stand_in_violations() == b""
+    os._exit(0)
     """)
 
 

@@ -40,7 +40,7 @@ def forget_failed_computations():
         (lambda x, h: x.step(ZEROS, h), TypeError, "first argument"),
         (lambda x, h: x.step(h[:, :2], ZEROS), ValueError, "index or reshape its rows only"),
         (lambda x, h: x.recv(h[:2]), ValueError, "whole pool's handle"),
-        (lambda x, h: x.reset(h, jax.random.PRNGKey(0)), ValueError, "jax.random.key"),
+        (lambda x, h: x.reset(h, np.zeros(2, np.uint32)), ValueError, "jax.random.key"),
         (lambda x, h: x.reset(h, jnp.array(0.5)), TypeError, "integers or keys"),
         (lambda x, h: x.set_state(h, np.zeros((4, 9), np.uint8)), ValueError, "truncated"),
         (lambda x, h: x.set_params(h, {"gravty": 1}), ValueError, "Did you mean 'gravity'"),
@@ -101,6 +101,19 @@ def test_a_failing_env_is_named(probe):
     x = env.xla()
     assert_call_fails(x.step, x.handle, np.array([IDLE, THROW]), match="env 1 failed: step went")
     assert steps_taken(env) == [1, 0]
+
+
+@pytest.mark.parametrize("task_id", ["CartPole-v1", "Probe-v0"])
+@pytest.mark.usefixtures("probe")
+def test_an_error_whose_results_are_dropped_is_logged_and_then_forgotten(task_id, caplog):
+    env = started(task_id)
+    x = env.xla()
+    # The product makes XLA run it in the background.
+    run = jax.jit(lambda handle, matrix: (x.step(handle, ZEROS + 9), matrix @ matrix))
+    run(x.handle, np.ones((40, 40)))
+    env.reset()
+    assert caplog.text.count("env 0: action is 9") == 1
+    jax.effects_barrier()
 
 
 def test_another_pools_handle_steps_that_pool_if_it_fits():
@@ -201,6 +214,36 @@ def test_a_function_keeps_its_pool_and_a_dropped_pool_ends():
         while workers():
             time.sleep(0.05)
     """)
+
+
+@pytest.mark.usefixtures("probe")
+def test_a_dropped_pool_ends_with_its_rollout_and_no_sooner_or_later():
+    done = run_script("""
+        import gc, jax, jax.numpy as jnp
+        from pathlib import Path
+        def has_workers():
+            names = Path("/proc/self/task").glob("*/comm")
+            return any(name.read_text() == "envpool2\\n" for name in names)
+        x = envpool2.make("Probe-v0", num_envs=2, num_threads=2).xla()
+        other = envpool2.make("Probe-v0", num_envs=1, num_threads=1, sleep_ms=500).xla()
+        def with_a_pause(handle, matrix):
+            pause = other.step(other.reset(other.handle)[0], jnp.array([SLEEP]))[0]
+            return x.reset(handle + pause[0, 3]), matrix @ matrix
+        run = jax.jit(with_a_pause).lower(x.handle, np.ones((40, 40))).compile()
+        run(x.handle, np.ones((40, 40)))
+        del x
+        gc.collect()
+        jax.effects_barrier()
+
+        x = envpool2.make("CartPole-v1", num_envs=2, num_threads=2).xla()
+        train = jax.jit(lambda matrix: jnp.tanh(matrix @ matrix), donate_argnums=0)
+        matrix = train(train(jnp.ones((300, 300))))
+        del x
+        gc.collect()
+        while has_workers():
+            matrix = train(matrix)
+    """)
+    assert done.stderr == ""
 
 
 def test_strict_handles_are_good_for_one_call(probe):

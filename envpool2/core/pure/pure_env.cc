@@ -100,7 +100,7 @@ PureEnv& PureEnv::Find(uint64_t key) {
   return *last.second;
 }
 
-void PureEnv::Run(const PureCall& call) {
+void PureEnv::Run(const PureCall& call, InterruptCheck interrupted) {
   if (call.rows == 0) return;
   CostMeter& cost = costs_[static_cast<size_t>(call.operation)];
   std::atomic<bool> has_thrown{false};
@@ -112,8 +112,9 @@ void PureEnv::Run(const PureCall& call) {
       if (!has_thrown.exchange(true)) thrown = std::current_exception();
     }
   });
-  pieces.Run(scheduler_, pure_.task->tile_multiple(), /*may_share=*/true,
-             /*interrupted=*/nullptr);
+  if (!pieces.Run(scheduler_, pure_.task->tile_multiple(), /*may_share=*/true,
+                  interrupted))
+    ThrowInterrupted();
   if (thrown) std::rethrow_exception(thrown);
 }
 

@@ -28,7 +28,7 @@ class PureEnv {
   const PureTask& pure() const { return pure_; }
 
   // Throws only if slots cannot be made. Every other fault is in the results.
-  void Run(const PureCall& call);
+  void Run(const PureCall& call, InterruptCheck interrupted = nullptr);
 
  private:
   // Where a thread leaves its slots between pieces. Threads that share a shelf

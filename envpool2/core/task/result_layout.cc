@@ -1,5 +1,6 @@
 #include "envpool2/core/task/result_layout.h"
 
+#include <atomic>
 #include <cstring>
 #include <string>
 
@@ -46,6 +47,16 @@ EP2_HOT_LOOP void Convert(const void* from, void* to, size_t items) {
   for (size_t i = 0; i < items; ++i) narrow[i] = static_cast<To>(wide[i]);
 }
 
+std::atomic<bool> integers_wrapped{false};
+
+// Adding `offset` takes the values that fit, and only those, below 2^32.
+EP2_HOT_LOOP bool IntegersFit(const uint64_t* values, size_t items,
+                              uint64_t offset) {
+  uint64_t bits = 0;
+  for (size_t i = 0; i < items; ++i) bits |= values[i] + offset;
+  return bits >> 32 == 0;
+}
+
 }  // namespace
 
 ep2_dtype Narrowed(ep2_dtype dtype) {
@@ -66,9 +77,16 @@ void CopyNarrowed(ep2_dtype dtype, const void* from, void* to, size_t items) {
     Convert<double, float>(from, to, items);
   } else if (ItemBytes(dtype) == 8) {
     Convert<uint64_t, uint32_t>(from, to, items);
+    const uint64_t offset = dtype == EP2_INT64 ? uint64_t{1} << 31 : 0;
+    if (!IntegersFit(static_cast<const uint64_t*>(from), items, offset))
+      integers_wrapped = true;
   } else {
     std::memcpy(to, from, items * ItemBytes(dtype));
   }
+}
+
+bool TakeIntegersWrapped() {
+  return integers_wrapped && integers_wrapped.exchange(false);
 }
 
 ResultLayout::ResultLayout(const Task& task, Autoreset autoreset,

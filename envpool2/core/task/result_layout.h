@@ -25,6 +25,8 @@ ep2_dtype Narrowed(ep2_dtype dtype);
 
 // Converts `items` values of `dtype` to Narrowed(dtype).
 void CopyNarrowed(ep2_dtype dtype, const void* from, void* to, size_t items);
+// Whether an integer has not fitted since the last time that any thread asked.
+bool TakeIntegersWrapped();
 
 // Where a column belongs in (obs, reward, terminated, truncated, info).
 enum class ResultPart {

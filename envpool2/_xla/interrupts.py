@@ -1,0 +1,53 @@
+"""Ends the computations that call envs, once a signal's handler has raised.
+
+`bindings/signals.h` tells how that is noticed.
+"""
+
+import os
+import time
+
+import jax
+
+from envpool2 import _core
+from envpool2._xla import dispatched
+
+_STOP_SECONDS = 0.4
+_POLL_SECONDS = 0.005
+_process: int | None = None
+
+
+def prepare_for_program() -> None:
+    """To be called for each program that is lowered."""
+    # An old JAX numbers the launches of a program's copy as it numbered the program's.
+    repeats_ids = jax.__version_info__ < (0, 10)
+    if repeats_ids and _core.any_condemned() and not dispatched.unfinished_arrays():
+        _core.forget_condemned()
+
+
+def watch_signals() -> None:
+    global _process
+    _process = os.getpid()
+    _core.relay_signals(_wind_down)
+
+
+def _wind_down(inside_call: bool) -> None:
+    """Runs before the handler's exception goes on, so the main thread dispatches nothing new."""
+    if os.getpid() != _process:
+        return  # JAX's threads do not exist in a forked child.
+    _core.interrupt_begun(_core.GRACE_SECONDS)
+    if inside_call:
+        return
+    awaited = dispatched.unfinished_arrays()
+    if not _finish_within(awaited, _core.GRACE_SECONDS):
+        # This also reaches those that are still queued. It lasts until this function returns.
+        _core.interrupt_all()
+        _finish_within(awaited, _STOP_SECONDS)
+
+
+def _finish_within(arrays: list[jax.Array], seconds: float) -> bool:
+    deadline = time.monotonic() + seconds
+    while not all(map(dispatched.is_finished, arrays)):
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(_POLL_SECONDS)
+    return True
