@@ -81,6 +81,9 @@ def family_of(task_id: str) -> Family:
     for family in families():
         if task_id in family.task_ids():
             return family
+    for family in built_in_families():
+        if advice := family.advice(task_id):
+            raise ValueError(f"envpool2 has no {task_id}. {advice}")
     message = unknown_name("task", task_id, list_all_envs())
     if left_out := [family.folder.name for family in built_in_families() if not family.is_built()]:
         raise _PerhapsNotBuiltError(

@@ -52,6 +52,10 @@ class Family:
             if not flags[name] & _core.OPTION_INTERNAL
         }
 
+    def advice(self, task_id: str) -> str | None:
+        """What to use in place of an id that the family knows of, but does not have."""
+        return None
+
     def identity(self, options: dict[str, Any]) -> dict[str, Any]:
         """Options as a saved state depends on them: a file by its contents, say, not its name."""
         return options

@@ -2,11 +2,14 @@
 
 import importlib.util
 import os
+import re
 from pathlib import Path
 from typing import Any
 
 from envpool2 import _core
 from envpool2._spec.family import Family
+
+_OLD_ID = re.compile(r"(?P<game>\w+?)(?P<ram>-ram)?NoFrameskip-v(?P<version>[04])")
 
 
 def rom_path(game: str) -> Path:
@@ -23,6 +26,29 @@ class _Atari(Family):
     def configure(self, task_id: str, options: dict[str, Any]) -> tuple[_core.Task, dict[str, Any]]:
         path = rom_path(self.attributes(task_id)["game"])
         return super().configure(task_id, options | {"rom_path": str(path)})
+
+    def advice(self, task_id: str) -> str | None:
+        old = _OLD_ID.fullmatch(task_id)
+        if old is None or f"ALE/{old['game']}-v5" not in self.task_ids():
+            return None
+        new_id = f"{old['game']}-v5"
+        sticky = f"repeat_action_probability={0.25 if old['version'] == '0' else 0.0}"
+        bare = f"{sticky}, frameskip=1, noop_max=0, use_fire_reset=False, reward_clipping=False"
+        if old["ram"]:
+            return f'Use envpool2.make("ALE/{new_id}", {bare}, obs_type="ram").'
+        rows = self._screen_rows(f"ALE/{new_id}")
+        return (
+            "For that id under the usual wrappers (no-ops, 4 frames a step, 84x84 grey, a stack of "
+            f'4), use envpool2.make("{new_id}", {sticky}), and to train add episodic_life=True '
+            "and reward_clip=True. For the bare game, frame by frame, use "
+            f'envpool2.make("ALE/{new_id}", {bare}, stack_num=1, grayscale=False, '
+            f"img_height={rows}, img_width=160)."
+        )
+
+    def _screen_rows(self, task_id: str) -> int:
+        task, _ = self.configure(task_id, {})
+        shapes = {path: shape for (path, _, shape, *_), *_ in task.state_fields()}
+        return int(shapes["screens/#0/pixels"][0])
 
 
 FAMILY = _Atari(Path(__file__).parent)

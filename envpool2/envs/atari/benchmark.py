@@ -84,6 +84,12 @@ def measure(bench: Bench) -> None:
         halves = both(drivers.asynchronous, task_id, NUM_ENVS, NUM_ENVS // 2)
         bench.race(f"{title}, async halves", halves)
         bench.race(f"{title}, scan", both(drivers.scan, task_id, NUM_ENVS, length=32))
+    if bench.has("envpool2/envs/atari/scores.py"):
+        observations = {
+            kind: ours(drivers.host, "envpool2", "ALE/Pong-v5", NUM_ENVS, obs_type=kind)
+            for kind in ("ram", "image")
+        }
+        bench.race(f"ALE/Pong-v5, {NUM_ENVS} envs, observations", observations)
     for task_id in ("ALE/Pong-v5", "ALE/Breakout-v5", "Pong-v5"):
         states = {
             "step": ours(drivers.host, "envpool2", task_id, NUM_ENVS),

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstring>
 #include <deque>
+#include <optional>
 #include <string>
 
 #include "envpool2/envs/atari/frame_stack.h"
@@ -24,7 +25,7 @@ class Env {
       spec.Info("game_over", EP2_BOOL);
       spec.Info("frame_number", EP2_INT32);
       spec.Info("episode_frame_number", EP2_INT32);
-      if (shows_ram) spec.Info("ram", EP2_UINT8, {128});
+      if (shows_ram) spec.Info("ram", EP2_UINT8, {kRamBytes});
       if (counts_steps) spec.Info("game_step", EP2_INT32);
       spec.ShapesReward();
       spec.Frame(title.rows(), kScreenWidth);
@@ -36,9 +37,9 @@ class Env {
   };
 
   explicit Env(const Config& config)
-      : config_(config),
-        game_(config.title, config.setup),
-        frames_(config.format) {}
+      : config_(config), game_(config.title, config.setup) {
+    if (!config.observes_ram) frames_.emplace(config.format);
+  }
 
   void Reset(const Start& start) {
     if (start.seed) {
@@ -52,12 +53,7 @@ class Env {
     }
     const bool restarted = PlayOpening();
     if (!goes_on || restarted) score_ = 0;
-    frames_.PushScreen(game_.console().Screen());
-    if (config_.protocol == Protocol::kAle) {
-      frames_.ZeroOlder();
-    } else if (!goes_on || restarted) {
-      frames_.RepeatNewest();
-    }
+    if (frames_) PushFirstFrame(/*is_new_game=*/!goes_on || restarted);
     lives_ = game_.lives();
     raw_reward_ = 0;
     game_goes_on_ = false;
@@ -85,21 +81,25 @@ class Env {
   }
 
   void Observe(const Row& fields) const {
-    frames_.CopyTo(fields.Field<uint8_t>(0));
+    if (frames_) {
+      frames_->CopyTo(fields.Field<uint8_t>(0));
+    } else {
+      std::memcpy(fields.Field<uint8_t>(0), game_.ram(), kRamBytes);
+    }
     *fields.Field<int32_t>(1) = lives_;
     *fields.Field<int32_t>(2) = raw_reward_;
     *fields.Field<uint8_t>(3) = game_.over();
     *fields.Field<int32_t>(4) = game_.frames();
     *fields.Field<int32_t>(5) = game_.frames_since_restart();
     if (config_.shows_ram)
-      std::memcpy(fields.Field<uint8_t>(6), game_.ram(), 128);
+      std::memcpy(fields.Field<uint8_t>(6), game_.ram(), kRamBytes);
     if (config_.counts_steps)
       *fields.Field<int32_t>(6 + config_.shows_ram) = played_frames_;
   }
 
   void Snapshot(Archive& archive) {
     game_.Snapshot(archive);
-    frames_.Snapshot(archive);
+    if (frames_) frames_->Snapshot(archive);
     archive.Field("noops", noops_);
     archive(score_, counted_score_, raw_reward_, played_frames_, lives_,
             game_goes_on_);
@@ -123,7 +123,7 @@ class Env {
 
  private:
   void Act(ale::Action action, float strength = 1, bool wanted = false) {
-    const int32_t reward = game_.Act(action, strength, wanted);
+    const int32_t reward = game_.Act(action, strength, wanted && frames_);
     raw_reward_ += reward;
     score_ += reward;
   }
@@ -160,10 +160,20 @@ class Env {
         (polar[2] > least) * Controls::kFire);
   }
 
+  void PushFirstFrame(bool is_new_game) {
+    frames_->PushScreen(game_.console().Screen());
+    if (config_.protocol == Protocol::kAle) {
+      frames_->ZeroOlder();
+    } else if (is_new_game) {
+      frames_->RepeatNewest();
+    }
+  }
+
   void PushLastFrames() {
+    if (!frames_) return;
     Console& console = game_.console();
-    config_.pools_two_frames ? frames_.PushLastTwo(console)
-                             : frames_.PushScreen(console.Screen());
+    config_.pools_two_frames ? frames_->PushLastTwo(console)
+                             : frames_->PushScreen(console.Screen());
   }
 
   // ale-py does not look at the frame that ends an episode. So it pools the
@@ -177,8 +187,9 @@ class Env {
       Act(action, polar ? polar[0] : 1, left <= 1 + pools);
       if (++played_frames_ >= config_.frame_limit || game_.over() ||
           LostLife()) {
-        if (left > 1 || !pools) return frames_.PushAgain();
-        return frames_.PushWithLastPooled(game_.console().EarlierScreen());
+        if (!frames_) return;
+        if (left > 1 || !pools) return frames_->PushAgain();
+        return frames_->PushWithLastPooled(game_.console().EarlierScreen());
       }
     }
     PushLastFrames();
@@ -190,15 +201,16 @@ class Env {
     for (int left = config_.frame_skip; left > 0; --left) {
       Act(action, 1, left <= 2);
       if (!game_.over() || left == 1) continue;
-      if (left > 2) return frames_.PushAgain();
-      return frames_.PushScreen(game_.console().Screen());
+      if (!frames_) return;
+      if (left > 2) return frames_->PushAgain();
+      return frames_->PushScreen(game_.console().Screen());
     }
     PushLastFrames();
   }
 
   const Config& config_;
   Game game_;
-  FrameStack frames_;
+  std::optional<FrameStack> frames_;  // none where the RAM is observed
   Twister noops_;
   // The game's score, and how much of it episode_return has.
   int64_t score_ = 0, counted_score_ = 0;

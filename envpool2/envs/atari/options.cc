@@ -1,6 +1,7 @@
 #include "envpool2/envs/atari/options.h"
 
 #include <algorithm>
+#include <optional>
 #include <stdexcept>
 #include <string>
 
@@ -48,12 +49,27 @@ Game::Setup SetupOf(Spec& spec, Protocol protocol, const Title& title) {
                                     Either(protocol, 0.25, 0.0))};
 }
 
+// Declares nothing: stored rows need a new option to come after the old ones.
+bool AsksForRam(const Spec& spec) {
+  const std::optional<OptionValue> given = spec.Given("obs_type");
+  if (!given || given->AsText() == "image") return false;
+  if (given->AsText() == "ram") return true;
+  throw std::invalid_argument(
+      "obs_type must be 'image' or 'ram', got " + given->Show() +
+      "; an image's colour is chosen by grayscale, or by gray_scale for an id "
+      "without 'ALE/'");
+}
+
 FrameFormat FormatOf(Spec& spec, Protocol protocol, const Title& title,
-                     bool pools_two_frames) {
+                     bool observes_ram, bool pools_two_frames) {
   const bool ale = protocol == Protocol::kAle;
   const int height = spec.IntOption("img_height", 84, 1, 1024);
   const int width = spec.IntOption("img_width", 84, 1, 1024);
-  const int depth = spec.IntOption("stack_num", 4, 1, 256);
+  const int depth = spec.IntOption("stack_num", observes_ram ? 1 : 4, 1, 256);
+  if (observes_ram && depth > 1) {
+    throw std::invalid_argument(
+        "stack_num stacks images: with obs_type='ram', use frame_stack");
+  }
   const bool gray = spec.BoolOption(ale ? "grayscale" : "gray_scale", true);
   const bool by_area = ale || spec.BoolOption("use_inter_area_resize", true);
   const Palette& palette = title.palette();
@@ -64,6 +80,7 @@ FrameFormat FormatOf(Spec& spec, Protocol protocol, const Title& title,
   std::vector<int64_t> shape{depth, height, width};
   if (!gray && ale) shape.push_back(3);
   if (!gray && !ale) shape[0] *= 3;
+  if (observes_ram) shape = {kRamBytes};
   spec.Observation(Box(EP2_UINT8, shape, {0}, {255}));
   return {.screen_rows = rows,
           .height = height,
@@ -84,10 +101,11 @@ Options::Options(Spec& spec, Protocol protocol, const std::string& rom_name)
       frame_skip(spec.IntOption(Either(protocol, "frameskip", "frame_skip"), 4,
                                 1, 1000)),
       noop_max(spec.IntOption("noop_max", 30, 0, 10000)),
+      observes_ram(AsksForRam(spec)),
       pools_two_frames(
           (protocol != Protocol::kAle || spec.BoolOption("maxpool", true)) &&
           frame_skip > 1),
-      format(FormatOf(spec, protocol, title, pools_two_frames)),
+      format(FormatOf(spec, protocol, title, observes_ram, pools_two_frames)),
       episodic_life(spec.BoolOption("episodic_life", false)),
       clips_reward(
           spec.BoolOption(Either(protocol, "reward_clipping", "reward_clip"),
@@ -120,6 +138,7 @@ Options::Options(Spec& spec, Protocol protocol, const std::string& rom_name)
   constexpr float kPi = 3.14159265358979323846;
   spec.Action(continuous ? Box(EP2_FLOAT32, {3}, {0, -kPi, 0}, {1, kPi, 1})
                          : Discrete(actions.size()));
+  spec.TextOption("obs_type", "image");
 }
 
 }  // namespace ep2::atari

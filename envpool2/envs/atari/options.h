@@ -11,6 +11,8 @@
 
 namespace ep2::atari {
 
+inline constexpr int kRamBytes = 128;
+
 enum class Protocol { kAle, kEnvPool };
 
 struct Options {
@@ -21,6 +23,8 @@ struct Options {
   const Title title;
   const Game::Setup setup;
   const int frame_skip, noop_max;
+  // Then there are no frames, and `format` is unused.
+  const bool observes_ram;
   const bool pools_two_frames;
   const FrameFormat format;
   const bool episodic_life, clips_reward, shows_ram;

@@ -12,6 +12,7 @@ from parity import ALL_MODES, Case
 from envpool2.envs.atari.games import GAME_OF
 
 NEXT_STEP = (AutoresetMode.NEXT_STEP,)
+BARE = {"noop_max": 0, "use_fire_reset": False, "reward_clipping": False}
 ale_py.ALEInterface.setLoggerMode(ale_py.LoggerMode.Error)
 
 _ALE_IDS = [task_id for task_id in gymnasium.registry if task_id.startswith("ALE/")]
@@ -36,6 +37,27 @@ class AleVector(gymnasium.vector.VectorWrapper):
             for i in np.flatnonzero(terminated | truncated):
                 info["final_obs"][i] = dense[i]
         return obs, reward.astype(np.float64), terminated, truncated, info
+
+
+def single_envs(case, mode):
+    """ale-py's vector env has no RAM observation, and its single env has no opening or clipping."""
+    options = {name: value for name, value in case.options.items() if name not in BARE}
+    return gymnasium.vector.SyncVectorEnv(
+        [lambda: OnlyLives(gymnasium.make(case.task_id, **options))] * case.num_envs,
+        autoreset_mode=mode,
+    )
+
+
+class OnlyLives(gymnasium.Wrapper):
+    """Of the info, with envpool2's dtype."""
+
+    def reset(self, **arguments):
+        obs, info = self.env.reset(**arguments)
+        return obs, {"lives": np.int32(info["lives"])}
+
+    def step(self, action):
+        *results, info = self.env.step(action)
+        return *results, {"lives": np.int32(info["lives"])}
 
 
 class EnvPool:
@@ -103,7 +125,26 @@ def variant(task_id, name, steps=70, *, modes=NEXT_STEP, games_over=0, **options
     )
 
 
+def with_ram(task_id):
+    """Without sticky actions, since the single env makes another seed of the one that it gets."""
+    options = BARE | {"obs_type": "ram", "repeat_action_probability": 0.0}
+    is_quick = task_id == "ALE/Breakout-v5"
+    return Case(
+        task_id,
+        330 if is_quick else 60,
+        "ram",
+        options | {"max_num_frames_per_episode": 108000 if is_quick else 160},
+        modes=ALL_MODES if is_quick else NEXT_STEP,
+        num_envs=1,
+        min_episodes=1,
+        min_terminations=int(is_quick),
+        long=not is_quick,
+        reference=single_envs,
+    )
+
+
 VARIANTS = [
+    *map(with_ram, _ALE_IDS),
     variant("ALE/Breakout-v5", "to_the_end", 330, modes=ALL_MODES, games_over=2),
     variant("ALE/Breakout-v5", "odd_skip", 700, games_over=2, frameskip=3, stack_num=2),
     variant("ALE/Breakout-v5", "continuous", continuous=True),

@@ -34,13 +34,14 @@ def test_the_defaults_are_those_of_the_references():
     ours = envpool2.make_spec("Pong-v5")
     theirs = envpool.make_spec("Pong-v5").config._asdict()
     assert ours.max_episode_steps == theirs["max_episode_steps"]
-    assert ours.options == {name: theirs.get(name, False) for name in ours.options}
-    assert ours.options.keys() - theirs.keys() == {"ram_info", "max_game_steps"}
+    known = theirs | {"obs_type": "image"}
+    assert ours.options == {name: known.get(name, False) for name in ours.options}
+    assert ours.options.keys() - theirs.keys() == {"ram_info", "max_game_steps", "obs_type"}
 
     theirs = ale_py.AtariVectorEnv.__init__.__kwdefaults__ | gymnasium.spec("ALE/Pong-v5").kwargs
     for name in ("game", "batch_size", "num_threads", "thread_affinity_offset", "autoreset_mode"):
         del theirs[name]
-    added = {"mode": None, "difficulty": None, "ram_info": False}
+    added = {"mode": None, "difficulty": None, "ram_info": False, "obs_type": "image"}
     assert envpool2.make_spec("ALE/Pong-v5").options == theirs | added
 
 
@@ -136,6 +137,8 @@ def test_seeds_beyond_32_bits_give_streams_of_their_own():
         ("ALE/Pong-v5", {"mode": 2}, "no mode 2; it has 0, 1$"),
         ("Breakout-v5", {"difficulty": 3}, "no difficulty 3; it has 0, 1$"),
         ("ALE/Pong-v5", {"life_loss_info": True}, "use episodic_life"),
+        ("ALE/Pong-v5", {"obs_type": "rgb"}, "'image' or 'ram', got 'rgb'.*grayscale"),
+        ("Pong-v5", {"obs_type": "ram", "stack_num": 4}, "use frame_stack"),
         ("Pong-v5", {"num_envs": 10**7}, "memory|num_envs"),
     ],
 )

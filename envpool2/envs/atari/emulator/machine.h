@@ -107,7 +107,7 @@ struct Machine {
   // The inputs are set anew for each frame.
   void Snapshot(Archive& archive) {
     uint8_t status = cpu.Status();
-    archive.Field("ram", ram, archive.kReadable);
+    archive.Field("ram", ram, archive.kWritable);
     archive(cpu.a, cpu.x, cpu.y, cpu.stack, status, cpu.jammed, cpu.pc, cycles);
     cpu.SetStatus(status);
     riot.Snapshot(archive);
