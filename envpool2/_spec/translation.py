@@ -57,6 +57,7 @@ class Translation:
     # Whether the renderer takes `width`, `height` and `camera_id`.
     has_camera: ClassVar[bool] = False
     discounts_at_time_limit: ClassVar[bool] = True
+    least_episode_steps: ClassVar[int] = 1
     # The nearest task, for each id of EnvPool's whose rules envpool2 does not have.
     nearest_tasks: ClassVar[dict[str, str]] = {}
 
@@ -92,7 +93,8 @@ class Translation:
         for name in fixed.keys() & given.keys():
             require_default(self.task_id, name, given[name], fixed[name])
         self.config = self.honoured() | given | fixed
-        check_integer("max_episode_steps", self.config["max_episode_steps"], 1, NO_LIMIT)
+        limit = self.config["max_episode_steps"]
+        check_integer("max_episode_steps", limit, self.least_episode_steps, NO_LIMIT)
         self.native = ResolvedSpec(self.native_id, pool | self.native_options(), self._family)
         self.observation_fields = self._observation_fields()
         self.action_field = self._action_field()

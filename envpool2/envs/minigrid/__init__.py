@@ -1,4 +1,4 @@
-"""MiniGrid's grid worlds."""
+"""MiniGrid's grid worlds, and the BabyAI tasks that play in them."""
 
 from collections.abc import Sequence
 from pathlib import Path

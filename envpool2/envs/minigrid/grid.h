@@ -60,6 +60,29 @@ class Cell {
     return held ? Cell(kKey, static_cast<Color>(held - 1)) : Cell();
   }
 
+  // As a snapshot holds it, in groups of four bits from the lowest: the type,
+  // the colour, the state with the target's flag, and the key in a box. These
+  // three have no branches, so that loops over a row are vectorised.
+  uint16_t Packed() const {
+    return (bits_ & 0xf) | (bits_ >> 4 & 0x70) | (bits_ >> 8 & 0x300) |
+           (bits_ >> 17 & 0x400) | (bits_ >> 12 & 0x7000);
+  }
+  static Cell Unpacked(uint32_t packed) {
+    const uint32_t opaque = ((packed & 0xf) == kWall) | ((packed & 0x300) != 0);
+    Cell cell;
+    cell.bits_ = (packed & 0xf) | (packed & 0x70) << 4 | (packed & 0x300) << 8 |
+                 (packed & 0x400) << 17 | (packed & 0x7000) << 12 |
+                 opaque << kOpaqueBit;
+    return cell;
+  }
+  static uint16_t IsMalformed(uint16_t packed) {
+    const int16_t type = packed & 0xf, color = packed >> 4 & 0xf;
+    const int16_t state = packed >> 8 & 0xb, key = packed >> 12;
+    return (type < kEmpty) | (type > kLava) | (type == kWall + 1) |
+           (color >= kNumColors) | (state > kLocked) | (key > kNumColors) |
+           ((state != 0) & (type != kDoor)) | ((key != 0) & (type != kBox));
+  }
+
  private:
   static constexpr uint32_t kTarget = 1 << 27;
 
@@ -84,6 +107,7 @@ inline Point operator-(Point a, Point b) { return {a.x - b.x, a.y - b.y}; }
 inline Point operator*(Point a, int k) { return {a.x * k, a.y * k}; }
 inline bool operator==(Point a, Point b) { return a.x == b.x && a.y == b.y; }
 
+inline int Dot(Point a, Point b) { return a.x * b.x + a.y * b.y; }
 inline int StepsBetween(Point a, Point b) {
   return std::abs(a.x - b.x) + std::abs(a.y - b.y);
 }
@@ -99,6 +123,19 @@ inline int Opposite(int direction) { return (direction + 2) % 4; }
 struct Area {
   Point corner;
   int width, height;
+
+  bool Contains(Point at) const {
+    return at.x >= corner.x && at.y >= corner.y && at.x < corner.x + width &&
+           at.y < corner.y + height;
+  }
+
+  // Row by row.
+  template <typename Visit>
+  void ForEachPoint(Visit visit) const {
+    for (int y = corner.y; y < corner.y + height; ++y) {
+      for (int x = corner.x; x < corner.x + width; ++x) visit(Point{x, y});
+    }
+  }
 };
 
 class Grid {
@@ -118,9 +155,7 @@ class Grid {
   int width() const { return width_; }
   int height() const { return height_; }
   Area whole() const { return {{0, 0}, width_, height_}; }
-  bool Contains(Point at) const {
-    return at.x >= 0 && at.y >= 0 && at.x < width_ && at.y < height_;
-  }
+  bool Contains(Point at) const { return whole().Contains(at); }
 
   // How far apart in memory two cells are that are `step` apart.
   int Offset(Point step) const { return step.y * stride_ + step.x; }

@@ -1,8 +1,8 @@
-// The kinds of option that several tasks have.
-#include <stdexcept>
-#include <vector>
+#include "envpool2/envs/minigrid/options.h"
 
-#include "envpool2/envs/minigrid/rules.h"
+#include <algorithm>
+#include <stdexcept>
+#include <string>
 
 namespace ep2::minigrid {
 namespace {
@@ -25,7 +25,32 @@ OptionValue ParsePoint(const OptionValue& given, Area allowed) {
                               TextOf(last.x, last.y) + ", got " + TextOf(x, y));
 }
 
+int IndexOf(const char* option, const std::string& given, const Names& names) {
+  const auto found = std::find(names.begin(), names.end(), given);
+  if (found != names.end()) return found - names.begin();
+  std::string valid;
+  for (std::string_view name : names) {
+    valid.append(valid.empty() ? "'" : "' or '").append(name);
+  }
+  throw std::invalid_argument(std::string(option) + " must be " + valid +
+                              "', got '" + given + "'");
+}
+
 }  // namespace
+
+std::optional<int> MaxStepsOption(Spec& spec, std::optional<int> usual) {
+  const OptionValue own = usual ? OptionValue(*usual) : OptionValue();
+  const OptionValue steps =
+      spec.Option("max_steps", own, [&](const OptionValue& given) {
+        if (given.is_none()) return own;
+        if (given.AsInt() >= 1 && given.AsInt() <= INT32_MAX) return given;
+        throw std::invalid_argument("max_steps must be from 1 to " +
+                                    std::to_string(INT32_MAX) + ", got " +
+                                    given.Show());
+      });
+  if (steps.is_none()) return std::nullopt;
+  return static_cast<int>(steps.AsInt());
+}
 
 int OddSizeOption(Spec& spec, const char* name, int value, int least,
                   int most) {
@@ -48,15 +73,40 @@ std::optional<Point> PointOption(Spec& spec, const char* name,
 
 Type TypeOption(Spec& spec, const char* name, Type value,
                 std::initializer_list<Type> choices) {
-  const std::string given =
-      spec.TextOption(name, std::string(NameOf(value)).c_str());
-  std::string valid;
-  for (Type choice : choices) {
-    if (given == NameOf(choice)) return choice;
-    valid.append(valid.empty() ? "'" : "' or '").append(NameOf(choice));
+  Names names;
+  for (Type choice : choices) names.push_back(NameOf(choice));
+  const int usual = IndexOf(name, std::string(NameOf(value)), names);
+  return choices.begin()[NameOption(spec, name, usual, names)];
+}
+
+int NameOption(Spec& spec, const char* name, int value, const Names& names) {
+  return IndexOf(name, spec.TextOption(name, std::string(names[value]).c_str()),
+                 names);
+}
+
+std::optional<int> NameOrNoneOption(Spec& spec, const char* name,
+                                    std::optional<int> value,
+                                    const Names& names) {
+  const OptionValue chosen = spec.AnyOption(
+      name, value ? OptionValue(std::string(names[*value])) : OptionValue());
+  if (chosen.is_none()) return std::nullopt;
+  return IndexOf(name, chosen.AsText(), names);
+}
+
+std::vector<int> NamesOption(Spec& spec, const char* name,
+                             const std::vector<int>& values,
+                             const Names& names) {
+  std::vector<std::string> usual;
+  for (int value : values) usual.emplace_back(names[value]);
+  const OptionValue chosen = spec.AnyOption(name, usual);
+  const char* const kind = "a list of one or more strings";
+  chosen.Expect(chosen.is_list() && !chosen.AsList().empty(), kind);
+  std::vector<int> indices;
+  for (const OptionValue& item : chosen.AsList()) {
+    chosen.Expect(item.is_text(), kind);
+    indices.push_back(IndexOf(name, item.AsText(), names));
   }
-  throw std::invalid_argument(std::string(name) + " must be " + valid +
-                              "', got '" + given + "'");
+  return indices;
 }
 
 }  // namespace ep2::minigrid

@@ -34,8 +34,25 @@ class RoomGrid {
                         Point{room_size / 2, room_size / 2};
   }
 
-  void Place(Point room, Cell object) {
-    level_.Place(object, AreaOf(room), [&](Point at) {
+  bool Exists(Point room) const {
+    return Area{{0, 0}, columns_, rows_}.Contains(room);
+  }
+  // With its walls.
+  Area AreaOf(Point room) const {
+    return {room * pitch_, pitch_ + 1, pitch_ + 1};
+  }
+  Point RoomOf(Point at) const { return {at.x / pitch_, at.y / pitch_}; }
+  Point DoorPlace(Point room, int side) { return At(room).door_places[side]; }
+  bool IsJoined(Point room, int side) { return At(room).is_joined[side]; }
+  bool CanJoin(Point room, int side) {
+    return Exists(room + kAhead[side]) && !IsJoined(room, side);
+  }
+  bool is_connected() const { return num_groups_ == 1; }
+
+  Point DrawRoom() { return {level_.Draw(0, columns_), level_.Draw(0, rows_)}; }
+
+  Point Place(Point room, Cell object) {
+    return level_.Place(object, AreaOf(room), [&](Point at) {
       return StepsBetween(at, level_.world.agent) >= 2;
     });
   }
@@ -43,38 +60,45 @@ class RoomGrid {
   Point AddDoor(Point room, int side, Color color, DoorState state) {
     Join(room, side);
     At(room).is_locked = state == kLocked;
-    level_.grid.Set(At(room).door_places[side], {kDoor, color, state});
-    return At(room).door_places[side];
+    level_.grid.Set(DoorPlace(room, side), {kDoor, color, state});
+    return DoorPlace(room, side);
   }
 
-  void OpenNorthWall(Point room) {
-    Join(room, kNorth);
-    level_.grid.Line(room * pitch_ + kAhead[kEast], kEast, pitch_ - 1, {});
+  // Removes its north or west wall.
+  void OpenWall(Point room, int side) {
+    Join(room, side);
+    const int along = side == kNorth ? kEast : kSouth;
+    level_.grid.Line(room * pitch_ + kAhead[along], along, pitch_ - 1, {});
   }
 
   // So that it faces no object.
   void PlaceAgent(Point room) {
-    Type ahead;
-    do {
+    const World& world = level_.world;
+    for (int tries = 1;; ++tries) {
       level_.PlaceAgent(AreaOf(room));
-      ahead = level_.grid[level_.world.front()].type();
-    } while (ahead != kEmpty && ahead != kWall);
-  }
-
-  // Adds doors at random, but none to a locked room, until all are joined.
-  void ConnectAll() {
-    while (num_groups_ > 1) {
-      const Point room{level_.Draw(0, columns_), level_.Draw(0, rows_)};
-      const int side = level_.Draw(0, 4);
-      const Point other = room + kAhead[side];
-      if (Exists(other) && !At(room).is_joined[side] && !At(room).is_locked &&
-          !At(other).is_locked) {
-        AddDoor(room, side, level_.DrawColor(), kClosed);
-      }
+      if (!FacesObject(world.agent, world.direction)) return;
+      if (tries == kTriesBeforeDoubt && !HasClearView(room)) throw DeadEnd();
     }
   }
 
+  // Draws a wall, and adds a door unless it has one or is of a locked room.
+  template <typename Colors>
+  void TryToConnect(const Colors& colors) {
+    const Point room = DrawRoom();
+    const int side = level_.Draw(0, 4);
+    if (CanJoin(room, side) && !At(room).is_locked &&
+        !At(room + kAhead[side]).is_locked) {
+      AddDoor(room, side, level_.DrawFrom(colors), kClosed);
+    }
+  }
+
+  void ConnectAll() {
+    while (!is_connected()) TryToConnect(kPalette);
+  }
+
  private:
+  static constexpr int kTriesBeforeDoubt = 32;
+
   struct Room {
     Point door_places[4];
     bool is_joined[4];
@@ -82,12 +106,22 @@ class RoomGrid {
     int group;  // the same for rooms that can reach each other
   };
 
-  bool Exists(Point room) const {
-    return room.x >= 0 && room.y >= 0 && room.x < columns_ && room.y < rows_;
-  }
   Room& At(Point room) { return rooms_[room.y * columns_ + room.x]; }
-  Area AreaOf(Point room) const {
-    return {room * pitch_, pitch_ + 1, pitch_ + 1};
+
+  bool FacesObject(Point at, int direction) const {
+    const Type ahead = level_.grid[at + kAhead[direction]].type();
+    return ahead != kEmpty && ahead != kWall;
+  }
+
+  // Whether the agent can stand anywhere in the room without facing an object.
+  bool HasClearView(Point room) const {
+    bool found = false;
+    AreaOf(room).ForEachPoint([&](Point at) {
+      for (int direction = 0; direction < 4; ++direction) {
+        found |= level_.grid[at].is_empty() && !FacesObject(at, direction);
+      }
+    });
+    return found;
   }
 
   void Join(Point room, int side) {

@@ -100,7 +100,7 @@ class KeyCorridor : public PickUp {
 
   void Generate(Builder& level) const override {
     RoomGrid rooms(level, room_size_);
-    for (int row = 1; row < rows_; ++row) rooms.OpenNorthWall({1, row});
+    for (int row = 1; row < rows_; ++row) rooms.OpenWall({1, row}, kNorth);
     const Point locked = {2, level.Draw(0, rows_)};
     const Color color = level.DrawColor();
     rooms.AddDoor(locked, kWest, color, kLocked);

@@ -4,10 +4,10 @@
 
 #include <functional>
 #include <memory>
-#include <optional>
 #include <string>
 
 #include "envpool2/envs/minigrid/builder.h"
+#include "envpool2/envs/minigrid/options.h"
 #include "envpool2/spec.h"
 
 namespace ep2::minigrid {
@@ -52,20 +52,6 @@ void Add(const std::string& name) {
     return std::make_unique<SomeRules>(spec);
   });
 }
-
-inline int SizeOption(Spec& spec, const char* name, int value, int least) {
-  return static_cast<int>(spec.IntOption(name, value, least, kMaxSide));
-}
-int OddSizeOption(Spec& spec, const char* name, int value, int least,
-                  int most = kMaxSide);
-
-// A pair (x, y) in `allowed`, or None.
-std::optional<Point> PointOption(Spec& spec, const char* name,
-                                 std::optional<Point> value, Area allowed);
-
-// One of `choices`, by its name.
-Type TypeOption(Spec& spec, const char* name, Type value,
-                std::initializer_list<Type> choices);
 
 }  // namespace ep2::minigrid
 

@@ -1,7 +1,6 @@
 #include "envpool2/envs/minigrid/world.h"
 
 #include <algorithm>
-#include <optional>
 #include <utility>
 
 namespace ep2::minigrid {
@@ -15,75 +14,98 @@ Cell Toggled(Cell cell, Cell carried) {
   return {kDoor, cell.color(), cell.state() == kOpen ? kClosed : kOpen};
 }
 
-constexpr int kCellBytes = 2;
+constexpr int kCellBytes = sizeof(uint16_t);
 
-void Pack(Cell cell, uint8_t* bytes) {
-  const Cell contents = cell.contents();
-  const int held = contents.is_empty() ? 0 : contents.color() + 1;
-  bytes[0] = cell.type() | cell.color() << 4;
-  bytes[1] = cell.state() | cell.is_target() << 2 | held << 4;
+void RequireWellFormed(const uint16_t* packed, int count) {
+  uint16_t malformed = 0;
+  for (int i = 0; i < count; ++i) malformed |= Cell::IsMalformed(packed[i]);
+  RequireValid(!malformed, "cell");
 }
 
-constexpr bool IsValid(int looks, int details) {
-  const int type = looks & 15, color = looks >> 4;
-  const int state = details & 3, held = details >> 4;
-  const bool is_known =
-      type == kEmpty || type == kWall || (type >= kDoor && type <= kLava);
-  return is_known && color < kNumColors && held <= kNumColors &&
-         state <= (type == kDoor ? kLocked : kOpen);
-}
-
-constexpr Cell CellOf(int looks, int state) {
-  return {static_cast<Type>(looks & 15), static_cast<Color>(looks >> 4),
-          static_cast<DoorState>(state)};
-}
-
-// Nearly all cells have no details. These are those, by their first byte.
-constexpr auto kPlainCells = [] {
-  std::array<std::optional<Cell>, 256> cells{};
-  for (int looks = 0; looks < 256; ++looks) {
-    if (IsValid(looks, 0)) cells[looks] = std::optional(CellOf(looks, kOpen));
+// Calls convert(x, count) for stretches that cover a row. Where it can, it
+// gives them the width of a vector, and lets the last overlap the one before,
+// since a loop of unknown length is slow for so few cells.
+template <typename Convert>
+void CoverRow(int width, Convert convert) {
+  constexpr int kVector = 8;
+  if (width < kVector) return convert(0, width);
+  for (int x = 0; x < width; x += kVector) {
+    convert(std::min(x, width - kVector), kVector);
   }
-  return cells;
-}();
-
-Cell Unpack(const uint8_t* bytes) {
-  const int looks = bytes[0], details = bytes[1];
-  if (details == 0 && kPlainCells[looks]) return *kPlainCells[looks];
-  RequireValid(IsValid(looks, details), "cell");
-  Cell cell = CellOf(looks, details & 3);
-  if (const int held = details >> 4) {
-    cell = cell.Holding(static_cast<Color>(held - 1));
-  }
-  return details & 4 ? cell.AsTarget() : cell;
 }
 
-void SnapshotCell(Archive& archive, const char* name, Cell& cell) {
-  uint8_t bytes[kCellBytes];
-  Pack(cell, bytes);
-  archive.Field(name, bytes);
-  if (archive.loading()) cell = Unpack(bytes);
+bool IsDescribing(const Archive& archive) {
+  return !archive.saving() && !archive.loading();
 }
 
-void SnapshotRow(Archive& archive, Grid& grid, int y) {
+// Names a field whose bytes are moved piece by piece.
+void Describe(Archive& archive, const char* name,
+              std::initializer_list<int64_t> shape) {
+  uint8_t unused = 0;
+  archive.Array(name, &unused, shape, archive.kWritable);
+}
+
+void SnapshotCarried(Archive& archive, Cell& cell) {
+  if (IsDescribing(archive)) return Describe(archive, "carried", {kCellBytes});
+  uint16_t packed = cell.Packed();
+  archive(packed);
+  if (!archive.loading()) return;
+  RequireWellFormed(&packed, 1);
+  cell = Cell::Unpacked(packed);
+}
+
+// `packed` has room for the rows.
+void SnapshotRows(Archive& archive, Grid& grid, int first, int count,
+                  uint16_t* packed) {
   const int width = grid.width();
-  Cell* const cells = grid.row(y);
-  uint8_t bytes[kMaxSide * kCellBytes];
-  if (archive.saving()) {
-    for (int x = 0; x < width; ++x) Pack(cells[x], bytes + x * kCellBytes);
+  for (int y = 0; archive.saving() && y < count; ++y) {
+    const Cell* const cells = grid.row(first + y);
+    uint16_t* const to = packed + y * width;
+    CoverRow(width, [&](int x, int length) {
+#pragma GCC unroll 1
+      for (int i = 0; i < length; ++i) (to + x)[i] = (cells + x)[i].Packed();
+    });
   }
-  archive.Array("cells", bytes, {width, kCellBytes});
-  if (archive.loading()) {
-    for (int x = 0; x < width; ++x) cells[x] = Unpack(bytes + x * kCellBytes);
+  archive.Array(nullptr, packed, {count, width});
+  if (!archive.loading()) return;
+  RequireWellFormed(packed, count * width);
+  for (int y = 0; y < count; ++y) {
+    Cell* const cells = grid.row(first + y);
+    const uint16_t* const from = packed + y * width;
+    CoverRow(width, [&](int x, int length) {
+#pragma GCC unroll 1
+      for (int i = 0; i < length; ++i)
+        (cells + x)[i] = Cell::Unpacked((from + x)[i]);
+    });
   }
 }
 
-void SnapshotPoint(Archive& archive, Point& point, const Grid& grid) {
-  // A reset that has failed leaves points nowhere, and its row must still load.
-  Point stored{std::max(point.x, 0), std::max(point.y, 0)};
-  archive.Bounded<uint8_t>("x", stored.x, 0, grid.width() - 1);
-  archive.Bounded<uint8_t>("y", stored.y, 0, grid.height() - 1);
-  if (archive.loading()) point = stored;
+void SnapshotGrid(Archive& archive, Grid& grid) {
+  const int width = grid.width(), height = grid.height();
+  if (IsDescribing(archive)) {
+    return Describe(archive, "grid", {height, width, kCellBytes});
+  }
+  constexpr int kRowsAtOnce = 16;
+  uint16_t packed[kRowsAtOnce * kMaxSide];
+  for (int y = 0; y < height; y += kRowsAtOnce) {
+    SnapshotRows(archive, grid, y, std::min(kRowsAtOnce, height - y), packed);
+  }
+}
+
+void SnapshotPoints(Archive& archive, const char* name, Point* points,
+                    std::initializer_list<int64_t> shape, const Grid& grid) {
+  if (IsDescribing(archive)) {
+    Describe(archive, name, shape);
+    return archive.Limit(0, std::max(grid.width(), grid.height()) - 1);
+  }
+  const int64_t count = shape.size() == 1 ? 1 : *shape.begin();
+  for (Point* point = points; point != points + count; ++point) {
+    // A failed reset leaves points nowhere, and its row must still load.
+    uint8_t x = std::max(point->x, 0), y = std::max(point->y, 0);
+    archive(x, y);
+    archive.Require(grid.Contains({x, y}), name);
+    if (archive.loading()) *point = {x, y};
+  }
 }
 
 }  // namespace
@@ -127,16 +149,17 @@ __attribute__((flatten)) void World::Snapshot(Archive& archive) {
   int width = grid.width(), height = grid.height();
   archive.Bounded<uint8_t>("width", width, width, width);
   archive.Bounded<uint8_t>("height", height, height, height);
-  SnapshotPoint(archive, agent, grid);
-  archive.Bounded<uint8_t>("direction", direction, kEast, kNorth);
-  SnapshotCell(archive, "carried", carried);
+  SnapshotPoints(archive, "position", &agent, {2}, grid);
+  archive.Bounded<uint8_t>("direction", direction, kEast, kNorth,
+                           archive.kWritable);
+  SnapshotCarried(archive, carried);
   archive.Field("steps", steps);
   archive.Array("mission", reinterpret_cast<uint8_t*>(mission.data()),
-                {kMissionBytes});
-  archive.Each("rows", height, [&](int y) { SnapshotRow(archive, grid, y); });
-  archive.Group(nullptr, [&] {
-    for (Point& mark : marks) SnapshotPoint(archive, mark, grid);
-  });
+                {static_cast<int64_t>(mission.size())});
+  SnapshotGrid(archive, grid);
+  if (const int64_t count = marks.size()) {
+    SnapshotPoints(archive, "tracked", marks.data(), {count, 2}, grid);
+  }
 }
 
 }  // namespace ep2::minigrid

@@ -11,14 +11,20 @@ import envpool2
 from envpool2._registry.families import resolve
 from envpool2.envs.minigrid import decode_mission
 from families import snapshots
-from families.minigrid.cases import REFERENCE_IDS, make_reference, parity_cases, reference
+from families.minigrid.cases import (
+    MINIGRID_IDS,
+    REFERENCE_IDS,
+    make_reference,
+    random_cases,
+    reference,
+)
 from families.minigrid.solver import Solver
 
-WITH_A_GOAL = [task_id for task_id in REFERENCE_IDS if "Playground" not in task_id]
+WITH_A_GOAL = [task_id for task_id in MINIGRID_IDS if "Playground" not in task_id]
 
 
 def test_defaults_are_the_references():
-    for task_id in REFERENCE_IDS:
+    for task_id in MINIGRID_IDS:
         options = envpool2.make_spec(task_id).options
         theirs = make_reference(task_id).unwrapped
         for name in ("max_steps", "see_through_walls", "agent_view_size", "tile_size"):
@@ -42,9 +48,9 @@ def test_follows_the_reference_to_the_goal(task_id):
 
 
 @pytest.mark.long
-@pytest.mark.parametrize("task_id", REFERENCE_IDS)
+@pytest.mark.parametrize("task_id", MINIGRID_IDS)
 def test_follows_the_reference_over_many_levels(task_id):
-    for case in parity_cases(task_id):
+    for case in random_cases(task_id):
         options = case.options | {"max_steps": 12}
         parity.run(replace(case, steps=200, num_envs=8, options=options), AutoresetMode.NEXT_STEP)
     if task_id in WITH_A_GOAL:
@@ -92,6 +98,8 @@ def test_options_take_the_references_forms():
         ("Fetch-5x5-N2", {"numObjs": 9}, ValueError, "numObjs must be from 1 to 8"),
         ("LavaGapS5", {"obstacle_type": "ice"}, ValueError, "'lava' or 'wall', got 'ice'"),
         ("ObstructedMaze-Full", {"agent_room": None}, TypeError, "agent_room"),
+        ("Empty-5x5", {"observation": "pixels"}, ValueError, "'rgb_partial', got 'pixels'"),
+        ("Empty-5x5", {"observation_tile_size": 0}, ValueError, "must be from 1 to 256"),
         ("DoorKey-5x5", {"agent_start_pos": (1, 1)}, TypeError, "unknown"),
     ],
 )
@@ -101,13 +109,45 @@ def test_bad_options_are_refused(name, options, error, message):
 
 
 @pytest.mark.parametrize(
-    ("name", "options"),
-    [("PutNear-6x6-N2", {"numObjs": 9}), ("MultiRoom-N6", {"width": 6, "height": 6})],
+    ("task_id", "options"),
+    [
+        ("MiniGrid-PutNear-6x6-N2-v0", {"numObjs": 9}),
+        ("MiniGrid-MultiRoom-N6-v0", {"width": 6, "height": 6}),
+        ("BabyAI-GoToLocal-v0", {"num_dists": 40}),
+        ("BabyAI-OpenDoorsOrderN4-v0", {"num_rows": 2}),
+        ("BabyAI-Unlock-v1", {"num_rows": 1, "num_cols": 1}),
+    ],
 )
-def test_an_impossible_level_is_an_error_and_no_hang(name, options):
-    env = envpool2.make(f"MiniGrid-{name}-v0", **options)
+def test_an_impossible_level_is_an_error_and_no_hang(task_id, options):
+    """If each env used up the whole budget of draws, this would take minutes."""
+    env = envpool2.make(task_id, num_envs=2000, **options)
     with pytest.raises(RuntimeError, match="no level can be generated"):
         env.reset(seed=0)
+
+
+@pytest.mark.filterwarnings("ignore:.*no level can be generated")
+def test_a_level_that_is_impossible_by_bad_luck_fails_after_a_few_draws():
+    env = envpool2.make("MiniGrid-PutNear-6x6-N2-v0", size=5, numObjs=3, on_error="truncate")
+    env.reset(seed=1)
+    seed = next(seed for seed in range(200) if env.reset(seed=seed)[1]["failed"].item())
+    reached = env.get_state()[0, snapshots.places_of_fields(env)["generator/state"]].tobytes()
+    stream = np.random.PCG64(seed)
+    nearby = (stream.advance(1).state["state"]["state"] for _ in range(5000))
+    assert int.from_bytes(reached, "little") in nearby
+
+
+def test_a_level_that_takes_many_draws_is_still_found():
+    options = {"minNumRooms": 4, "maxNumRooms": 4, "maxRoomSize": 8, "width": 11, "height": 11}
+    case = parity.Case("MiniGrid-MultiRoom-N6-v0", 1, options=options, num_envs=1, min_episodes=0)
+
+    def count_draws(pool, reference):
+        reached = reference.envs[0].unwrapped.np_random.bit_generator.state["state"]
+        stream = np.random.PCG64(case.seed)
+        assert reached not in (stream.advance(1).state["state"] for _ in range(2500))
+
+    parity.run(
+        replace(case, reference=reference, also_compare=count_draws), AutoresetMode.NEXT_STEP
+    )
 
 
 @pytest.mark.parametrize(
@@ -133,6 +173,18 @@ def test_a_state_loads_whatever_the_drawing_options():
     first, second = (envpool2.make("MiniGrid-Fetch-8x8-N3-v0", tile_size=size) for size in (8, 16))
     obs, _ = first.reset(seed=0)
     assert np.array_equal(second.set_state(first.get_state())[0]["image"], obs["image"])
+
+
+def test_a_state_loads_whatever_the_observation():
+    options = {"observation": "rgb_partial", "image_only": True, "position_info": True}
+    plain = envpool2.make("BabyAI-GoToLocal-v0")
+    drawn = envpool2.make("BabyAI-GoToLocal-v0", **options)
+    plain.reset(seed=0)
+    image, _ = drawn.reset(seed=0)
+    drawn.reset(seed=1)
+    again, info_again = drawn.set_state(plain.get_state())
+    assert np.array_equal(again, image)
+    assert np.array_equal(info_again["agent_pos"], plain.get_fields(["position"])["position"])
 
 
 def test_position_info_gives_the_agents_cell():
