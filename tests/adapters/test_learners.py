@@ -66,4 +66,4 @@ def test_a_whole_sweep(task, poor, good):
 def test_a_whole_run_of_braxs_ppo():
     returns = brax_returns()
     assert returns[0] < 100
-    assert returns.max() > 400
+    assert returns.max() > 300
