@@ -9,28 +9,35 @@ from gymnasium.envs.registration import EnvSpec
 from envpool2._host.vector_env import PoolEnv
 from envpool2._registry.families import resolve
 from envpool2._registry.pool_spec import PoolSpec
+from envpool2._spec.mixed import TaskList
 from envpool2._spec.names import unknown_name
 
 if TYPE_CHECKING:
     from envpool2._host.dm import DmEnv
     from envpool2._pure.env import PureEnv
 
+_Tasks = str | TaskList
 _Source = str | EnvSpec | Callable[..., Any] | Iterable[Callable[..., Any]]
 
 
 @overload
-def make(task_id: str, env_type: Literal["gymnasium", "gym"] = ..., **options: Any) -> PoolEnv: ...
+def make(
+    task_id: _Tasks, env_type: Literal["gymnasium", "gym"] = ..., **options: Any
+) -> PoolEnv: ...
 @overload
-def make(task_id: str, env_type: Literal["dm"], **options: Any) -> "DmEnv": ...
+def make(task_id: _Tasks, env_type: Literal["dm"], **options: Any) -> "DmEnv": ...
 @overload
-def make(task_id: str, env_type: str, **options: Any) -> Any: ...
-def make(task_id: str, env_type: str = "gymnasium", **options: Any) -> Any:
-    """Makes a pool of envs of one task, as a `gymnasium.vector.VectorEnv`.
+def make(task_id: _Tasks, env_type: str, **options: Any) -> Any: ...
+def make(task_id: _Tasks, env_type: str = "gymnasium", **options: Any) -> Any:
+    """Makes a pool of envs, as a `gymnasium.vector.VectorEnv`.
+
+    `task_id` may be a list of ids, or of pairs `(id, options)`. Env `i` then runs task
+    `i * len(task_id) // num_envs`, and `info["task_index"]` says which.
 
     With `env_type="dm"` it is a batched `dm_env.Environment`.
 
     Options, beside the keyword arguments of the task's reference environment:
-        num_envs: 1 by default.
+        num_envs: by default, one for each task.
         batch_size: if below `num_envs`, `recv` gives the first that many envs to finish.
         num_threads: 0, the default, means the CPUs that this process may use.
         thread_affinity_offset: pins the workers from this CPU on; -1 does not pin.
@@ -41,21 +48,24 @@ def make(task_id: str, env_type: str = "gymnasium", **options: Any) -> Any:
         params: values of `param_spec` by name, one for all envs or one for each.
         on_error: "raise", or "truncate" to end the episode of an env that fails or is given an
             invalid action, with `info["failed"]` true.
+        action_repeat: a step takes the action this often, or to the episode's end.
+        flatten_observation: the observation is one vector, as `gymnasium.spaces.flatten` makes it.
+        frame_stack: each array of the observation gains a first axis with that many steps.
     """
     return _facade(env_type)(PoolEnv(resolve(task_id, options)))
 
 
-def make_gymnasium(task_id: str, **options: Any) -> PoolEnv:
+def make_gymnasium(task_id: _Tasks, **options: Any) -> PoolEnv:
     """`make` with `env_type="gymnasium"`."""
     return make(task_id, "gymnasium", **options)
 
 
-def make_gym(task_id: str, **options: Any) -> PoolEnv:
+def make_gym(task_id: _Tasks, **options: Any) -> PoolEnv:
     """`make` with `env_type="gym"`, which is the same as "gymnasium"."""
     return make(task_id, "gym", **options)
 
 
-def make_dm(task_id: str, **options: Any) -> "DmEnv":
+def make_dm(task_id: _Tasks, **options: Any) -> "DmEnv":
     """`make` with `env_type="dm"`."""
     return make(task_id, "dm", **options)
 
@@ -68,13 +78,14 @@ def make_pure(task_id: str, **options: Any) -> "PureEnv":
         max_episode_steps: the task's by default; -1 for no limit.
         num_threads: 0, the default, means the CPUs that this process may use.
         params: values of `param_spec` by name, which every reset starts with.
+        action_repeat, flatten_observation, frame_stack: as for `make`.
     """
     from envpool2._pure.env import PureEnv
 
     return PureEnv(task_id, options)
 
 
-def make_spec(task_id: str, **options: Any) -> PoolSpec:
+def make_spec(task_id: _Tasks, **options: Any) -> PoolSpec:
     """Checks the options of `make`, and gives the spaces without building a pool."""
     return PoolSpec(task_id, options)
 

@@ -29,3 +29,16 @@ def probe(tmp_path_factory):
     os.environ["PROBE_LIBRARY"] = str(library)
     (task_id,) = envpool2.load_plugin(library)
     return task_id
+
+
+@pytest.fixture(scope="session")
+def garden(tmp_path_factory):
+    """The library of a plugin that uses all that the extension offers. It is loaded."""
+    import support
+
+    import envpool2
+
+    library = tmp_path_factory.mktemp("plugin") / "garden.so"
+    support.compile_library(library, support.TESTS / "abi/garden.cc")
+    envpool2.load_plugin(library)
+    return library

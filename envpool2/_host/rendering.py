@@ -14,6 +14,7 @@ import numpy as np
 from envpool2._host.pool import HostPool
 from envpool2._spec.extras import import_pygame
 from envpool2._spec.family import Renderer
+from envpool2._spec.mixed import MixedSpec
 from envpool2._spec.resolved import ResolvedSpec
 
 # pygame and OpenGL have state of the whole process, so all pools draw in turn.
@@ -25,16 +26,21 @@ class PoolRenderer:
 
     def __init__(self, spec: ResolvedSpec) -> None:
         self._spec = spec
-        self._renderer: Renderer | None = None
+        # For each task that does not draw itself.
+        self._renderers: dict[ResolvedSpec, Renderer] = {}
         self._window: _Window | None = None
 
     def render(self, pool: HostPool, ids: np.ndarray | None) -> tuple[np.ndarray, ...] | None:
         """The pool's options may differ from this spec's in those that only a renderer reads."""
         pool.begin_call()
-        if self._spec.task.draws():
+        if isinstance(self._spec, MixedSpec):
+            frames = self._draw_several_tasks(self._spec, pool, ids)
+        elif self._spec.task.draws():
             frames = tuple(pool.native.render(ids))
         else:
-            frames = self._draw_states(pool, ids)
+            with _drawing:
+                self._renderer_of(self._spec)  # A task without one says so before all else.
+                frames = tuple(self._draw(self._spec, row) for row in pool.native.get_state(ids))
         if self._spec.render_mode != "human":
             return frames
         with _drawing:
@@ -44,30 +50,52 @@ class PoolRenderer:
         return None
 
     def close(self) -> None:
-        if self._renderer is None and self._window is None:
+        if not self._renderers and self._window is None:
             return
         with _drawing:
-            for opened in (self._renderer, self._window):
+            for opened in (*self._renderers.values(), self._window):
                 if opened is not None:
                     opened.close()
-            self._renderer = self._window = None
+            self._renderers, self._window = {}, None
 
-    def _draw_states(self, pool: HostPool, ids: np.ndarray | None) -> tuple[np.ndarray, ...]:
-        spec = self._spec
+    def _renderer_of(self, spec: ResolvedSpec) -> Renderer:
+        if spec not in self._renderers:
+            self._renderers[spec] = spec.family.renderer(spec.task_id, spec.own_options)
+        return self._renderers[spec]
+
+    def _draw(self, spec: ResolvedSpec, row: np.ndarray) -> np.ndarray:
         with _drawing:
-            renderer = self._renderer or spec.family.renderer(spec.task_id, spec.options)
-            self._renderer = renderer
-            return tuple(
-                renderer.draw(spec.state.snapshot(row), spec.state.params(row))
-                for row in pool.native.get_state(ids)
-            )
+            return self._renderer_of(spec).draw(spec.state.snapshot(row), spec.state.params(row))
+
+    def _draw_several_tasks(
+        self, spec: MixedSpec, pool: HostPool, ids: np.ndarray | None
+    ) -> tuple[np.ndarray, ...]:
+        """Each frame has the size that its own task gives it."""
+        drawn: Any = pool.native.render(ids) if spec.task.draws() else None
+        rows: Any = None
+        if not all(part.task.draws() for part in spec.parts):
+            rows = pool.native.get_state(ids)
+        frames = []
+        for row, env in enumerate(range(spec.num_envs) if ids is None else ids.tolist()):
+            part = spec.parts[spec.task_index(env)]
+            if part.task.draws():
+                shape = (*part.task.frame_size(), 3)
+                frames.append(drawn[row].reshape(-1)[: math.prod(shape)].reshape(shape))
+            else:
+                frames.append(self._draw(part, spec.own_row(rows[row])))
+        return tuple(frames)
 
 
 def tile(frames: Sequence[np.ndarray]) -> np.ndarray:
-    """The frames in a grid that is about as wide as it is high."""
+    """The frames in a grid with about as many columns as rows. Its cells fit the largest."""
     columns = math.ceil(math.sqrt(len(frames)))
-    padded = [*frames, *[np.zeros_like(frames[0])] * (-len(frames) % columns)]
-    return np.vstack([np.hstack(padded[i : i + columns]) for i in range(0, len(padded), columns)])
+    height, width = (max(frame.shape[axis] for frame in frames) for axis in (0, 1))
+    size = math.ceil(len(frames) / columns) * height, columns * width
+    grid = np.zeros((*size, *frames[0].shape[2:]), frames[0].dtype)
+    for i, frame in enumerate(frames):
+        top, left = i // columns * height, i % columns * width
+        grid[top : top + frame.shape[0], left : left + frame.shape[1]] = frame
+    return grid
 
 
 class _Window:

@@ -33,7 +33,8 @@ def _mask_absent_info(spec: ResolvedSpec, info: dict[str, Any]) -> None:
     """A field named `_key` is the task's own mask of `key`."""
     for field in spec.info_fields:
         if field.step_only:
-            info[f"_{field.path}"] = info["elapsed_step"] != 0
+            mask = f"_{field.path}"
+            info[mask] = info.get(mask, False) & spec.has_step_info(field.path, info)
             _drop_if_absent(info, field.path)
         elif field.path[0] == "_":
             del info[f"_{field.path}"]
@@ -41,7 +42,7 @@ def _mask_absent_info(spec: ResolvedSpec, info: dict[str, Any]) -> None:
 
 
 def _drop_if_absent(info: dict[str, Any], key: str) -> None:
-    if not info[f"_{key}"].any():
+    if f"_{key}" in info and not info[f"_{key}"].any():
         del info[f"_{key}"]
         info.pop(key, None)
 

@@ -18,6 +18,7 @@ from envpool2._pure.state import State, StateType
 from envpool2._registry.families import resolve
 from envpool2._spec import machine
 from envpool2._spec.columns import Column, by_part
+from envpool2._spec.mixed import MIXED_ID
 from envpool2._spec.resolved import ResolvedSpec
 from envpool2._xla import named_fields, operands
 from envpool2._xla.functions import Step
@@ -44,6 +45,11 @@ class PureEnv:
     """
 
     def __init__(self, task_id: str, options: dict[str, Any]) -> None:
+        if isinstance(task_id, list | tuple) or (task_id == MIXED_ID and "tasks" in options):
+            raise TypeError(
+                "a pure env has one task, since its envs have no ids to spread a list over: "
+                "make a pure env for each task, or give the list to make"
+            )
         for name in options.keys() & _POOL_ONLY.keys():
             raise TypeError(f"a pure env has no option {name}: {_POOL_ONLY[name]}")
         spec = self._spec = resolve(task_id, {"autoreset_mode": "SameStep"} | options)

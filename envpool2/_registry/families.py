@@ -14,6 +14,7 @@ from envpool2 import envs
 from envpool2._registry import gymnasium_ids
 from envpool2._registry.plugins import Plugin, announced_ids, load_entry_points
 from envpool2._spec.family import Family
+from envpool2._spec.mixed import MIXED_ID, MixedSpec, TaskList
 from envpool2._spec.names import unknown_name
 from envpool2._spec.resolved import ResolvedSpec
 
@@ -93,8 +94,13 @@ def family_of(task_id: str) -> Family:
     raise ValueError(message)
 
 
-def resolve(task_id: str, options: dict[str, Any]) -> ResolvedSpec:
+def resolve(task_id: str | TaskList, options: dict[str, Any]) -> ResolvedSpec:
     """Checks the arguments of `make`."""
+    if isinstance(task_id, str) and task_id == MIXED_ID and "tasks" in options:
+        options = dict(options)
+        task_id = options.pop("tasks")
+    if isinstance(task_id, list | tuple):
+        return MixedSpec(task_id, options, family_of)
     return ResolvedSpec(task_id, options, family_of(task_id))
 
 

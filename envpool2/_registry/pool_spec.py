@@ -7,6 +7,7 @@ from gymnasium import spaces
 from gymnasium.vector import AutoresetMode
 
 from envpool2._registry.families import resolve
+from envpool2._spec.mixed import TaskList
 
 
 class PoolSpec:
@@ -16,7 +17,7 @@ class PoolSpec:
     of those that `reset` takes. `state_bytes` is 0 for a task that cannot save its state.
     """
 
-    def __init__(self, task_id: str, given: dict[str, Any]) -> None:
+    def __init__(self, task_id: str | TaskList, given: dict[str, Any]) -> None:
         self._resolved = resolved = resolve(task_id, given)
         self.task_id: str = resolved.task_id
         self.num_envs: int = resolved.num_envs

@@ -60,6 +60,10 @@ class Family:
         """Options as a saved state depends on them: a file by its contents, say, not its name."""
         return options
 
+    def cure_for_spaces(self, role: str, options: list[dict[str, Any]]) -> str | None:
+        """A sentence on how tasks with these options get one "action" or "observation" space."""
+        return None
+
     def renderer(self, task_id: str, options: dict[str, Any]) -> Renderer:
         """For a task that does not draw its own frames."""
         module = importlib.import_module(f"envpool2.envs.{self.folder.name}.rendering")

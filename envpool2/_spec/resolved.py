@@ -12,6 +12,7 @@ from gymnasium.vector.utils import batch_space
 
 from envpool2 import _core
 from envpool2._spec.columns import columns_of
+from envpool2._spec.decoration import DECORATION_DEFAULTS, Observed, checked_decoration, decorate
 from envpool2._spec.family import Family
 from envpool2._spec.fields import FieldTree, fields_of
 from envpool2._spec.identity import Identity
@@ -26,11 +27,12 @@ class ResolvedSpec(PoolOptions):
     """All that the package needs to know to build and run a pool.
 
     Users never get one: they get a `PoolSpec`, which shows a part of it. `options` holds the
-    task's own options, defaults included.
+    task's own options, defaults included, and those of `decoration` that are not at their defaults.
     """
 
     # How many bits a seed has that is drawn from a JAX key: 128, or at most 32.
     key_seed_bits = 128
+    observation: FieldTree
 
     def __init__(self, task_id: str, given: dict[str, Any], family: Family) -> None:
         self.family = family
@@ -43,9 +45,18 @@ class ResolvedSpec(PoolOptions):
         )
 
         task_options = {name: _builtin(given[name]) for name in given if name not in pool}
-        self.task, self.options = family.configure(task_id, task_options)
-        for name in task_options.keys() - self.options.keys():
-            raise TypeError(unknown_name(f"{task_id} option", name, [*self.options, *pool]))
+        self.task, self.own_options = family.configure(task_id, task_options)
+        # An option that the task has itself is the task's, whatever its name.
+        others = {name: task_options[name] for name in task_options if name not in self.own_options}
+        for name in others.keys() - DECORATION_DEFAULTS.keys():
+            known = {*self.own_options, *DECORATION_DEFAULTS, *pool}
+            raise TypeError(unknown_name(f"{task_id} option", name, known))
+        self.decoration = checked_decoration(others)
+        self.options = self.own_options | self.decoration
+        space, self.single_action_space = self._shape_fields()
+        self.task, self.observation, self.single_observation_space = decorate(
+            Observed(self.task, self.observation, space), self.decoration
+        )
         self.reset_options = self.task.reset_options()
         self.max_episode_steps = time_limit(
             pool["max_episode_steps"], self.task.max_episode_steps()
@@ -69,7 +80,6 @@ class ResolvedSpec(PoolOptions):
         self.info_fields = fields_of(self.task.info())
         # For an info field that lies in dicts within the info, the keys that lead to it.
         self.nested_info: dict[str, tuple[Any, ...]] = {}
-        self.single_observation_space, self.single_action_space = self._shape_fields()
         self.param_fields = fields_of(self.task.params())
         self.param_spec = {field.path: field.space() for field in self.param_fields}
         self.state = StateLayout(self.task, self.param_fields)
@@ -82,6 +92,10 @@ class ResolvedSpec(PoolOptions):
         self.observation = FieldTree.from_paths(self.task.observation())
         self.action = FieldTree.from_paths(self.task.action())
         return self.observation.space(), self.action.space()
+
+    def has_step_info(self, key: str, info: dict[str, Any]) -> np.ndarray:
+        """The rows of `info` that have a key which the reference leaves out after a reset."""
+        return info["elapsed_step"] != 0
 
     def nest_info(self, by_path: dict[str, Any]) -> dict[str, Any]:
         info: dict[str, Any] = {}

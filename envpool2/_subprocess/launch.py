@@ -185,6 +185,7 @@ class RemoteSpec(ResolvedSpec):
                 "classes": self._built.env_classes,
                 "fields": self._built.layout.signature(),
                 "state_bytes": self._room,
-            },
+            }
+            | self.decoration,
             {},
         )

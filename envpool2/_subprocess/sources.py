@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import importlib
 import inspect
 from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any
@@ -9,6 +10,7 @@ from typing import Any
 import gymnasium
 from gymnasium.envs.registration import EnvSpec, load_env_creator
 
+from envpool2._spec.decoration import DECORATION_DEFAULTS, checked_decoration
 from envpool2._spec.names import unknown_name
 from envpool2._spec.options import POOL_DEFAULTS
 
@@ -34,8 +36,12 @@ def read_source(source: Any, env_kwargs: Any, options: dict[str, Any], own: list
     """`own` names the keyword arguments of `from_gymnasium` itself that were given."""
     if not isinstance(env_kwargs, Mapping):
         raise TypeError(f"env_kwargs must be a dict, got {env_kwargs!r}")
-    pool = {name: value for name, value in options.items() if name in POOL_DEFAULTS}
-    others = {name: value for name, value in options.items() if name not in POOL_DEFAULTS}
+    decoration = options.keys() & DECORATION_DEFAULTS.keys()
+    if decoration and isinstance(source, str | EnvSpec):
+        decoration -= _arguments_of(source)
+    pool = {name: options[name] for name in options if name in (*POOL_DEFAULTS, *decoration)}
+    others = {name: options[name] for name in options if name not in pool}
+    checked_decoration(pool)  # before any worker starts
     for name in others.keys() & env_kwargs.keys():
         raise TypeError(f"{name} is given twice: by itself, and in env_kwargs")
     if isinstance(source, str | EnvSpec):
@@ -43,7 +49,9 @@ def read_source(source: Any, env_kwargs: Any, options: dict[str, Any], own: list
         taken = tuple(name for name in given if name not in (*env_kwargs, *_NEVER_CLASH))
         return _from_id(source, pool, others | dict(env_kwargs), taken)
     for name in others:
-        raise TypeError(unknown_name("option", name, [*POOL_DEFAULTS, *_OWN_OPTIONS]))
+        raise TypeError(
+            unknown_name("option", name, [*POOL_DEFAULTS, *DECORATION_DEFAULTS, *_OWN_OPTIONS])
+        )
     is_list = isinstance(source, Iterable) and not callable(source)
     functions = list(source) if is_list else [source]
     for function in functions or [source]:
@@ -81,6 +89,22 @@ def _from_id(
     name = source.id if isinstance(source, EnvSpec) else source.rpartition(":")[2]
     function = functools.partial(gymnasium.make, made_from, **arguments)
     return Source(name, [function], pool, registered, taken)
+
+
+def _arguments_of(source: str | EnvSpec) -> set[str]:
+    """The names that an env is known to take. This imports the env's module."""
+    if isinstance(source, str):
+        module, _, name = source.rpartition(":")
+        if module:
+            importlib.import_module(module)
+        if name not in gymnasium.registry:
+            return set()
+        source = gymnasium.registry[name]
+    creator = source.entry_point
+    return {
+        *source.kwargs,
+        *_parameters(load_env_creator(creator) if isinstance(creator, str) else creator),
+    }
 
 
 def _with_arguments(function: Any, arguments: Mapping[str, Any], render_mode: Any) -> MakeEnv:

@@ -37,6 +37,7 @@ void Translate(std::exception_ptr thrown) {
 PYBIND11_MODULE(_core, module) {
   pybind11::register_local_exception_translator(ep2::Translate);
   ep2::BindTasks(module);
+  ep2::BindCompose(module);
   ep2::BindPool(module);
   ep2::BindXla(module);
   ep2::BindPure(module);

@@ -52,6 +52,7 @@ int Warn(const std::string& text, int stack_level);
 void WarnSoon(std::string text);
 
 void BindTasks(py::module_& module);
+void BindCompose(py::module_& module);
 void BindPool(py::module_& module);
 void BindXla(py::module_& module);
 

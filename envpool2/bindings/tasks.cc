@@ -146,6 +146,11 @@ void BindTasks(py::module_& module) {
       .def("max_episode_steps", &Task::max_episode_steps)
       .def("render_fps", &Task::render_fps)
       .def("draws", [](const Task& task) { return task.frame_bytes() > 0; })
+      .def("frame_size",
+           [](const Task& task) {
+             return std::pair(task.extension().frame_height,
+                              task.extension().frame_width);
+           })
       .def("reseeds",
            [](const Task& task) {
              return task.optional_hooks().reseed != nullptr;

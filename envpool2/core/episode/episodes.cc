@@ -39,6 +39,10 @@ Episodes::Episodes(const Task& task, const ResultLayout& layout,
                     : nullptr),
       log_(log) {
   std::fill_n(phases_.data(), settings.num_envs, kNeverReset);
+  for (int32_t env = 0; task.composition() && env < settings.num_envs; ++env) {
+    const double* defaults = task.composition()->ParamDefaults(env);
+    if (defaults) params_.Store(env, defaults);
+  }
 }
 
 void Episodes::ThrowUnfit(int32_t env) const {
@@ -98,8 +102,11 @@ const uint8_t* Episodes::AcceptStates(const Selection& selection,
   states = format_.Accept(states, row_bytes, selection.rows(), upgraded, mask);
   selection.ForEachRow([&](int32_t env, int32_t row) {
     if (mask && !mask[row]) return;
-    params_.Check(
-        env, states + row * format_.row_bytes() + StateFormat::kHeaderBytes);
+    const uint8_t* state = states + row * format_.row_bytes();
+    if (const Composition* composition = task_.composition()) {
+      composition->CheckSnapshot(env, row, state + format_.snapshot_offset());
+    }
+    params_.Check(env, state + StateFormat::kHeaderBytes);
   });
   return states;
 }

@@ -235,7 +235,7 @@ void Episodes::Tile::Advance(const uint8_t* live, const uint8_t* mask) {
   const int rows = rows_.count;
   alignas(kAlignment) uint8_t ending[EP2_MAX_TILE];
   const ep2_advance_args args{live, Actions(), reward_, raw_reward_, ending};
-  entry_.advance(envs(), &tile_, &args);
+  owner_.task_.Advance(envs(), tile_, args, {elapsed_, owner_.max_steps_});
 
   const bool shaped = owner_.task_.spec().shapes_reward;
   if (owner_.checks_rewards_) {

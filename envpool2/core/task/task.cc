@@ -21,8 +21,11 @@ const char* MessageOf(ep2_error& error) {
   return *error.message ? error.message : "the task failed, and gave no cause";
 }
 
-Task::Task(const TaskEntry& entry, ep2_options options)
-    : entry_(entry), spec_(nullptr, entry.task->release) {
+Task::Task(const TaskEntry& entry, ep2_options options,
+           const Composition* composition)
+    : entry_(entry),
+      composition_(composition),
+      spec_(nullptr, entry.task->release) {
   std::vector<ep2_option> given(begin(options), end(options));
   for (ep2_option& option : given) {
     // A task without an extension may not know the later types.

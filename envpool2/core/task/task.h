@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "envpool2/abi.h"
+#include "envpool2/core/task/composition.h"
 #include "envpool2/core/task/entry.h"
 #include "envpool2/extension.h"
 
@@ -18,7 +19,8 @@ class Task {
   using Envs = std::unique_ptr<void, void (*)(void*)>;
 
   // Throws if the task refuses the options, or declares what cannot be.
-  Task(const TaskEntry& entry, ep2_options options);
+  Task(const TaskEntry& entry, ep2_options options,
+       const Composition* composition = nullptr);
 
   const ep2_task& entry() const { return *entry_.task; }
   const ep2_spec& spec() const { return *spec_; }
@@ -49,8 +51,18 @@ class Task {
   void CheckResetOptions(const std::vector<double>& values) const;
   Envs Create(int32_t num_envs) const;
 
+  // Null unless the task is made of others.
+  const Composition* composition() const { return composition_; }
+  // The core steps through this, and never calls entry().advance itself.
+  void Advance(void* envs, const ep2_tile& tile, const ep2_advance_args& args,
+               StepCounts steps) const {
+    if (composition_) return composition_->Advance(envs, tile, args, steps);
+    entry().advance(envs, &tile, &args);
+  }
+
  private:
   const TaskEntry entry_;
+  const Composition* const composition_;
   std::unique_ptr<const ep2_spec, void (*)(const ep2_spec*)> spec_;
   ep2_spec_extension extension_{};
   std::vector<ep2_state_field> state_fields_, computed_fields_;

@@ -19,8 +19,10 @@ class CostMeter {
  public:
   // Whether handing work to other threads costs less than it saves.
   bool WorthSharing(int32_t rows) const {
-    return rows * Nanos() >= kSharingNanos;
+    return WorthSharingNanos(NanosFor(rows));
   }
+  static bool WorthSharingNanos(float nanos) { return nanos >= kSharingNanos; }
+  float NanosFor(int32_t rows) const { return rows * Nanos(); }
 
   int32_t RowsPerPiece(int32_t rows, int num_threads) const {
     // The second term bounds the harm of a wrong estimate on a large batch.

@@ -14,11 +14,21 @@ Dispatcher::Dispatcher(const Task& task, const ResultLayout& layout,
     : steady_cost_(task.spec().steady_cost),
       remote_(task.spec().remote),
       tile_multiple_(task.tile_multiple()),
+      task_ends_(task.composition() ? task.composition()->TaskEnds()
+                                    : std::vector<int32_t>{}),
       episodes_(task, layout, settings, first_seeds, log),
       queue_(layout, settings.num_envs, tile_multiple_,
              [this](const TileRows& rows, bool reset, Results results) {
                return PerformQueued(rows, reset, results);
              }),
+      step_cost_(task_ends_.size()),
+      reset_cost_(task_ends_.size()),
+      save_cost_(task_ends_.size()),
+      load_cost_(task_ends_.size()),
+      get_fields_cost_(task_ends_.size()),
+      fields_cost_(task_ends_.size()),
+      params_cost_(task_ends_.size()),
+      render_cost_(task_ends_.size()),
       scheduler_(settings.num_threads, settings.cpus,
                  [this] { return queue_.DoQueued(); }) {}
 
@@ -28,7 +38,7 @@ int32_t Dispatcher::RowsPerPiece(const CostMeter& cost, int32_t rows) const {
 }
 
 template <typename OnTile>
-bool Dispatcher::Spread(const Selection& selection, CostMeter& cost,
+bool Dispatcher::Spread(const Selection& selection, CallCost& cost,
                         InterruptCheck interrupted, OnTile on_tile) {
   std::mutex mutex;
   Failures failures;
@@ -38,20 +48,24 @@ bool Dispatcher::Spread(const Selection& selection, CostMeter& cost,
     std::lock_guard lock(mutex);
     failures.insert(failures.end(), failed.begin(), failed.end());
   };
-  Pieces pieces(selection.rows(), cost, [&](int32_t begin, int32_t end) {
+  const auto on_rows = [&](int32_t begin, int32_t end) {
     selection.ForEachTile(begin, end, /*gather=*/tile_multiple_ > 1, visit);
-  });
-  if (!pieces.Run(scheduler_, tile_multiple_, /*may_share=*/!remote_,
-                  interrupted)) {
-    return false;
-  }
+  };
+  const bool finished =
+      task_ends_.empty()
+          ? Pieces(selection.rows(), cost, on_rows)
+                .Run(scheduler_, tile_multiple_, /*may_share=*/!remote_,
+                     interrupted)
+          : TaskPieces(selection, task_ends_, cost.by_task, on_rows)
+                .Run(scheduler_, tile_multiple_, interrupted);
+  if (!finished) return false;
   if (!failures.empty()) ThrowFailures(std::move(failures));
   return true;
 }
 
 template <typename OnTile>
 void Dispatcher::Change(const Selection& selection, const uint8_t* mask,
-                        CostMeter& cost, InterruptCheck interrupted,
+                        CallCost& cost, InterruptCheck interrupted,
                         OnTile on_tile) {
   if (Spread(selection, cost, interrupted, on_tile)) return;
   episodes_.Abandon(selection, mask);

@@ -9,6 +9,7 @@
 #include "envpool2/core/threads/async_queue.h"
 #include "envpool2/core/threads/cost_meter.h"
 #include "envpool2/core/threads/scheduler.h"
+#include "envpool2/core/threads/task_pieces.h"
 
 namespace ep2 {
 
@@ -54,19 +55,20 @@ class Dispatcher {
   int32_t RowsPerPiece(const CostMeter& cost, int32_t rows) const;
   // Returns false if interrupted.
   template <typename OnTile>
-  bool Spread(const Selection& selection, CostMeter& cost,
+  bool Spread(const Selection& selection, CallCost& cost,
               InterruptCheck interrupted, OnTile on_tile);
   // Spreads a call that moves envs.
   template <typename OnTile>
-  void Change(const Selection& selection, const uint8_t* mask, CostMeter& cost,
+  void Change(const Selection& selection, const uint8_t* mask, CallCost& cost,
               InterruptCheck interrupted, OnTile on_tile);
   Failures PerformQueued(const TileRows& rows, bool reset, Results results);
 
   const bool steady_cost_, remote_;
   const int32_t tile_multiple_;
+  const std::vector<int32_t> task_ends_;  // empty for a pool of one task
   Episodes episodes_;
   AsyncQueue queue_;
-  CostMeter step_cost_, reset_cost_, save_cost_, load_cost_, get_fields_cost_,
+  CallCost step_cost_, reset_cost_, save_cost_, load_cost_, get_fields_cost_,
       fields_cost_, params_cost_, render_cost_;
   Scheduler scheduler_;  // Last, so that its threads stop first.
 };

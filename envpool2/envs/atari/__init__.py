@@ -50,5 +50,10 @@ class _Atari(Family):
         shapes = {path: shape for (path, _, shape, *_), *_ in task.state_fields()}
         return int(shapes["screens/#0/pixels"][0])
 
+    def cure_for_spaces(self, role: str, options: list[dict[str, Any]]) -> str | None:
+        if role == "action" and not all(each["full_action_space"] for each in options):
+            return "Pass full_action_space=True, which gives every game the same 18 actions."
+        return None
+
 
 FAMILY = _Atari(Path(__file__).parent)
