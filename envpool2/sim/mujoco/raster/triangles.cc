@@ -1,0 +1,152 @@
+#include "envpool2/sim/mujoco/raster/triangles.h"
+
+#include <algorithm>
+
+namespace ep2::physics::raster {
+namespace {
+
+Vec3 NormalOf(const Vec3* corners) {
+  return Unit(Cross(corners[1] - corners[0], corners[2] - corners[0]));
+}
+
+// Along one axis of a height field. Both ends come twice, for the sides, and
+// the last once more if that makes the number of cells even.
+std::vector<float> GridLines(int count, double half_size) {
+  std::vector<float> lines((count + 2) | 1);
+  for (int i = 0; i < static_cast<int>(lines.size()); ++i) {
+    const double along = std::clamp(i - 1, 0, count - 1);
+    lines[i] = half_size * (2 * along / std::max(count - 1, 1) - 1);
+  }
+  return lines;
+}
+
+}  // namespace
+
+void Leaf::Set(int place, Vec3 first, Vec3 second, Vec3 third) {
+  for (int axis = 0; axis < 3; ++axis) {
+    corner[axis][place] = first[axis];
+    to_second[axis][place] = second[axis] - first[axis];
+    to_third[axis][place] = third[axis] - first[axis];
+  }
+}
+
+Mesh::Mesh(const mjModel& model, int id) : model_(model), id_(id) {
+  const int32_t first = model.mesh_faceadr[id], count = model.mesh_facenum[id];
+  std::vector<Vec3> centres;
+  for (int32_t face = first; face < first + count; ++face) {
+    centres.push_back(Corner(face, 0) + Corner(face, 1) + Corner(face, 2));
+  }
+  faces_ = bvh_.Build(centres, kFanOut);
+  leaves_.resize((count + kFanOut - 1) / kFanOut);
+  std::vector<Bounds> bounds(leaves_.size());
+  for (int32_t i = 0; i < count; ++i) {
+    const int32_t face = faces_[i] += first;
+    leaves_[i / kFanOut].Set(i % kFanOut, Corner(face, 0), Corner(face, 1),
+                             Corner(face, 2));
+    for (int k = 0; k < 3; ++k) bounds[i / kFanOut].Add(Corner(face, k));
+  }
+  bvh_.Fit(bounds);
+}
+
+Vec3 Mesh::Corner(int32_t face, int corner) const {
+  const int64_t vertex =
+      model_.mesh_vertadr[id_] + model_.mesh_face[3 * int64_t{face} + corner];
+  return Vec3::From(model_.mesh_vert + 3 * vertex);
+}
+
+Triangle Mesh::TriangleAt(int32_t index) const {
+  // A corner whose normal leans further than this from the face's is a crease.
+  constexpr float kCreaseCosine = 0.8f;
+  const int32_t face = faces_[index];
+  const int64_t first_texture_point = model_.mesh_texcoordadr[id_];
+  Triangle triangle;
+  for (int k = 0; k < 3; ++k) triangle.corners[k] = Corner(face, k);
+  const Vec3 flat = NormalOf(triangle.corners);
+  for (int k = 0; k < 3; ++k) {
+    const int64_t corner = 3 * int64_t{face} + k;
+    const int64_t normal =
+        model_.mesh_normaladr[id_] + model_.mesh_facenormal[corner];
+    triangle.normals[k] = Vec3::From(model_.mesh_normal + 3 * normal);
+    if (first_texture_point >= 0) {
+      const float* point =
+          model_.mesh_texcoord +
+          2 * (first_texture_point + model_.mesh_facetexcoord[corner]);
+      triangle.texture_points[k] = {point[0], point[1], 0};
+    } else if (Dot(triangle.normals[k], flat) < kCreaseCosine) {
+      triangle.normals[k] = flat;
+    }
+  }
+  return triangle;
+}
+
+HeightField::HeightField(const mjModel& model, int id)
+    : id_(id),
+      xs_(GridLines(model.hfield_ncol[id], model.hfield_size[4 * id])),
+      ys_(GridLines(model.hfield_nrow[id], model.hfield_size[4 * id + 1])),
+      heights_(xs_.size() * ys_.size(), -model.hfield_size[4 * id + 3]) {
+  std::vector<Vec3> centres;
+  for (size_t row = 1; row < ys_.size(); row += 2) {
+    for (size_t column = 1; column < xs_.size(); column += 2) {
+      centres.push_back({xs_[column], ys_[row], 0});
+    }
+  }
+  patches_ = bvh_.Build(centres, /*leaf_size=*/1);
+  leaf_bounds_.resize(patches_.size());
+}
+
+void HeightField::Update(const mjModel& model) {
+  const int rows = model.hfield_nrow[id_], columns = model.hfield_ncol[id_];
+  const float scale = model.hfield_size[4 * id_ + 2];
+  const float* from = model.hfield_data + model.hfield_adr[id_];
+  for (int row = 0; row < rows; ++row, from += columns) {
+    float* to = &heights_[(row + 1) * xs_.size() + 1];
+    for (int column = 0; column < columns; ++column) {
+      to[column] = from[column] * scale;
+    }
+  }
+  for (size_t leaf = 0; leaf < patches_.size(); ++leaf) {
+    const auto [column, row] = FirstCellOf(leaf);
+    float low = kFar, high = -kFar;
+    for (int i = 0; i < 9; ++i) {
+      const float height = Vertex(column + i % 3, row + i / 3).z;
+      low = std::min(low, height);
+      high = std::max(high, height);
+    }
+    leaf_bounds_[leaf] = {{xs_[column], ys_[row], low},
+                          {xs_[column + 2], ys_[row + 2], high}};
+  }
+  bvh_.Fit(leaf_bounds_);
+}
+
+HeightField::Cell HeightField::FirstCellOf(int32_t leaf) const {
+  const int across = xs_.size() / 2;
+  return {2 * (patches_[leaf] % across), 2 * (patches_[leaf] / across)};
+}
+
+void HeightField::CornersOf(Cell first, int place, Vec3* corners) const {
+  const int column = first.column + (place >> 1 & 1);
+  const int row = first.row + (place >> 2);
+  const bool is_upper = place & 1;
+  corners[0] = Vertex(column, row);
+  corners[1] = Vertex(column + 1, row + is_upper);
+  corners[2] = Vertex(column + !is_upper, row + 1);
+}
+
+const Leaf& HeightField::LeafAt(int32_t index, Leaf& scratch) const {
+  const Cell first = FirstCellOf(index);
+  for (int place = 0; place < kFanOut; ++place) {
+    Vec3 corners[3];
+    CornersOf(first, place, corners);
+    scratch.Set(place, corners[0], corners[1], corners[2]);
+  }
+  return scratch;
+}
+
+Triangle HeightField::TriangleAt(int32_t index) const {
+  Triangle triangle;
+  CornersOf(FirstCellOf(index / kFanOut), index % kFanOut, triangle.corners);
+  std::fill_n(triangle.normals, 3, NormalOf(triangle.corners));
+  return triangle;
+}
+
+}  // namespace ep2::physics::raster
