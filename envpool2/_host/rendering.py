@@ -11,9 +11,10 @@ from typing import Any
 
 import numpy as np
 
+from envpool2._host.fallback import FallbackRenderer
 from envpool2._host.pool import HostPool
 from envpool2._spec.extras import import_pygame
-from envpool2._spec.family import Renderer
+from envpool2._spec.family import NoOpenGLError, Renderer
 from envpool2._spec.mixed import MixedSpec
 from envpool2._spec.resolved import ResolvedSpec
 
@@ -28,19 +29,20 @@ class PoolRenderer:
         self._spec = spec
         # For each task that does not draw itself.
         self._renderers: dict[ResolvedSpec, Renderer] = {}
+        self._fallback: FallbackRenderer | None = None
         self._window: _Window | None = None
 
     def render(self, pool: HostPool, ids: np.ndarray | None) -> tuple[np.ndarray, ...] | None:
         """The pool's options may differ from this spec's in those that only a renderer reads."""
         pool.begin_call()
-        if isinstance(self._spec, MixedSpec):
-            frames = self._draw_several_tasks(self._spec, pool, ids)
-        elif self._spec.task.draws():
-            frames = tuple(pool.native.render(ids))
-        else:
+        try:
+            frames = self._frames(pool, ids)
+        except NoOpenGLError as cause:
+            if self._spec.options.get("renderer") != "auto":
+                raise
             with _drawing:
-                self._renderer_of(self._spec)  # A task without one says so before all else.
-                frames = tuple(self._draw(self._spec, row) for row in pool.native.get_state(ids))
+                self._fallback = self._fallback or FallbackRenderer(self._spec, cause)
+            frames = self._frames(pool, ids)
         if self._spec.render_mode != "human":
             return frames
         with _drawing:
@@ -50,13 +52,24 @@ class PoolRenderer:
         return None
 
     def close(self) -> None:
-        if not self._renderers and self._window is None:
+        if not (self._renderers or self._fallback or self._window):
             return
         with _drawing:
-            for opened in (*self._renderers.values(), self._window):
+            for opened in (*self._renderers.values(), self._fallback, self._window):
                 if opened is not None:
                     opened.close()
-            self._renderers, self._window = {}, None
+            self._renderers, self._fallback, self._window = {}, None, None
+
+    def _frames(self, pool: HostPool, ids: np.ndarray | None) -> tuple[np.ndarray, ...]:
+        if isinstance(self._spec, MixedSpec):
+            return self._draw_several_tasks(self._spec, pool, ids)
+        if self._spec.task.draws():
+            return tuple(pool.native.render(ids))
+        with _drawing:
+            if self._fallback is not None:
+                return self._fallback.draw(pool, ids)
+            self._renderer_of(self._spec)  # A task without one says so before all else.
+            return tuple(self._draw(self._spec, row) for row in pool.native.get_state(ids))
 
     def _renderer_of(self, spec: ResolvedSpec) -> Renderer:
         if spec not in self._renderers:

@@ -21,6 +21,10 @@ class Renderer(Protocol):
     def close(self) -> None: ...
 
 
+class NoOpenGLError(RuntimeError):
+    """A `Renderer` cannot work here. A task whose option `renderer` is "auto" then draws itself."""
+
+
 class Family:
     """The library in `folder`, built once per instruction set as lib<set>.so."""
 

@@ -15,18 +15,20 @@ class _Dmc(PhysicsFamily):
         return attributes["domain"], attributes["task"]
 
     def configure(self, task_id: str, options: dict[str, Any]) -> tuple[_core.Task, dict[str, Any]]:
-        task, in_force = super().configure(task_id, options | self._model(task_id))
+        is_drawn = bool(options.get("from_pixels")) or options.get("renderer") == "native"
+        task, in_force = super().configure(task_id, options | self._model(task_id, is_drawn))
         if "num_poles" not in in_force:
             return task, in_force
         # The model depends on this option, which the task has now checked or filled in.
-        return super().configure(task_id, options | self._model(task_id, in_force["num_poles"]))
+        model = self._model(task_id, is_drawn, in_force["num_poles"])
+        return super().configure(task_id, options | model)
 
-    def _model(self, task_id: str, num_poles: int = 1) -> dict[str, str]:
+    def _model(self, task_id: str, is_drawn: bool, num_poles: int = 1) -> dict[str, str]:
         from envpool2.envs.dmc.models import model_xml
 
         domain, task = self.suite_names(task_id)
         path = package_folder("dm_control", "dmc") / "suite" / f"{domain}.xml"
-        return {"_path": str(path), "_xml": model_xml(path, task, num_poles)}
+        return {"_path": str(path), "_xml": model_xml(path, task, num_poles, is_drawn)}
 
 
 FAMILY = _Dmc(Path(__file__).parent)

@@ -50,17 +50,20 @@ Env::Config::Config(Spec& spec, const Recipe& recipe)
   const double frame_seconds = timestep * substeps;
   DeclareTimeLimit(spec, recipe.time_limit, frame_seconds, frame_skip);
   rules = recipe.rules({.spec = spec, .model = *model});
-  physics::DeclareFrames(spec, {.width = 320,
-                                .height = 240,
-                                .step_seconds = frame_seconds * frame_skip});
-  physics::DeclareRenderOption(spec, "camera_id", 0);
+  const OptionValue camera = physics::DeclareRenderOption(spec, "camera_id", 0);
+  const physics::FrameFormat format{
+      .width = 320, .height = 240, .step_seconds = frame_seconds * frame_skip};
+  pixels.emplace(spec, *model, format,
+                 [&] { return physics::CameraOf(*model, camera); });
 
   std::vector<double> values;
   View view(values, &fields);
   rules->Observe(*BorrowData(), view);
+  std::vector<physics::Pixels::OwnField> own;
   for (const physics::ViewField& field : fields) {
-    spec.Observation(Box(EP2_FLOAT64, field.Shape()), field.key);
+    own.push_back({field.key, Box(EP2_FLOAT64, field.Shape())});
   }
+  pixels->DeclareObservation(spec, std::move(own));
   spec.Action(ActionSpace(*model));
   physics::DeclareParams(spec, *model);
   engine = physics::simd::Engine::Declare(
@@ -199,7 +202,20 @@ void Env::LeaveSettled(Lane lane) {
 }
 
 void Env::Observe(const Row& fields) const {
-  physics::WriteView(config_.fields, view_.data(), fields);
+  const physics::Pixels& pixels = *config_.pixels;
+  physics::WriteView(config_.fields, view_.data(), pixels, fields);
+  if (!pixels.are_observed()) return;
+  Arrange();
+  pixels.Observe(fields, model_.get(), Posture());
+}
+
+void Env::Render(uint8_t* rgb) const {
+  Arrange();
+  config_.pixels->Render(rgb, model_.get(), Posture());
+}
+
+physics::Posture Env::Posture() const {
+  return {.qpos = own_data_ ? own_data_->qpos : physics::QposIn(state_.data())};
 }
 
 // The pool replaces what a refused snapshot leaves behind, by another snapshot
@@ -226,7 +242,7 @@ void Env::SetParams(const double* values) {
   model_.SetParams(values, *config_.BorrowData());
 }
 
-void Env::Arrange() {
+void Env::Arrange() const {
   if (!arranged_) config_.rules->Arrange(scene_.data(), model_);
   arranged_ = true;
 }

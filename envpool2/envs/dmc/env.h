@@ -3,6 +3,7 @@
 #define ENVPOOL2_ENVS_DMC_ENV_H_
 
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "envpool2/envs/dmc/legacy_random.h"
@@ -32,6 +33,7 @@ class Env {
     int substeps;
     int frame_skip;
     std::unique_ptr<const Rules> rules;
+    std::optional<physics::Pixels> pixels;  // never empty
     std::vector<physics::ViewField> fields;
     size_t view_size;
     // Null if libmujoco steps.
@@ -50,6 +52,7 @@ class Env {
   void Reset(const Start& start);
   Outcome Advance(const Row& action);
   void Observe(const Row& fields) const;
+  void Render(uint8_t* rgb) const;
   void Snapshot(Archive& archive);
   void Reseed(const ep2_seed& seed);
   void SetParams(const double* values);
@@ -67,22 +70,25 @@ class Env {
   physics::StateArrays State();
   template <typename Body>
   void InLibmujoco(Body body);
-  void Arrange();
+  void Arrange() const;
+  physics::Posture Posture() const;
   void Step(Simulation& simulation, int steps, const double* controls);
   void BeginEpisode(Simulation& simulation);
   Outcome Score(const mjData& data) const;
   void Look(const mjData& data);
 
   const Config& config_;
-  physics::EnvModel model_;
+  mutable physics::EnvModel model_;
   // The state is in the first if there is one, and else in the second.
   physics::OwnData own_data_;
   std::vector<double> state_;
   std::vector<double> scene_;
   // Kept, because forces belong to the step before the state.
   std::vector<double> view_;
-  // Work left to the next step, so that a restore costs no more than a copy.
-  bool arranged_ = false, prepared_ = false;
+  // Work left to the next step or frame, so that a restore costs no more than
+  // a copy.
+  mutable bool arranged_ = false;
+  bool prepared_ = false;
   // Last, since it is large and a step does not touch it.
   LegacyRandom random_;
 };

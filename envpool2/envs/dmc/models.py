@@ -5,14 +5,17 @@ from pathlib import Path
 from xml.etree.ElementTree import Element, SubElement, parse, tostring
 
 
-def model_xml(path: Path, task: str, num_poles: int) -> str:
+def model_xml(path: Path, task: str, num_poles: int, is_drawn: bool) -> str:
     """The model of one task of the domain in `path`. `num_poles` is for three_poles alone."""
     model = parse(path).getroot()
     if path.stem == "cartpole":
         _add_poles(model, {"two_poles": 2, "three_poles": num_poles}.get(task, 1))
     elif path.stem in _EDITS:
         _EDITS[path.stem](model, task)
-    _drop_textures(model, path.parent)
+    if not is_drawn:
+        _drop_textures(model, path.parent)
+    elif path.stem == "lqr":
+        _link_masses(model)
     return tostring(model, "unicode")
 
 
@@ -47,6 +50,10 @@ def _add_poles(model: Element, count: int) -> None:
         pole = SubElement(pole, "body", name=f"pole_{n}", pos="0 0 1", childclass="pole")
         SubElement(pole, "joint", name=f"hinge_{n}")
         SubElement(pole, "geom", name=f"pole_{n}")
+    if count > 1:
+        _named(model, "geom", "floor").set("pos", f"0 0 {1 - count - 0.05}")
+        _named(model, "camera", "fixed").set("pos", f"0 {-1 - 2 * count} 1")
+        _named(model, "camera", "lookatcart").set("pos", f"0 {-2 * count} 2")
 
 
 _WALLS = [f"geom wall_{side}" for side in ("px", "nx", "py", "ny")]
@@ -82,7 +89,7 @@ def _edit_stacker(model: Element, task: str) -> None:
 
 
 def _edit_lqr(model: Element, task: str) -> None:
-    """Each env draws the stiffnesses. The tendons between the masses are only drawn."""
+    """Each env draws the stiffnesses."""
     masses, motors = map(int, task.split("_")[1:])
     (body,) = model.findall("worldbody")
     actuators = SubElement(model, "actuator")
@@ -94,9 +101,24 @@ def _edit_lqr(model: Element, task: str) -> None:
             SubElement(actuators, "motor", joint=f"joint_{n}")
 
 
+def _link_masses(model: Element) -> None:
+    """LQR's tendons are only drawn."""
+    masses = list(model.iter("body"))
+    for n, mass in enumerate(masses):
+        SubElement(mass, "site", name=f"site_{n}")
+    tendons = SubElement(model, "tendon")
+    for n in range(len(masses) - 1):
+        tendon = SubElement(tendons, "spatial")
+        for end in (n, n + 1):
+            SubElement(tendon, "site", site=f"site_{end}")
+
+
 def _edit_swimmer(model: Element, task: str) -> None:
     links = int(task.removeprefix("swimmer"))
     link = _named(model, "body", "head")
+    for camera in link.findall("camera[@mode='trackcom']"):
+        place = (float(each) * (links / 6) for each in camera.attrib["pos"].split())
+        camera.set("pos", " ".join(map(str, place)))
     actuators, sensors = SubElement(model, "actuator"), SubElement(model, "sensor")
     for n in range(links - 1):
         link = SubElement(link, "body", name=f"segment_{n}", pos="0 .1 0")

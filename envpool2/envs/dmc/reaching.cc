@@ -48,6 +48,9 @@ class FingerSpin : public Finger {
  public:
   explicit FingerSpin(Setup setup) : Finger(setup) {
     setup.model.dof_damping[Velocity("hinge")] = 0.03;
+    for (const char* hidden : {"target", "tip"}) {
+      setup.model.site_rgba[4 * Site(hidden) + 3] = 0;
+    }
   }
 
   void Start(Episode episode) const override { ScrambleUntilClear(episode); }
@@ -63,7 +66,9 @@ class FingerSpin : public Finger {
 // The scene is the target's x and z.
 class FingerTurn : public Finger {
  public:
-  FingerTurn(Setup setup, double radius) : Finger(setup), radius_(radius) {}
+  FingerTurn(Setup setup, double radius) : Finger(setup), radius_(radius) {
+    setup.model.site_size[3 * target_site_] = radius;
+  }
 
   void Start(Episode episode) const override {
     episode.simulation.Settle();
@@ -157,7 +162,9 @@ class SkewedPointMass : public PointMass {
 // The scene is the target's x and y.
 class Reacher : public Rules {
  public:
-  Reacher(Setup setup, double radius) : Rules(setup), radius_(radius) {}
+  Reacher(Setup setup, double radius) : Rules(setup), radius_(radius) {
+    setup.model.geom_size[3 * target_] = radius;
+  }
 
   void Start(Episode episode) const override {
     Scramble(episode);

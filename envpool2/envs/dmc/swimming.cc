@@ -9,7 +9,9 @@ namespace {
 
 class FishUpright : public Rules {
  public:
-  using Rules::Rules;
+  explicit FishUpright(Setup setup, bool shows_target = false) : Rules(setup) {
+    if (!shows_target) setup.model.geom_rgba[4 * Geom("target") + 3] = 0;
+  }
 
   void Start(Episode episode) const override {
     episode.random.Direction(episode.data.qpos + root_ + 3, 4);
@@ -47,7 +49,7 @@ class FishUpright : public Rules {
 // The scene is the target's place.
 class FishSwim : public FishUpright {
  public:
-  using FishUpright::FishUpright;
+  explicit FishSwim(Setup setup) : FishUpright(setup, /*shows_target=*/true) {}
 
   void Start(Episode episode) const override {
     FishUpright::Start(episode);
@@ -100,6 +102,7 @@ class Swimmer : public Rules {
 
   void Arrange(const double* scene, EnvModel& model) const override {
     std::copy_n(scene, 2, model.Edit(&mjModel::geom_pos) + 3 * target_);
+    std::copy_n(scene, 2, model.Edit(&mjModel::light_pos) + 3 * lamp_);
   }
 
   void Observe(const mjData& data, View& view) const override {
@@ -128,6 +131,7 @@ class Swimmer : public Rules {
  private:
   const int head_ = Body("head"), head_velocity_ = Reading("head_vel");
   const int nose_ = Geom("nose"), target_ = Geom("target");
+  const int lamp_ = physics::IdOf(model_, mjOBJ_LIGHT, "target_light");
 };
 
 const RegisterTasks fish({

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <string>
 
+#include "envpool2/envs/mujoco/camera.h"
 #include "envpool2/sim/mujoco/guard.h"
 #include "envpool2/sim/mujoco/options.h"
 #include "envpool2/sim/mujoco/state.h"
@@ -48,17 +49,6 @@ void Simulate(const mjModel& model, mjData& data, int frames) {
   physics::CheckState(model, data);
 }
 
-// None stands for the reference's own default.
-void DeclareRenderOptions(Spec& spec, double step_seconds) {
-  physics::DeclareFrames(
-      spec, {.width = 480, .height = 480, .step_seconds = step_seconds});
-  physics::DeclareRenderOption(spec, "camera_id");
-  physics::DeclareRenderOption(spec, "camera_name");
-  physics::DeclareRenderOption(spec, "default_camera_config");
-  physics::DeclareRenderOption(spec, "max_geom", 1000);
-  physics::DeclareRenderOption(spec, "visual_options");
-}
-
 }  // namespace
 
 Env::Config::Config(Spec& spec, const Recipe& recipe, int version)
@@ -69,7 +59,7 @@ Env::Config::Config(Spec& spec, const Recipe& recipe, int version)
   step_seconds = model->opt.timestep * frame_skip;
   plain_state = physics::HasPlainState(*model);
   rules = recipe.rules(options, *model);
-  DeclareRenderOptions(spec, step_seconds);
+  pixels = DeclareDrawing(spec, *model, recipe.name, step_seconds);
   state_size = mj_stateSize(model.get(), kStateParts);
   spec.Action(ActionSpace(*model));
   DeclareFields(spec);
@@ -95,7 +85,7 @@ void Env::Config::DeclareFields(Spec& spec) {
   remembered_size = remembered.count;
   view_size = values.size();
 
-  spec.Observation(Box(EP2_FLOAT64, fields[0].Shape()));
+  pixels->DeclareObservation(spec, {{"", Box(EP2_FLOAT64, fields[0].Shape())}});
   for (size_t i = 1; i < fields.size(); ++i) {
     const auto declare = i < given_by_reset ? &Spec::Info : &Spec::StepInfo;
     (spec.*declare)(fields[i].key, fields[i].dtype, fields[i].Shape());
@@ -191,7 +181,14 @@ Outcome Env::Leave(physics::simd::Lane lane, const Row& action) {
 }
 
 void Env::Observe(const Row& fields) const {
-  physics::WriteView(config_.fields, view_.data(), fields);
+  const physics::Pixels& pixels = *config_.pixels;
+  physics::WriteView(config_.fields, view_.data(), pixels, fields);
+  if (!pixels.are_observed()) return;
+  pixels.Observe(fields, model_.get(), {physics::QposIn(state_.data())});
+}
+
+void Env::Render(uint8_t* rgb) const {
+  config_.pixels->Render(rgb, model_.get(), {physics::QposIn(state_.data())});
 }
 
 void Env::Snapshot(Archive& archive) {

@@ -3,6 +3,7 @@
 #define ENVPOOL2_ENVS_MUJOCO_ENV_H_
 
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "envpool2/envs/mujoco/registration.h"
@@ -29,6 +30,7 @@ class Env {
     // If not, each env has an mjData of its own, and there are no snapshots.
     bool plain_state;
     std::unique_ptr<const Rules> rules;
+    std::optional<physics::Pixels> pixels;  // never empty
     std::vector<physics::ViewField> fields;
     size_t state_size, remembered_size, view_size;
     // Null if libmujoco steps.
@@ -50,6 +52,7 @@ class Env {
   void Reset(const Start& start);
   Outcome Advance(const Row& action);
   void Observe(const Row& fields) const;
+  void Render(uint8_t* rgb) const;
   void Snapshot(Archive& archive);
   void Reseed(const ep2_seed& seed);
   void SetParams(const double* values);

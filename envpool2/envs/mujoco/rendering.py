@@ -13,7 +13,8 @@ from envpool2.sim.mujoco.opengl import needing_opengl
 class Renderer:
     def __init__(self, task_id: str, options: dict[str, Any]) -> None:
         given = {name: value for name, value in options.items() if value is not None}
-        del given["engine"]  # Ours alone.
+        for ours in ("engine", "from_pixels", "pixels_only", "depth", "renderer"):
+            del given[ours]
         if "xml_file" in options:
             given["xml_file"] = str(model_path(options["xml_file"]))
         with needing_opengl(), warnings.catch_warnings():

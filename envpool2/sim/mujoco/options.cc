@@ -14,11 +14,11 @@ std::string InternalText(Spec& spec, const char* name) {
   return text;
 }
 
-void DeclareFrames(Spec& spec, const FrameFormat& format) {
+FrameFormat DeclareFrames(Spec& spec, FrameFormat format) {
   constexpr int kLongestSide = 16'384;
-  spec.IntOption("width", format.width, 1, kLongestSide);
+  format.width = spec.IntOption("width", format.width, 1, kLongestSide);
   spec.NotInState("width");
-  spec.IntOption("height", format.height, 1, kLongestSide);
+  format.height = spec.IntOption("height", format.height, 1, kLongestSide);
   spec.NotInState("height");
 
   if (!std::isnormal(format.step_seconds)) {
@@ -28,11 +28,14 @@ void DeclareFrames(Spec& spec, const FrameFormat& format) {
   // Halves go to the even number, as in the references.
   const double fps = std::nearbyint(1 / format.step_seconds);
   spec.RenderFps(static_cast<int32_t>(std::clamp<double>(fps, 1, INT32_MAX)));
+  return format;
 }
 
-void DeclareRenderOption(Spec& spec, const char* name, OptionValue value) {
-  spec.AnyOption(name, std::move(value));
+OptionValue DeclareRenderOption(Spec& spec, const char* name,
+                                OptionValue value) {
+  value = spec.AnyOption(name, std::move(value));
   spec.NotInState(name);
+  return value;
 }
 
 }  // namespace ep2::physics

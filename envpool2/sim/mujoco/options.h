@@ -15,10 +15,12 @@ struct FrameFormat {
   int width, height;    // the defaults of the options of these names
   double step_seconds;  // between two frames
 };
-void DeclareFrames(Spec& spec, const FrameFormat& format);
+// Returns the format with the size that is in force.
+FrameFormat DeclareFrames(Spec& spec, FrameFormat format);
 
-// An option of the reference's renderer, which checks its value when it draws.
-void DeclareRenderOption(Spec& spec, const char* name, OptionValue value = {});
+// An option whose value is checked by the renderer that reads it.
+OptionValue DeclareRenderOption(Spec& spec, const char* name,
+                                OptionValue value = {});
 
 }  // namespace ep2::physics
 

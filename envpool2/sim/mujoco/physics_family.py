@@ -3,7 +3,7 @@
 from typing import Any
 
 from envpool2 import _core
-from envpool2._spec.family import Family, Renderer
+from envpool2._spec.family import Family, Renderer, usable_instruction_sets
 from envpool2.sim.mujoco.library import import_bindings, load_library
 from envpool2.sim.mujoco.opengl import needing_opengl
 from envpool2.sim.mujoco.simd.engine import describe_kernel
@@ -19,6 +19,7 @@ class PhysicsFamily(Family):
         return super().entry(task_id)
 
     def configure(self, task_id: str, options: dict[str, Any]) -> tuple[_core.Task, dict[str, Any]]:
+        options = options | {"_instruction_set": usable_instruction_sets()[0]}
         task, in_force = super().configure(task_id, options)
         if in_force["engine"] == "mujoco":
             return task, in_force

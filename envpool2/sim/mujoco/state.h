@@ -16,6 +16,9 @@ namespace ep2::physics {
 inline constexpr int kStateParts = mjSTATE_TIME | mjSTATE_QPOS | mjSTATE_QVEL |
                                    mjSTATE_ACT | mjSTATE_WARMSTART;
 
+// In a vector of mj_getState, qpos follows the time.
+inline const double* QposIn(const double* packed) { return packed + 1; }
+
 // Where those parts lie.
 class StateArrays {
  public:

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "envpool2/objects.h"
+#include "envpool2/sim/mujoco/pixels.h"
 
 namespace ep2::physics {
 
@@ -87,16 +88,21 @@ class View {
   std::vector<ViewField>* fields_;
 };
 
+// Writes the fields that `pixels` leave in the row.
 inline void WriteView(const std::vector<ViewField>& fields,
-                      const double* values, const Row& row) {
+                      const double* values, const Pixels& pixels,
+                      const Row& row) {
   // Also defined for the numbers of a damaged snapshot.
   const auto whole = [](double value) {
     return std::abs(value) < 0x1p63 ? static_cast<int64_t>(value) : 0;
   };
-  int index = 0;
+  int number = 0;
   for (const ViewField& field : fields) {
     const double* end = values + field.items;
-    if (field.dtype == EP2_FLOAT64) {
+    const int index = pixels.PlaceOf(number++);
+    if (index < 0) {
+      // The pixels replace it.
+    } else if (field.dtype == EP2_FLOAT64) {
       std::copy(values, end, row.Field<double>(index));
     } else if (field.dtype == EP2_FLOAT32) {
       std::copy(values, end, row.Field<float>(index));
@@ -104,7 +110,6 @@ inline void WriteView(const std::vector<ViewField>& fields,
       std::transform(values, end, row.Field<int64_t>(index), whole);
     }
     values = end;
-    ++index;
   }
 }
 

@@ -419,23 +419,3 @@ def test_frame_is_the_references(task_id, options, monkeypatch):
                 action = np.ones(pool.action_space.shape, np.float32)
                 pool.step(action)
                 reference.step(action[0])
-
-
-@pytest.mark.parametrize("task_id", ["Hopper-v5", "HopperHop-v1"])
-def test_drawing_without_opengl_says_what_to_install(task_id, tmp_path):
-    output = run_python(
-        f"""
-        import envpool2
-        try:
-            pool = envpool2.make("{task_id}", render_mode="rgb_array")
-            pool.reset()
-            pool.render()
-        except RuntimeError as error:
-            print(error)
-        """,
-        tmp_path,
-        MUJOCO_GL="glfw",
-        DISPLAY=None,
-        WAYLAND_DISPLAY=None,
-    )
-    assert "MUJOCO_GL=osmesa" in output

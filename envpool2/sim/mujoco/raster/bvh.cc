@@ -57,7 +57,8 @@ class Builder {
 
   int LongestAxis(Run run) const {
     Bounds bounds;
-    for (int64_t i = run.begin; i < run.end; ++i) bounds.Add(centres_[order[i]]);
+    for (int64_t i = run.begin; i < run.end; ++i)
+      bounds.Add(centres_[order[i]]);
     const Vec3 size = bounds.half_size();
     return size.x >= size.y && size.x >= size.z ? 0 : size.y >= size.z ? 1 : 2;
   }

@@ -44,7 +44,9 @@ RayMap Camera::RaysIn(const Affine& space, float start) const {
     return {.origin = {step_x, step_y, {}, eye + corner + forward * start},
             .direction = {{}, {}, {}, forward}};
   }
-  return {.origin = {step_x * start, step_y * start, {},
+  return {.origin = {step_x * start,
+                     step_y * start,
+                     {},
                      eye + (forward + corner) * start},
           .direction = {step_x, step_y, {}, forward + corner}};
 }

@@ -16,10 +16,8 @@ namespace ep2::physics::raster {
 inline constexpr int kSamples = 4;
 
 // From the pixel's centre. This is the rotated grid of Mesa and of most GPUs.
-inline constexpr Vec3 kSampleOffsets[kSamples] = {{-0.125f, -0.375f},
-                                                  {0.375f, -0.125f},
-                                                  {-0.375f, 0.125f},
-                                                  {0.125f, 0.375f}};
+inline constexpr Vec3 kSampleOffsets[kSamples] = {
+    {-0.125f, -0.375f}, {0.375f, -0.125f}, {-0.375f, 0.125f}, {0.125f, 0.375f}};
 
 // The ray of (x, y) is at origin.Point({x, y}) + t * direction.Point({x, y}),
 // where t grows as fast as the depth along the camera's axis.

@@ -18,13 +18,20 @@ struct alignas(32) Block {
   int32_t colour[kSamples][kBlockPixels];
 };
 
+enum class BlockState : uint8_t {
+  // It shows the background and holds anything. In a reflection, its depths
+  // already keep out the samples that do not show the mirror.
+  kEmpty,
+  kDrawn,
+  kMasked,  // no sample shows the mirror
+};
+
 // The image is finished strip by strip, so the samples stay in the CPU's cache.
 struct Strip {
-  explicit Strip(int count) : blocks(count), is_used(count) {}
+  explicit Strip(int count) : blocks(count), states(count) {}
 
   std::vector<Block> blocks;
-  // A block that is not used shows the background, and holds anything.
-  std::vector<uint8_t> is_used;
+  std::vector<BlockState> states;
 };
 
 // The sky's colours depend on nothing but the directions of the rays, and most

@@ -20,17 +20,16 @@ class Stage {
     mjv_defaultScene(&scene_);
     mjv_defaultOption(&option_);
     for (const mjtVisFlag flag :
-         {mjVIS_SKIN, mjVIS_FLEXVERT, mjVIS_FLEXEDGE, mjVIS_FLEXFACE,
-          mjVIS_FLEXSKIN, mjVIS_RANGEFINDER}) {
+         {mjVIS_FLEXVERT, mjVIS_FLEXEDGE, mjVIS_FLEXFACE, mjVIS_FLEXSKIN,
+          mjVIS_RANGEFINDER}) {
       option_.flags[flag] = false;
     }
   }
   Stage(const Stage&) = delete;
   ~Stage() { mjv_freeScene(&scene_); }
 
-  const mjvScene& Show(mjModel model, const Posture& posture,
+  const mjvScene& Show(const mjModel& model, const Posture& posture,
                        mjvCamera camera) {
-    model.opt.enableflags &= ~mjENBL_SLEEP;
     Guard(model, *data_, [&] {
       Place(model, posture);
       int room = scene_.maxgeom;
@@ -96,8 +95,13 @@ Renderer::Renderer(const mjModel& model, const Settings& settings)
 
 Renderer::~Renderer() = default;
 
-void Renderer::Draw(const mjModel& model, const Posture& posture, uint8_t* rgb,
+void Renderer::Draw(const mjModel& own, const Posture& posture, uint8_t* rgb,
                     float* depth) const {
+  mjModel model = own;
+  // mj_setConst forgets an extent that the XML gave, which sets the near plane.
+  model.stat = shared_->model.stat;
+  // MuJoCo would not move bodies that start asleep.
+  model.opt.enableflags &= ~mjENBL_SLEEP;
   const int width = settings_.width, height = settings_.height;
   const auto studio = shared_->studios.Borrow(
       [&] { return std::make_unique<Studio>(shared_->model, width, height); });

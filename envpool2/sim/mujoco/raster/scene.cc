@@ -60,15 +60,16 @@ std::optional<Surface> See(const Shape& shape, const Camera& camera,
   if (outline.strips().empty()) return std::nullopt;
   const float start = std::max(outline.nearest(), 0.0f);
   Surface surface{.shape = &shape,
-                 .material = shape.material,
-                 .outline = outline,
-                 .rays = camera.RaysIn(shape.pose, start),
-                 .start = start,
-                 .to_samples = {},
-                 .clip = clip};
+                  .material = shape.material,
+                  .outline = outline,
+                  .rays = camera.RaysIn(shape.pose, start),
+                  .start = start,
+                  .to_samples = {},
+                  .clip = clip};
   for (int i = 0; i < kSamples; ++i) {
-    surface.to_samples[i] = {surface.rays.origin.Direction(kSampleOffsets[i]),
-                             surface.rays.direction.Direction(kSampleOffsets[i])};
+    surface.to_samples[i] = {
+        surface.rays.origin.Direction(kSampleOffsets[i]),
+        surface.rays.direction.Direction(kSampleOffsets[i])};
   }
   return surface;
 }
@@ -108,14 +109,14 @@ const Shape* Scene::CollectShapes(const mjvScene& source, const mjModel& model,
                .index = i,
                .eye = eye,
                .texture = assets.texture(geom.texid),
-               .triangles = TrianglesOf(geom, model, assets)},
+               .triangles = TrianglesOf(geom, source, model, assets)},
               shapes_);
     const int end = shapes_.size();
     if (first == end) continue;
 
     const Shape& shape = shapes_[first];
     const bool is_transparent = shape.material.alpha < kLeastOpaqueAlpha;
-    const float distance = Length(shape.pose.origin - eye) - RadiusOf(geom);
+    const float distance = Length(Vec3::From(geom.pos) - eye) - RadiusOf(geom);
     placed_.push_back(
         {first, end, is_transparent, shape.is_plane ? kFar : distance});
     // Only the first geom that can reflect does.
@@ -126,16 +127,24 @@ const Shape* Scene::CollectShapes(const mjvScene& source, const mjModel& model,
     }
   }
   // What is drawn first saves the shading of all that it hides.
-  std::sort(placed_.begin(), placed_.end(),
-            [](const Placed& a, const Placed& b) {
-              return a.distance < b.distance || (a.distance == b.distance &&
-                                                 a.first_shape < b.first_shape);
-            });
+  std::sort(
+      placed_.begin(), placed_.end(), [](const Placed& a, const Placed& b) {
+        return a.distance < b.distance ||
+               (a.distance == b.distance && a.first_shape < b.first_shape);
+      });
   return reflecting < 0 ? nullptr : &shapes_[reflecting];
 }
 
-const Triangles* Scene::TrianglesOf(const mjvGeom& geom, const mjModel& model,
+const Triangles* Scene::TrianglesOf(const mjvGeom& geom, const mjvScene& source,
+                                    const mjModel& model,
                                     const Assets& assets) {
+  if (geom.type == mjGEOM_SKIN) {
+    skins_.resize(model.nskin);
+    std::unique_ptr<Skin>& skin = skins_[geom.objid];
+    if (!skin) skin = std::make_unique<Skin>(model, geom.objid);
+    skin->Update(source);
+    return skin.get();
+  }
   if (geom.dataid < 0) return nullptr;
   if (geom.type == mjGEOM_MESH || geom.type == mjGEOM_SDF) {
     return &assets.mesh(geom.dataid / 2);  // Odd numbers are convex hulls.

@@ -91,8 +91,8 @@ class Scene {
   // Returns the shape that reflects, or null.
   const Shape* CollectShapes(const mjvScene& source, const mjModel& model,
                              const Assets& assets);
-  const Triangles* TrianglesOf(const mjvGeom& geom, const mjModel& model,
-                               const Assets& assets);
+  const Triangles* TrianglesOf(const mjvGeom& geom, const mjvScene& source,
+                               const mjModel& model, const Assets& assets);
   void CollectLights(const mjvScene& source, const mjModel& model);
   void CollectSky(const mjvScene& source, const mjModel& model,
                   const Assets& assets);
@@ -101,6 +101,7 @@ class Scene {
   std::vector<Shape> shapes_;
   std::vector<Placed> placed_;
   float reflectance_;
+  std::vector<std::unique_ptr<Skin>> skins_;
   std::vector<std::unique_ptr<HeightField>> height_fields_;
 };
 

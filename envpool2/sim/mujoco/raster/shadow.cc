@@ -27,10 +27,9 @@ void Shadow::Aim(const Light& light, float cutoff, const mjModel& model,
 }
 
 void Shadow::AddCaster(const Shape& shape) {
-  const Affine seen{pose.LocalDirection(shape.pose.x),
-                    pose.LocalDirection(shape.pose.y),
-                    pose.LocalDirection(shape.pose.z),
-                    pose.LocalPoint(shape.pose.origin)};
+  const Affine seen{
+      pose.LocalDirection(shape.pose.x), pose.LocalDirection(shape.pose.y),
+      pose.LocalDirection(shape.pose.z), pose.LocalPoint(shape.pose.origin)};
   // A ray towards the lamp enters a solid through a side that faces away.
   const bool faces_lamp = (is_spot ? Dot(seen.z, seen.origin) : seen.z.z) < 0;
   if (shape.is_flat() && !shape.is_plane && faces_lamp) return;
@@ -51,7 +50,8 @@ void Shadow::AddCaster(const Shape& shape) {
   }
 
   const int place = count++ % Casters::kSize;
-  if (place == 0) std::fill_n(casters.emplace_back().nearest, Casters::kSize, kFar);
+  if (place == 0)
+    std::fill_n(casters.emplace_back().nearest, Casters::kSize, kFar);
   Casters& group = casters.back();
   group.low_x[place] = bounds.low.x;
   group.high_x[place] = bounds.high.x;

@@ -78,6 +78,13 @@ class GeomSplitter {
     }
   }
 
+  void AddSkin() {
+    Shape& shape = Add(Form::kTriangles, size_);
+    shape.pose = {};
+    shape.texture_map.source = TextureMap::kCorners;
+    shape.texture_map.to_texture = Affine::Scaling(Repeats());
+  }
+
   void AddHeightField() {
     AddTriangles();
     const mjtNum* size = context_.model.hfield_size + 4 * geom_.dataid;
@@ -131,8 +138,12 @@ class GeomSplitter {
     const Affine place{right, up, out, out * size_};
     Shape& face = AddFlat(form, place, Abs(place.LocalDirection(size_)));
     if (HasCube()) return MapCube(face, place, size_);
+    // The texture runs along the geom's axes, so opposite faces are mirrored.
+    const Vec3 ones{1, 1, 1};
+    const float upright = form == Form::kDisc ? -1 : 1;
+    const Vec3 signs{Dot(right, ones), upright * Dot(up, ones), 0};
     face.texture_map.to_texture =
-        Affine::Scaling(Repeats()).After(Stretched(face.size));
+        Affine::Scaling(Repeats()).After(Stretched(face.size * signs));
   }
 
   // Returns the half size that the plane is drawn with.
@@ -165,7 +176,8 @@ class GeomSplitter {
   Vec3 Repeats() const {
     const auto along = [this](int axis) {
       const float given = geom_.texrepeat[axis];
-      const bool by_size = geom_.texuniform && size_[axis] > 0;
+      const bool by_size =
+          geom_.texuniform && size_[axis] > 0 && geom_.type != mjGEOM_SKIN;
       return (given > 0 ? given : 1) * (by_size ? size_[axis] : 1);
     };
     return {along(0), along(1), 0};
@@ -212,6 +224,8 @@ void AddShapes(const mjvGeom& geom, const GeomContext& context,
     case mjGEOM_SDF:
       if (context.triangles) splitter.AddTriangles();
       return;
+    case mjGEOM_SKIN:
+      return splitter.AddSkin();
     case mjGEOM_HFIELD:
       if (context.triangles) splitter.AddHeightField();
       return;

@@ -53,7 +53,9 @@ struct VertexGrid {
 };
 
 struct Shape {
-  bool is_flat() const { return form == Form::kRectangle || form == Form::kDisc; }
+  bool is_flat() const {
+    return form == Form::kRectangle || form == Form::kDisc;
+  }
   Bounds bounds() const;
 
   Form form;
@@ -78,7 +80,7 @@ struct GeomContext {
   int index;
   Vec3 eye;
   const Texture* texture;
-  const Triangles* triangles;  // of a mesh or a height field
+  const Triangles* triangles;  // of a mesh, a skin or a height field
 };
 
 // Adds none for a type of geom that is not drawn. The first shape of a box is

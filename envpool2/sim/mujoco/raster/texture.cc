@@ -67,17 +67,17 @@ void Shrink(const Image& from, const Image& to) {
     return (a * (256 - weight) + b * weight + kHalves) >> 8 & kBytes;
   };
   std::vector<Tap> columns;
-  for (int x = 0; x < to.width; ++x) columns.emplace_back(x, to.width, from.width);
+  for (int x = 0; x < to.width; ++x)
+    columns.emplace_back(x, to.width, from.width);
   for (int y = 0; y < to.height; ++y) {
     const Tap row(y, to.height, from.height);
     uint32_t* next = to.Row(y);
     for (const Tap& column : columns) {
       const uint32_t* above = from.Row(row.before) + column.before;
       const uint32_t* below = above + from.stride;
-      const uint64_t mixed =
-          mix(mix(spread(above[0]), spread(above[1]), column.weight),
-              mix(spread(below[0]), spread(below[1]), column.weight),
-              row.weight);
+      const uint64_t mixed = mix(
+          mix(spread(above[0]), spread(above[1]), column.weight),
+          mix(spread(below[0]), spread(below[1]), column.weight), row.weight);
       *next++ = static_cast<uint32_t>(mixed | mixed >> 24);
     }
   }

@@ -79,6 +79,63 @@ Triangle Mesh::TriangleAt(int32_t index) const {
   return triangle;
 }
 
+Skin::Skin(const mjModel& model, int id)
+    : id_(id),
+      texture_points_(model.skin_texcoordadr[id] < 0
+                          ? nullptr
+                          : model.skin_texcoord +
+                                2 * model.skin_texcoordadr[id]),
+      vertices_(model.skin_vert + 3 * model.skin_vertadr[id]) {
+  const int* faces = model.skin_face + 3 * model.skin_faceadr[id];
+  const int count = model.skin_facenum[id];
+  corners_.assign(faces, faces + 3 * count);
+  // Triangles that are close in the pose that it was made in stay close.
+  std::vector<Vec3> centres;
+  for (int i = 0; i < count; ++i) {
+    centres.push_back(Corner(i, 0) + Corner(i, 1) + Corner(i, 2));
+  }
+  corners_.clear();
+  for (const int32_t face : bvh_.Build(centres, kFanOut)) {
+    corners_.insert(corners_.end(), faces + 3 * face, faces + 3 * face + 3);
+  }
+  leaf_bounds_.resize((count + kFanOut - 1) / kFanOut);
+  corners_.resize(3 * kFanOut * leaf_bounds_.size(),
+                  count > 0 ? corners_.back() : 0);
+}
+
+void Skin::Update(const mjvScene& scene) {
+  vertices_ = scene.skinvert + 3 * scene.skinvertadr[id_];
+  normals_ = scene.skinnormal + 3 * scene.skinvertadr[id_];
+  for (size_t leaf = 0; leaf < leaf_bounds_.size(); ++leaf) {
+    Bounds bounds;
+    for (int i = 0; i < 3 * kFanOut; ++i) bounds.Add(Corner(leaf * kFanOut, i));
+    leaf_bounds_[leaf] = bounds;
+  }
+  bvh_.Fit(leaf_bounds_);
+}
+
+const Leaf& Skin::LeafAt(int32_t index, Leaf& scratch) const {
+  for (int place = 0; place < kFanOut; ++place) {
+    const int32_t triangle = index * kFanOut + place;
+    scratch.Set(place, Corner(triangle, 0), Corner(triangle, 1),
+                Corner(triangle, 2));
+  }
+  return scratch;
+}
+
+Triangle Skin::TriangleAt(int32_t index) const {
+  Triangle triangle;
+  for (int k = 0; k < 3; ++k) {
+    const int64_t vertex = corners_[3 * int64_t{index} + k];
+    triangle.corners[k] = Vec3::From(vertices_ + 3 * vertex);
+    triangle.normals[k] = Vec3::From(normals_ + 3 * vertex);
+    if (!texture_points_) continue;
+    const float* point = texture_points_ + 2 * vertex;
+    triangle.texture_points[k] = {point[0], point[1], 0};
+  }
+  return triangle;
+}
+
 HeightField::HeightField(const mjModel& model, int id)
     : id_(id),
       xs_(GridLines(model.hfield_ncol[id], model.hfield_size[4 * id])),

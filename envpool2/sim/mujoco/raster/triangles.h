@@ -1,4 +1,4 @@
-// The shapes that are made of triangles: meshes and height fields.
+// The shapes that are made of triangles: meshes, skins and height fields.
 #ifndef ENVPOOL2_SIM_MUJOCO_RASTER_TRIANGLES_H_
 #define ENVPOOL2_SIM_MUJOCO_RASTER_TRIANGLES_H_
 
@@ -58,6 +58,30 @@ class Mesh final : public Triangles {
   const int id_;
   std::vector<int32_t> faces_;  // the model's number for each triangle
   std::vector<Leaf> leaves_;
+};
+
+// A mesh that bends. Its vertices are in the world.
+class Skin final : public Triangles {
+ public:
+  // The model's arrays must outlive it.
+  Skin(const mjModel& model, int id);
+
+  // Takes the vertices that MuJoCo has computed, and refers to them.
+  void Update(const mjvScene& scene);
+
+  const Leaf& LeafAt(int32_t index, Leaf& scratch) const override;
+  Triangle TriangleAt(int32_t index) const override;
+
+ private:
+  Vec3 Corner(int64_t triangle, int corner) const {
+    return Vec3::From(vertices_ + 3 * int64_t{corners_[3 * triangle + corner]});
+  }
+
+  const int id_;
+  const float* const texture_points_;  // may be null
+  const float *vertices_, *normals_ = nullptr;
+  std::vector<int32_t> corners_;  // the vertices of each triangle
+  std::vector<Bounds> leaf_bounds_;
 };
 
 // The top and the sides of a height field. Each env may have its own heights,

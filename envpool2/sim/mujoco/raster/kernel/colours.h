@@ -25,7 +25,8 @@ EP2_ALWAYS_INLINE Vectors Unpack(Ints packed) {
 
 // A fraction in 256ths, in both halves of each lane.
 struct Weights {
-  EP2_ALWAYS_INLINE explicit Weights(Ints of_256) : halves(of_256 | of_256 << 16) {}
+  EP2_ALWAYS_INLINE explicit Weights(Ints of_256)
+      : halves(of_256 | of_256 << 16) {}
   Ints halves;
 };
 

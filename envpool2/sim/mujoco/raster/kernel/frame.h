@@ -19,7 +19,7 @@ static void WriteColours(int strip, Background& background, Canvas& canvas,
   for (int index = 0, count = canvas.blocks_across; index < count; ++index) {
     int32_t resolved[kLanes];
     const int32_t* colours = resolved;
-    if (samples.is_used[index]) {
+    if (samples.states[index] == BlockState::kDrawn) {
       Store(Resolve(samples.blocks[index]), resolved);
     } else {
       colours = background.Colours(index, strip);
@@ -34,7 +34,8 @@ static void WriteColours(int strip, Background& background, Canvas& canvas,
   const size_t bytes = 3 * camera.width;
   for (int row = 0; row < kBlockHeight; ++row) {
     const int from_top = camera.height - 1 - (strip * kBlockHeight + row);
-    if (from_top >= 0) std::memcpy(rgb + from_top * bytes, rows + row * row_bytes, bytes);
+    if (from_top >= 0)
+      std::memcpy(rgb + from_top * bytes, rows + row * row_bytes, bytes);
   }
 }
 
@@ -43,7 +44,7 @@ static void WriteDepths(int strip, const Background& background,
                         const Strip& samples, const Camera& camera, float* to) {
   for (int left = 0; left < camera.width; left += kBlockWidth) {
     const int index = left / kBlockWidth;
-    const Floats found = samples.is_used[index]
+    const Floats found = samples.states[index] == BlockState::kDrawn
                              ? Load(samples.blocks[index].depth[0])
                              : background.Depths(Pixels(index, strip));
     float depths[kLanes];
@@ -52,7 +53,8 @@ static void WriteDepths(int strip, const Background& background,
     for (int row = 0; row < kBlockHeight; ++row) {
       const int from_top = camera.height - 1 - (strip * kBlockHeight + row);
       for (int column = 0; from_top >= 0 && column < columns; ++column) {
-        to[from_top * camera.width + left + column] = depths[LaneOf(column, row)];
+        to[from_top * camera.width + left + column] =
+            depths[LaneOf(column, row)];
       }
     }
   }
@@ -64,11 +66,12 @@ void Draw(const Scene& scene, Canvas& canvas, Frame frame) {
   Layer direct(scene, scene.direct, canvas.direct, &background);
   Layer reflected(scene, scene.reflected, canvas.reflected, nullptr);
   for (int strip = 0; strip < canvas.strips; ++strip) {
-    const Span mirror = scene.mirror ? scene.mirror->outline.BlocksIn(strip) : Span{};
-    if (!mirror.empty()) reflected.DrawStrip(strip, mirror, nullptr);
-    direct.DrawStrip(strip, {0, canvas.blocks_across}, &canvas.reflected);
+    std::vector<BlockState>& states = canvas.direct.states;
+    std::fill(states.begin(), states.end(), BlockState::kEmpty);
+    direct.DrawStrip(strip, {0, canvas.blocks_across}, &reflected);
     WriteColours(strip, background, canvas, camera, frame.rgb);
-    if (frame.depth) WriteDepths(strip, background, canvas.direct, camera, frame.depth);
+    if (frame.depth)
+      WriteDepths(strip, background, canvas.direct, camera, frame.depth);
   }
 }
 

@@ -19,8 +19,10 @@
 // NEON's own minimum and maximum treat NaN and zeros otherwise than x86's.
 #define EP2_MIN(a, b) (a < b ? a : b)
 #define EP2_MAX(a, b) (a > b ? a : b)
-#define EP2_SQRT(a) \
-  FloatPart{std::sqrt(a[0]), std::sqrt(a[1]), std::sqrt(a[2]), std::sqrt(a[3])}
+#define EP2_SQRT(a)                                                    \
+  FloatPart {                                                          \
+    std::sqrt(a[0]), std::sqrt(a[1]), std::sqrt(a[2]), std::sqrt(a[3]) \
+  }
 #define EP2_SIGN_BITS(mask) \
   ((mask[0] & 1) | (mask[1] & 2) | (mask[2] & 4) | (mask[3] & 8))
 #endif

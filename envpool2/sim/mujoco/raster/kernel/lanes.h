@@ -23,30 +23,29 @@ typedef uint8_t BytePart __attribute__((vector_size(4 * kPartLanes)));
 typedef uint64_t PairPart __attribute__((vector_size(4 * kPartLanes)));
 
 // Runs a statement for each part `i`.
-#define EP2_EACH_PART(...)                \
-  {                                       \
-    constexpr int i = 0;                  \
-    __VA_ARGS__;                          \
-  }                                       \
-  if constexpr (kParts == 2) {            \
-    constexpr int i = kParts - 1;         \
-    __VA_ARGS__;                          \
+#define EP2_EACH_PART(...)        \
+  {                               \
+    constexpr int i = 0;          \
+    __VA_ARGS__;                  \
+  }                               \
+  if constexpr (kParts == 2) {    \
+    constexpr int i = kParts - 1; \
+    __VA_ARGS__;                  \
   }
 
 // A function's body that returns `Result` with each part set to the expression.
-#define EP2_BY_PARTS(Result, ...)                    \
-  {                                                  \
-    Result result;                                   \
-    EP2_EACH_PART(result.part[i] = (__VA_ARGS__))    \
-    return result;                                   \
+#define EP2_BY_PARTS(Result, ...)                 \
+  {                                               \
+    Result result;                                \
+    EP2_EACH_PART(result.part[i] = (__VA_ARGS__)) \
+    return result;                                \
   }
 
 struct Floats {
   Floats() = default;
-  EP2_ALWAYS_INLINE Floats(float all) {
-    EP2_EACH_PART(part[i] = all - FloatPart{})
-  }
-  EP2_ALWAYS_INLINE float operator[](int lane) const {
+  EP2_ALWAYS_INLINE Floats(float all){
+      EP2_EACH_PART(part[i] = all - FloatPart{})} EP2_ALWAYS_INLINE
+      float operator[](int lane) const {
     return part[lane / kPartLanes][lane % kPartLanes];
   }
 
@@ -55,10 +54,9 @@ struct Floats {
 
 struct Ints {
   Ints() = default;
-  EP2_ALWAYS_INLINE Ints(int32_t all) {
-    EP2_EACH_PART(part[i] = all + IntPart{})
-  }
-  EP2_ALWAYS_INLINE int32_t operator[](int lane) const {
+  EP2_ALWAYS_INLINE Ints(int32_t all){
+      EP2_EACH_PART(part[i] = all + IntPart{})} EP2_ALWAYS_INLINE
+      int32_t operator[](int lane) const {
     return part[lane / kPartLanes][lane % kPartLanes];
   }
 
@@ -123,10 +121,10 @@ EP2_ALWAYS_INLINE Floats Where(Mask mask, Floats yes, Floats no)
 template <int k0, int k1, int k2, int k3>
 EP2_ALWAYS_INLINE Floats InQuads(Floats a)
     EP2_BY_PARTS(Floats, EP2_SHUFFLE(a.part[i], a.part[i], k0, k1, k2, k3))
-// clang-format on
+    // clang-format on
 
-// Bit i is set if the mask holds in lane i.
-EP2_ALWAYS_INLINE int LaneBits(Mask mask) {
+    // Bit i is set if the mask holds in lane i.
+    EP2_ALWAYS_INLINE int LaneBits(Mask mask) {
   int bits = 0;
   EP2_EACH_PART(bits |= EP2_SIGN_BITS(mask.part[i]) << (i * kPartLanes))
   return bits;
@@ -177,18 +175,21 @@ EP2_ALWAYS_INLINE float Least(Mask mask, Floats a) {
 
 EP2_ALWAYS_INLINE Floats Load(const float* from) {
   Floats lanes;
-  EP2_EACH_PART(std::memcpy(&lanes.part[i], from + i * kPartLanes, 4 * kPartLanes))
+  EP2_EACH_PART(
+      std::memcpy(&lanes.part[i], from + i * kPartLanes, 4 * kPartLanes))
   return lanes;
 }
 EP2_ALWAYS_INLINE Ints Load(const int32_t* from) {
   Ints lanes;
-  EP2_EACH_PART(std::memcpy(&lanes.part[i], from + i * kPartLanes, 4 * kPartLanes))
+  EP2_EACH_PART(
+      std::memcpy(&lanes.part[i], from + i * kPartLanes, 4 * kPartLanes))
   return lanes;
 }
 template <typename Lanes, typename Number>
 EP2_ALWAYS_INLINE void Store(Lanes lanes, Number* to) {
   static_assert(sizeof(Number) == 4);
-  EP2_EACH_PART(std::memcpy(to + i * kPartLanes, &lanes.part[i], 4 * kPartLanes))
+  EP2_EACH_PART(
+      std::memcpy(to + i * kPartLanes, &lanes.part[i], 4 * kPartLanes))
 }
 
 // One value for each quad.
@@ -221,8 +222,10 @@ EP2_ALWAYS_INLINE WordPairs GatherPairs(const uint32_t* words,
   WordPairs result;
   EP2_EACH_PART(
       const auto a = FloatPart(low[i]), b = FloatPart(high[i]);
-      result.first.part[i] = IntPart(EP2_SHUFFLE(a, b, 0, 2, kPartLanes, kPartLanes + 2));
-      result.second.part[i] = IntPart(EP2_SHUFFLE(a, b, 1, 3, kPartLanes + 1, kPartLanes + 3)))
+      result.first.part[i] =
+          IntPart(EP2_SHUFFLE(a, b, 0, 2, kPartLanes, kPartLanes + 2));
+      result.second.part[i] =
+          IntPart(EP2_SHUFFLE(a, b, 1, 3, kPartLanes + 1, kPartLanes + 3)))
   return result;
 }
 

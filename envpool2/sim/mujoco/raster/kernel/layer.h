@@ -9,28 +9,54 @@ namespace ep2::physics::raster::EP2_KERNEL {
 
 class Layer {
  public:
-  // Without a background, it starts black and empty.
+  // Without a background it is a reflection, which starts black.
   Layer(const Scene& scene, const View& view, Strip& samples,
         Background* background)
-      : scene_(scene), view_(view), samples_(samples), background_(background) {}
+      : scene_(scene),
+        view_(view),
+        samples_(samples),
+        background_(background) {}
 
-  // Only the blocks in `limit` are drawn. `reflection` has been drawn already.
-  void DrawStrip(int strip, Span limit, const Strip* reflection) {
+  // Only the blocks in `limit` are drawn.
+  void DrawStrip(int strip, Span limit, Layer* reflection) {
     strip_ = strip;
     limit_ = limit;
-    std::fill(samples_.is_used.begin(), samples_.is_used.end(), false);
     is_opaque_ = true;
     for (const int index : view_.opaque) {
       const Surface& surface = view_.surfaces[index];
-      reflection_ = &surface == scene_.mirror ? reflection : nullptr;
-      DrawSurface(surface);
+      if (&surface == scene_.mirror) {
+        DrawMirror(surface, *reflection);
+      } else {
+        DrawSurface(surface);
+      }
     }
     is_opaque_ = false;
     if (background_ && scene_.haze) DrawHaze(*scene_.haze);
-    for (const int index : view_.transparent) DrawSurface(view_.surfaces[index]);
+    for (const int index : view_.transparent)
+      DrawSurface(view_.surfaces[index]);
   }
 
  private:
+  // The reflection is drawn only into the samples where the mirror shows.
+  void DrawMirror(const Surface& mirror, Layer& reflection) {
+    const Span blocks = mirror.outline.BlocksIn(strip_);
+    if (blocks.empty()) return;
+    Strip& image = reflection.samples_;
+    std::fill(image.states.begin(), image.states.end(), BlockState::kMasked);
+    unmasked_ = &image;
+    DrawPrimitive<Form::kRectangle>(mirror, blocks);
+    unmasked_ = nullptr;
+    reflection.DrawStrip(strip_, blocks, nullptr);
+    for (int index = blocks.begin; index < blocks.end; ++index) {
+      if (image.states[index] != BlockState::kDrawn) continue;
+      for (int i = 0; i < kSamples; ++i) {
+        int32_t* colours = samples_.blocks[index].colour[i];
+        Store(AddColours(Load(colours), Load(image.blocks[index].colour[i])),
+              colours);
+      }
+    }
+  }
+
   EP2_ALWAYS_INLINE void DrawSurface(const Surface& surface) {
     const Span blocks = Overlap(surface.outline.BlocksIn(strip_), limit_);
     if (blocks.empty()) return;
@@ -57,6 +83,7 @@ class Layer {
     Shader shader = ShaderOf(surface);
     const Vec3 size = surface.shape->size;
     for (int index = blocks.begin; index < blocks.end; ++index) {
+      if (samples_.states[index] == BlockState::kMasked) continue;
       const Pixels pixels(index, strip_);
       const Rays centre = pixels.Cast(surface.rays);
       Coverage coverage;
@@ -65,14 +92,18 @@ class Layer {
         const Rays rays = SampleRays(surface, centre, i);
         const Floats t = Enter<form>(rays, size);
         coverage.shows[i] = (t > NearOf(surface, rays)) & (t < kFar);
-        if constexpr (!kIsFlat) coverage.points[i] = rays.At(t);
+        if constexpr (!kIsFlat) {
+          coverage.points[i] = rays.At(t);
+          coverage.distances[i] = t;
+        }
         depths[i] = t + surface.start;
       }
       if (!Any(coverage.AnySample())) continue;
 
       Block& block = Use(index, pixels);
       for (int i = 0; i < kSamples; ++i) {
-        coverage.shows[i] = coverage.shows[i] & (depths[i] <= Load(block.depth[i]));
+        coverage.shows[i] =
+            coverage.shows[i] & (depths[i] <= Load(block.depth[i]));
       }
       const Mask wanted = coverage.AnySample();
       if (!Any(wanted)) continue;
@@ -86,6 +117,7 @@ class Layer {
                                                Span blocks) {
     Shader shader = ShaderOf(surface);
     for (int index = blocks.begin; index < blocks.end; ++index) {
+      if (samples_.states[index] == BlockState::kMasked) continue;
       const Pixels pixels(index, strip_);
       const Rays centre = pixels.Cast(surface.rays);
       const Block& block = Use(index, pixels);
@@ -129,16 +161,19 @@ class Layer {
         normal = Where(left[i], normals[i], normal);
       }
       Mask alike[kSamples];
+      Vectors sum = Vec3{};
       for (int i = 0; i < kSamples; ++i) {
         coverage.shows[i] = left[i] & (hit[i] == chosen);
         const Floats cosine = Dot(normal, normals[i]);
         alike[i] = coverage.shows[i] | (left[i] & (cosine > kAlikeCosine));
         left[i] = left[i] & ~alike[i];
+        sum = sum + Only(alike[i], normals[i]);
       }
       Shader::TriangleLanes lanes;
       Gather(*surface.shape->triangles, chosen, lanes);
       Write(index, alike, depths,
-            shader.ShadeTriangles(centre, lanes, Centroid(coverage), wanted));
+            shader.ShadeTriangles(centre, lanes, Centroid(coverage),
+                                  Unit(sum) - normal, wanted));
     }
   }
 
@@ -156,7 +191,8 @@ class Layer {
         for (int axis = 0; axis < 3; ++axis) {
           lanes.corners[k][axis][lane] = triangle.corners[k][axis];
           lanes.normals[k][axis][lane] = triangle.normals[k][axis];
-          lanes.texture_points[k][axis][lane] = triangle.texture_points[k][axis];
+          lanes.texture_points[k][axis][lane] =
+              triangle.texture_points[k][axis];
         }
       }
     }
@@ -170,7 +206,8 @@ class Layer {
       Floats depths[kSamples];
       for (int i = 0; i < kSamples; ++i) {
         const Vec3& offset = kSampleOffsets[i];
-        const HazeHits hits(haze, radius, pixels.x + offset.x, pixels.y + offset.y);
+        const HazeHits hits(haze, radius, pixels.x + offset.x,
+                            pixels.y + offset.y);
         shows[i] = hits.IsHit();
         depths[i] = hits.depth;
       }
@@ -182,7 +219,8 @@ class Layer {
         Store(Where(shows[i], depths[i], before), block.depth[i]);
       }
       const HazeHits centre(haze, radius, pixels.x, pixels.y);
-      Write(index, shows, depths, {Pack(haze.colour), centre.Alpha(haze)});
+      Write(index, shows, depths,
+            Shaded::Alike(Pack(haze.colour), centre.Alpha(haze)));
     }
   }
 
@@ -198,20 +236,27 @@ class Layer {
   }
 
   // The t before which nothing shows.
-  EP2_ALWAYS_INLINE Floats NearOf(const Surface& surface, const Rays& rays) const {
+  EP2_ALWAYS_INLINE Floats NearOf(const Surface& surface,
+                                  const Rays& rays) const {
     const Floats near = view_.camera.near - surface.start;
     if (!surface.clip) return near;
     const auto& [normal, offset] = *surface.clip;
-    return Max((Dot(rays.origin, normal) + offset) / -Dot(rays.direction, normal), near);
+    return Max(
+        (Dot(rays.origin, normal) + offset) / -Dot(rays.direction, normal),
+        near);
   }
 
   // The block, which shows the background if nothing else has been drawn there.
   EP2_ALWAYS_INLINE Block& Use(int index, const Pixels& pixels) {
     Block& block = samples_.blocks[index];
-    if (samples_.is_used[index]) return block;
-    samples_.is_used[index] = true;
-    const Ints colour = background_ ? Load(background_->Colours(index, strip_)) : 0;
-    const Floats depth = background_ ? background_->Depths(pixels) : view_.camera.far;
+    if (samples_.states[index] == BlockState::kDrawn) return block;
+    samples_.states[index] = BlockState::kDrawn;
+    if (!background_) {
+      for (int32_t* colours : block.colour) Store(Ints(0), colours);
+      return block;
+    }
+    const Ints colour = Load(background_->Colours(index, strip_));
+    const Floats depth = background_->Depths(pixels);
     for (int i = 0; i < kSamples; ++i) {
       Store(colour, block.colour[i]);
       Store(depth, block.depth[i]);
@@ -224,21 +269,26 @@ class Layer {
                                        const Shaded& shaded) {
     Block& block = samples_.blocks[index];
     if (!is_opaque_) {
-      const Weights alpha(ToInts(Clamp(shaded.alpha, 0.0f, 1.0f) * 256.0f + 0.5f));
+      const Weights alpha(
+          ToInts(Clamp(shaded.alpha, 0.0f, 1.0f) * 256.0f + 0.5f));
       for (int i = 0; i < kSamples; ++i) {
         const Ints behind = Load(block.colour[i]);
-        const Ints mixed = Mix(Widen(behind), Widen(shaded.colour), alpha).Packed();
+        const Ints mixed =
+            Mix(Widen(behind), Widen(shaded.colours[i]), alpha).Packed();
         Store(Where(shows[i], mixed, behind), block.colour[i]);
       }
       return;
     }
-    const bool reflects = reflection_ && reflection_->is_used[index];
     for (int i = 0; i < kSamples; ++i) {
-      const Ints colour =
-          reflects ? AddColours(shaded.colour, Load(reflection_->blocks[index].colour[i]))
-                   : shaded.colour;
-      Store(Where(shows[i], colour, Load(block.colour[i])), block.colour[i]);
+      Store(Where(shows[i], shaded.colours[i], Load(block.colour[i])),
+            block.colour[i]);
       Store(Where(shows[i], depths[i], Load(block.depth[i])), block.depth[i]);
+    }
+    if (!unmasked_) return;
+    unmasked_->states[index] = BlockState::kEmpty;
+    for (int i = 0; i < kSamples; ++i) {
+      Store(Where(shows[i], Floats(view_.camera.far), Floats(-kFar)),
+            unmasked_->blocks[index].depth[i]);
     }
   }
 
@@ -251,7 +301,7 @@ class Layer {
   int strip_ = 0;
   Span limit_;
   bool is_opaque_ = true;
-  const Strip* reflection_ = nullptr;  // shows in the surface, if that is the mirror
+  Strip* unmasked_ = nullptr;  // the reflection, while the mirror is drawn
 };
 
 }  // namespace ep2::physics::raster::EP2_KERNEL

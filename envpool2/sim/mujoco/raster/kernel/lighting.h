@@ -12,6 +12,10 @@ namespace ep2::physics::raster::EP2_KERNEL {
 
 // What lights a surface.
 struct Lighting {
+  EP2_ALWAYS_INLINE bool HasOwnPass(const Light& light) const {
+    return light.shadow >= 0 && num_shadows > 0;
+  }
+
   const Scene& scene;
   const Material& material;
   Vec3 eye;
@@ -39,18 +43,15 @@ EP2_ALWAYS_INLINE Floats Power(Floats base, const Exponent& exponent) {
   return result;
 }
 
-// The points and their unit normals are in the world.
-EP2_NEVER_INLINE void Illuminate(const Lighting& lighting, const Vectors& points,
-                                 const Vectors& normals, Passes& passes) {
-  const Material& material = lighting.material;
-  const Vectors to_eye = Unit(lighting.eye - points);
-  const Floats facing_eye = Dot(normals, to_eye);
-  const float glow = material.emission;
-  Vectors first =
-      material.colour * (lighting.scene.ambient + Vec3{glow, glow, glow});
-
-  for (const Light& light : lighting.scene.lights) {
-    Vectors to_light = -light.direction;
+// What one light gives a surface: `rest`, and `diffuse` times the cosine
+// between the normal and `to_light`.
+struct Incidence {
+  EP2_ALWAYS_INLINE Incidence(const Light& light, const Material& material,
+                              const Vectors& points, const Vectors& normals,
+                              const Vectors& to_eye)
+      : to_light(-light.direction),
+        diffuse(material.colour * light.diffuse),
+        rest(material.colour * light.ambient) {
     Floats strength = 1.0f;
     if (light.is_spot) {
       const Vectors offset = light.position - points;
@@ -63,31 +64,100 @@ EP2_NEVER_INLINE void Illuminate(const Lighting& lighting, const Vectors& points
       const Vec3& terms = light.attenuation;
       if (!(terms == Vec3{1, 0, 0})) {
         const Floats distance = 1.0f / nearness;
-        strength = strength / (terms.x + distance * (terms.y + distance * terms.z));
+        strength =
+            strength / (terms.x + distance * (terms.y + distance * terms.z));
       }
     }
 
-    const Floats facing = Dot(normals, to_light);
-    Vectors colour = material.colour * light.ambient +
-                     Vectors(material.colour * light.diffuse) * Max(facing, 0.0f);
-    // The cosine between the normal and the vector halfway to light and eye.
-    const Floats halfway =
-        (facing + facing_eye) / Sqrt(2.0f + 2.0f * Dot(to_light, to_eye));
-    const Mask shines = (facing > 0.0f) & (halfway > material.shininess.least_base);
+    facing = Dot(normals, to_light);
+    // The highlight goes by the vector halfway between the light and the eye.
+    const Vectors halfway = to_light + to_eye;
+    const Floats along = Dot(normals, halfway), squared = Dot(halfway, halfway);
+    const float least = material.shininess.least_base;
+    const Mask shines =
+        (facing > 0.0f) & (along * Abs(along) > squared * (least * least));
     if (Any(shines)) {
-      const Floats base = Only(shines, Min(halfway, 1.0f));
-      colour = colour + Vectors(light.specular * material.specular) *
-                            Only(shines, Power(base, material.shininess));
+      const Floats cosine = Only(shines, Min(along / Sqrt(squared), 1.0f));
+      rest = rest + Vectors(light.specular * material.specular) *
+                        Only(shines, Power(cosine, material.shininess));
     }
-    if (light.is_spot) colour = colour * strength;
+    if (!light.is_spot) return;
+    diffuse = diffuse * strength;
+    rest = rest * strength;
+  }
 
-    if (light.shadow >= 0 && lighting.num_shadows > 0) {
+  Vectors to_light, diffuse, rest;
+  Floats facing;  // that cosine
+};
+
+EP2_ALWAYS_INLINE Vec3 UnlitColour(const Lighting& lighting) {
+  const float glow = lighting.material.emission;
+  return lighting.material.colour *
+         (lighting.scene.ambient + Vec3{glow, glow, glow});
+}
+
+// The points and their unit normals are in the world.
+EP2_NEVER_INLINE void Illuminate(const Lighting& lighting,
+                                 const Vectors& points, const Vectors& normals,
+                                 Passes& passes) {
+  const Vectors to_eye = Unit(lighting.eye - points);
+  Vectors first = UnlitColour(lighting);
+  for (const Light& light : lighting.scene.lights) {
+    const Incidence in(light, lighting.material, points, normals, to_eye);
+    const Vectors colour = in.rest + in.diffuse * Max(in.facing, 0.0f);
+    if (lighting.HasOwnPass(light)) {
       passes.colours[1 + light.shadow] = Saturated(colour);
     } else {
       first = first + colour;
     }
   }
   passes.colours[0] = Saturated(first);
+}
+
+// A round shape's normal at one sample of each pixel, in the shape's space.
+//
+// OpenGL draws such a shape as many small facets. A sample gets the colour that
+// its facet would have at the pixel's centre, if the facet went on so far. Thin
+// limbs and rails owe much of their brightness to that.
+struct SampleNormal {
+  Vectors own;
+  Vectors carried_on;  // to the pixel's centre; not of unit length
+};
+
+// Gives each sample its own diffuse light. All else is that of `points` and
+// `normals`, one for each pixel.
+EP2_ALWAYS_INLINE void IlluminateSamples(
+    const Lighting& lighting, const Shape& shape, const Vectors& points,
+    const Vectors& normals, const SampleNormal (&samples)[kSamples],
+    Mask wanted, Vectors (&colours)[kSamples]) {
+  const Vectors to_eye = Unit(lighting.eye - points);
+  Vectors first[kSamples];
+  for (int i = 0; i < kSamples; ++i) {
+    first[i] = UnlitColour(lighting);
+    colours[i] = Vec3{};
+  }
+  for (const Light& light : lighting.scene.lights) {
+    const Incidence in(light, lighting.material, points, normals, to_eye);
+    const Vectors to_light = LocalDirection(shape.pose, in.to_light);
+    const bool has_own_pass = lighting.HasOwnPass(light);
+    const Mask dark = has_own_pass
+                          ? InShadow(lighting.scene.shadows[light.shadow],
+                                     shape, points, normals, wanted)
+                          : 0;
+    for (int i = 0; i < kSamples; ++i) {
+      const Mask faces = Dot(samples[i].own, to_light) > 0.0f;
+      const Vectors colour =
+          in.rest +
+          in.diffuse * Only(faces, Dot(samples[i].carried_on, to_light));
+      if (has_own_pass) {
+        colours[i] = colours[i] + Only(~dark, Saturated(colour));
+      } else {
+        first[i] = first[i] + colour;
+      }
+    }
+  }
+  for (int i = 0; i < kSamples; ++i)
+    colours[i] = colours[i] + Saturated(first[i]);
 }
 
 // Lights a triangle in each lane at its corners, and blends those as OpenGL
@@ -103,8 +173,9 @@ EP2_NEVER_INLINE void IlluminateCorners(const Lighting& lighting,
   Illuminate(lighting, points[2], normals[2], third);
   for (int i = 0; i <= lighting.num_shadows; ++i) {
     const Vectors& first = passes.colours[i];
-    passes.colours[i] = first + (second.colours[i] - first) * weights[0] +
-                        (third.colours[i] - first) * weights[1];
+    passes.colours[i] =
+        Saturated(first + (second.colours[i] - first) * weights[0] +
+                  (third.colours[i] - first) * weights[1]);
   }
 }
 

@@ -32,7 +32,8 @@ EP2_ALWAYS_INLINE Floats EnterBall(const Rays& rays, float radius) {
   const Vectors moment = Cross(origin, direction);
   const Floats speed = Dot(direction, direction);
   const Floats discriminant = speed * (radius * radius) - Dot(moment, moment);
-  const Floats t = (Dot(origin, direction) + Sqrt(Max(discriminant, 0.0f))) / -speed;
+  const Floats t =
+      (Dot(origin, direction) + Sqrt(Max(discriminant, 0.0f))) / -speed;
   return Where(discriminant >= 0.0f, t, kFar);
 }
 

@@ -35,13 +35,17 @@ EP2_ALWAYS_INLINE WideColours Bilinear(const Texture& texture,
                                        const Texture::Level& first,
                                        const Texture::Level& second) {
   // In 256ths of a texel, from the centre of the border's first one.
-  const Ints x = ToInts(at.u * (ByQuad(first.width, second.width) * 256.0f) + 128.5f);
-  const Ints y = ToInts(at.v * (ByQuad(first.height, second.height) * 256.0f) + 128.5f);
+  const Ints x =
+      ToInts(at.u * (ByQuad(first.width, second.width) * 256.0f) + 128.5f);
+  const Ints y =
+      ToInts(at.v * (ByQuad(first.height, second.height) * 256.0f) + 128.5f);
   int32_t index[kLanes];
-  Store(at.face + ByQuad(first.corner, second.corner) + (y >> 8) * texture.stride + (x >> 8),
+  Store(at.face + ByQuad(first.corner, second.corner) +
+            (y >> 8) * texture.stride + (x >> 8),
         index);
   const WordPairs above = GatherPairs(texture.texels.data(), index);
-  const WordPairs below = GatherPairs(texture.texels.data() + texture.stride, index);
+  const WordPairs below =
+      GatherPairs(texture.texels.data() + texture.stride, index);
   const Weights across(x & 255), down(y & 255);
   return Mix(Mix(Widen(above.first), Widen(above.second), across),
              Mix(Widen(below.first), Widen(below.second), across), down);
@@ -69,11 +73,13 @@ EP2_NEVER_INLINE Ints Trilinear(const Texture& texture, const TexturePoints& at,
 
 EP2_ALWAYS_INLINE Ints SampleFlat(const Texture& texture, const Footprint& at,
                                   Mask wanted) {
-  const Floats width = texture.levels[0].width, height = texture.levels[0].height;
+  const Floats width = texture.levels[0].width,
+               height = texture.levels[0].height;
   const Floats ux = at.along_x.x * width, vx = at.along_x.y * height;
   const Floats uy = at.along_y.x * width, vy = at.along_y.y * height;
   const TexturePoints points{Clamp(at.point.x - Floor(at.point.x), 0.0f, 1.0f),
-                             Clamp(at.point.y - Floor(at.point.y), 0.0f, 1.0f), 0};
+                             Clamp(at.point.y - Floor(at.point.y), 0.0f, 1.0f),
+                             0};
   return Trilinear(texture, points,
                    Only(wanted, Max(ux * ux + vx * vx, uy * uy + vy * vy)));
 }
@@ -87,14 +93,16 @@ EP2_ALWAYS_INLINE Ints SampleCube(const Texture& texture, const Footprint& at,
   const Mask on_y = ~(on_x | on_z);
   const Floats inverse = 1.0f / Where(on_z, d.z, Where(on_x, d.x, d.y));
   const Floats size = Abs(inverse);
-  const Floats s = Where(on_x, -d.z * inverse, d.x * Where(on_y, size, inverse));
+  const Floats s =
+      Where(on_x, -d.z * inverse, d.x * Where(on_y, size, inverse));
   const Floats t = Where(on_y, d.z * inverse, -d.y * size);
   const Ints face = (on_y & 2) + (on_z & 4) + (BitsOf(inverse) >> 31);
 
   // How far the point moves on the face, which is 2 wide.
   Floats squared = 0.0f;
   for (const Vectors* change : {&at.along_x, &at.along_y}) {
-    const Floats outward = Where(on_z, change->z, Where(on_x, change->x, change->y));
+    const Floats outward =
+        Where(on_z, change->z, Where(on_x, change->x, change->y));
     const Vectors moved = *change - d * (outward * inverse);
     squared = Max(Dot(moved, moved), squared);
   }

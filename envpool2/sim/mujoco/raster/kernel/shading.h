@@ -8,7 +8,11 @@
 namespace ep2::physics::raster::EP2_KERNEL {
 
 struct Shaded {
-  Ints colour;
+  EP2_ALWAYS_INLINE static Shaded Alike(Ints colour, Floats alpha) {
+    return {{colour, colour, colour, colour}, alpha};
+  }
+
+  Ints colours[kSamples];
   Floats alpha;
 };
 
@@ -19,7 +23,8 @@ struct Coverage {
   }
 
   Mask shows[kSamples];
-  Vectors points[kSamples];  // in the shape's space
+  Vectors points[kSamples];    // in the shape's space
+  Floats distances[kSamples];  // the t of those
 };
 
 // The middle of what a pixel shows of the surface. If all of its samples show
@@ -61,7 +66,8 @@ EP2_NEVER_INLINE Vectors AnglesOf(const Shape& shape, const Vectors& p) {
   if (shape.form == Form::kCapsule) {
     const Floats beyond = (Abs(p.z) - size.z) / size.x;
     const Floats from_pole = 4.0f * Turns(beyond, from_axis);
-    down = Where(beyond > 0.0f, Where(z > 0.0f, from_pole, 1.0f - from_pole), down);
+    down = Where(beyond > 0.0f, Where(z > 0.0f, from_pole, 1.0f - from_pole),
+                 down);
   }
   return {Turns(x, y), down, 0.0f};
 }
@@ -114,23 +120,35 @@ class Shader {
     }
     const Vectors points = Point(shape_.pose, local);
     const Vectors normals = Direction(shape_.pose, normal);
-    Passes passes;
-    Illuminate(lighting_, points, normals, passes);
-    const Vectors light =
-        SumPasses(lighting_, passes, shape_, points, normals, wanted);
-    if (!map_.texture) return Plain(light);
-    return Textured(light, SampleRound(FootprintAt(rays, local, normal), wanted));
+    SampleNormal samples[kSamples];
+    for (int i = 0; i < kSamples; ++i) {
+      samples[i] = NormalAt(coverage.points[i], rays.At(coverage.distances[i]),
+                            rays.direction);
+    }
+    Vectors light[kSamples];
+    IlluminateSamples(lighting_, shape_, points, normals, samples, wanted,
+                      light);
+
+    Shaded shaded;
+    shaded.alpha = surface_.material.alpha;
+    if (map_.texture) {
+      const Ints texels = SampleRound(FootprintAt(rays, local, normal), wanted);
+      for (Vectors& each : light) each = each * Unpack(texels);
+      shaded.alpha = shaded.alpha * Channel(texels, 3);
+    }
+    for (int i = 0; i < kSamples; ++i) shaded.colours[i] = Pack(light[i]);
+    return shaded;
   }
 
   // Each lane has a triangle, by axis and lane, and the point lies in it.
+  // `lean` is added to its normals.
   struct TriangleLanes {
     float corners[3][3][kLanes], normals[3][3][kLanes];
     float texture_points[3][3][kLanes];
   };
-  __attribute__((noinline)) Shaded ShadeTriangles(const Rays& rays,
-                                                  const TriangleLanes& triangles,
-                                                  const Vectors& local,
-                                                  const Mask& wanted) {
+  __attribute__((noinline)) Shaded ShadeTriangles(
+      const Rays& rays, const TriangleLanes& triangles, const Vectors& local,
+      const Vectors& lean, const Mask& wanted) {
     const Vectors first = Load(triangles.corners[0]);
     const Vectors second = Load(triangles.corners[1]) - first;
     const Vectors third = Load(triangles.corners[2]) - first;
@@ -140,13 +158,14 @@ class Shader {
     // A point's weights for the second and third corner grow along these.
     const Vectors gradients[] = {Cross(third, normal) * scale,
                                  Cross(normal, second) * scale};
-    const Floats weights[] = {Clamp(Dot(local - first, gradients[0]), 0.0f, 1.0f),
-                              Clamp(Dot(local - first, gradients[1]), 0.0f, 1.0f)};
+    const Floats weights[] = {
+        Clamp(Dot(local - first, gradients[0]), 0.0f, 1.0f),
+        Clamp(Dot(local - first, gradients[1]), 0.0f, 1.0f)};
 
     Vectors points[3], normals[3];
     for (int i = 0; i < 3; ++i) {
       points[i] = Point(shape_.pose, Load(triangles.corners[i]));
-      normals[i] = Direction(shape_.pose, Load(triangles.normals[i]));
+      normals[i] = Direction(shape_.pose, Load(triangles.normals[i]) + lean);
     }
     Passes passes;
     IlluminateCorners(lighting_, points, normals, weights, passes);
@@ -162,25 +181,56 @@ class Shader {
       const Vectors b = Load(triangles.texture_points[2]) - start;
       at.point = start + a * weights[0] + b * weights[1];
       for (Vectors* change : {&at.along_x, &at.along_y}) {
-        *change = a * Dot(*change, gradients[0]) + b * Dot(*change, gradients[1]);
+        *change =
+            a * Dot(*change, gradients[0]) + b * Dot(*change, gradients[1]);
       }
     }
     return Textured(light, Sample(map_, at, wanted));
   }
 
  private:
+  // `centre` is on the ray through the pixel's centre, as deep as `point`.
+  EP2_ALWAYS_INLINE SampleNormal NormalAt(const Vectors& point,
+                                          const Vectors& centre,
+                                          const Vectors& direction) const {
+    // No facet that shows is seen more nearly edge on than about this.
+    constexpr float kLeastFacing = 0.15f;
+    const Vec3& size = shape_.size;
+    // The normal is the offset from the axis or the centre, times this.
+    Vectors curvature, offset = point;
+    if (shape_.form == Form::kEllipsoid) {
+      const Vectors shrink = Vec3{1 / (size.x * size.x), 1 / (size.y * size.y),
+                                  1 / (size.z * size.z)};
+      curvature = shrink * InverseLength(point * shrink);
+    } else {
+      const Floats across = 1 / size.x;
+      offset.z = point.z - Clamp(point.z, -size.z, size.z);
+      curvature = {across, across, Only(~(offset.z == 0.0f), across)};
+    }
+    const Vectors normal = offset * curvature;
+    const Vectors aside = centre - point;
+    const Floats facing = Min(Dot(normal, direction), -kLeastFacing);
+    const Vectors along_facet =
+        aside - direction * (Dot(normal, aside) / facing);
+    return {normal, normal + along_facet * curvature};
+  }
+
   // The cell of the rectangle's grid that each point is in, along one axis.
   struct Cells {
-    EP2_ALWAYS_INLINE Cells(Floats position, const VertexGrid& grid, float half) {
+    EP2_ALWAYS_INLINE Cells(Floats position, const VertexGrid& grid,
+                            float half) {
       const float inner = half * 0.99999f;
       const Floats inside = Clamp(position, -inner, inner);
-      const Floats line = Floor((inside - grid.start) / grid.step) * grid.step + grid.start;
+      const Floats line =
+          Floor((inside - grid.start) / grid.step) * grid.step + grid.start;
       low = Max(line, -half);
       high = Min(line + grid.step, half);
-      fraction = Clamp((inside - low) / (high - low), 0.0f, 1.0f);
+      fraction = (position - low) / (high - low);
     }
 
-    Floats low, high, fraction;
+    Floats low, high;
+    Floats
+        fraction;  // outside 0 to 1 for a pixel whose centre is off the shape
   };
 
   // OpenGL splits a cell into two triangles, and blends their corners' light.
@@ -189,18 +239,19 @@ class Shader {
     const Cells x(local.x, shape_.grid[0], shape_.size.x);
     const Cells y(local.y, shape_.grid[1], shape_.size.y);
     const Vectors normal = shape_.pose.z;
-    const Mask is_lower = x.fraction > y.fraction;
-    // Of the high corner, and of the one off the diagonal.
-    const Floats weights[] = {Min(x.fraction, y.fraction),
-                              Abs(x.fraction - y.fraction)};
+    // Both have the corners that are high in x alone and in y alone.
+    const Mask is_upper =
+        Clamp(x.fraction, 0.0f, 1.0f) + Clamp(y.fraction, 0.0f, 1.0f) > 1.0f;
+    const Floats weights[] = {Where(is_upper, 1.0f - y.fraction, x.fraction),
+                              Where(is_upper, 1.0f - x.fraction, y.fraction)};
 
     const int lane = __builtin_ctz(LaneBits(wanted));
     const float low_x = x.low[lane], low_y = y.low[lane];
     if (Any(wanted & ~((x.low == low_x) & (y.low == low_y)))) {
       const Vectors points[] = {
-          Point(shape_.pose, x.low, y.low), Point(shape_.pose, x.high, y.high),
-          Point(shape_.pose, Where(is_lower, x.high, x.low),
-                Where(is_lower, y.low, y.high))};
+          Point(shape_.pose, Where(is_upper, x.high, x.low),
+                Where(is_upper, y.high, y.low)),
+          Point(shape_.pose, x.high, y.low), Point(shape_.pose, x.low, y.high)};
       return IlluminateCorners(lighting_, points, {normal, normal, normal},
                                weights, passes);
     }
@@ -209,27 +260,31 @@ class Shader {
     if (low_x != cell_x_ || low_y != cell_y_) {
       static constexpr int32_t kHighX[] = {0, -1, 0, -1, 0, -1, 0, -1};
       static constexpr int32_t kHighY[] = {0, 0, -1, -1, 0, 0, -1, -1};
-      const Floats xs = Where(Load(kHighX), Floats(x.high[lane]), Floats(low_x));
-      const Floats ys = Where(Load(kHighY), Floats(y.high[lane]), Floats(low_y));
+      const Floats xs =
+          Where(Load(kHighX), Floats(x.high[lane]), Floats(low_x));
+      const Floats ys =
+          Where(Load(kHighY), Floats(y.high[lane]), Floats(low_y));
       Illuminate(lighting_, Point(shape_.pose, xs, ys), normal, cell_);
       cell_x_ = low_x;
       cell_y_ = low_y;
     }
     for (int i = 0; i <= lighting_.num_shadows; ++i) {
       const Vectors& corners = cell_.colours[i];
-      const Vectors first = corners[0];
-      const Vectors third = Where(is_lower, Vectors(corners[1]), Vectors(corners[2]));
-      passes.colours[i] = first + (corners[3] - first) * weights[0] +
-                          (third - first) * weights[1];
+      const Vectors first =
+          Where(is_upper, Vectors(corners[3]), Vectors(corners[0]));
+      passes.colours[i] = Saturated(first + (corners[1] - first) * weights[0] +
+                                    (corners[2] - first) * weights[1]);
     }
   }
 
   // Follows the neighbouring pixels' rays to the tangent plane at `local`.
-  EP2_ALWAYS_INLINE Footprint FootprintAt(const Rays& rays, const Vectors& local,
+  EP2_ALWAYS_INLINE Footprint FootprintAt(const Rays& rays,
+                                          const Vectors& local,
                                           const Vectors& normal) const {
     const RayMap& map = surface_.rays;
     const Vectors& direction = rays.direction;
-    const Floats t = Dot(local - rays.origin, direction) / Dot(direction, direction);
+    const Floats t =
+        Dot(local - rays.origin, direction) / Dot(direction, direction);
     const Vectors slide = direction * (1.0f / Dot(normal, direction));
     const Vectors x = map.origin.x + Vectors(map.direction.x) * t;
     const Vectors y = map.origin.y + Vectors(map.direction.y) * t;
@@ -244,7 +299,9 @@ class Shader {
       const Vectors angles = AnglesOf(shape_, at.point);
       for (Vectors* change : {&at.along_x, &at.along_y}) {
         const Vectors d = AnglesOf(shape_, at.point + *change * kStep) - angles;
-        *change = Vectors(d.x - Floor(d.x + 0.5f), d.y - Floor(d.y + 0.5f), 0.0f) * (1 / kStep);
+        *change =
+            Vectors(d.x - Floor(d.x + 0.5f), d.y - Floor(d.y + 0.5f), 0.0f) *
+            (1 / kStep);
       }
       at.point = angles;
     } else if (shape_.form == Form::kCapsule) {
@@ -260,12 +317,12 @@ class Shader {
   }
 
   EP2_ALWAYS_INLINE Shaded Plain(const Vectors& light) const {
-    return {Pack(light), surface_.material.alpha};
+    return Shaded::Alike(Pack(light), surface_.material.alpha);
   }
 
   EP2_ALWAYS_INLINE Shaded Textured(const Vectors& light, Ints texels) const {
-    return {Pack(light * Unpack(texels)),
-            Channel(texels, 3) * surface_.material.alpha};
+    return Shaded::Alike(Pack(light * Unpack(texels)),
+                         Channel(texels, 3) * surface_.material.alpha);
   }
 
   const Lighting lighting_;

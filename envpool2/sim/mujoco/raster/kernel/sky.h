@@ -38,11 +38,13 @@ class Background {
  private:
   __attribute__((noinline)) void Paint(const Pixels& pixels, int index) {
     // A skybox has y upwards.
-    const TextureMap map{sky_.texture, TextureMap::kPoint,
+    const TextureMap map{sky_.texture,
+                         TextureMap::kPoint,
                          {{1, 0, 0}, {0, 0, -1}, {0, 1, 0}, {}}};
     const Footprint at{Point(directions_, pixels.x, pixels.y), directions_.x,
                        directions_.y};
-    Store(sky_.texture ? Sample(map, at, ~0) : Ints(0), image_.blocks[index].pixels);
+    Store(sky_.texture ? Sample(map, at, ~0) : Ints(0),
+          image_.blocks[index].pixels);
     image_.is_known[index] = true;
   }
 
@@ -55,7 +57,8 @@ class Background {
 
 // Where rays through these points of the image meet the haze.
 struct HazeHits {
-  EP2_ALWAYS_INLINE HazeHits(const Haze& haze, float radius, Floats x, Floats y) {
+  EP2_ALWAYS_INLINE HazeHits(const Haze& haze, float radius, Floats x,
+                             Floats y) {
     const Vectors d = Point(haze.directions, x, y);
     const Floats rise = d.z / haze.height;
     depth = 1.0f / (Sqrt(d.x * d.x + d.y * d.y) / radius - rise * haze.width);

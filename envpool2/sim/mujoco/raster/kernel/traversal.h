@@ -19,7 +19,7 @@ struct Bundle {
   int count;
   Rays rays[kSamples];
   Floats near[kSamples];
-  float far[kSamples][kLanes];        // becomes the t of the hit
+  float far[kSamples][kLanes];         // becomes the t of the hit
   int32_t triangle[kSamples][kLanes];  // becomes the one that is hit, or -1
   // Of the nearest front, if there is one. Its length is not 1.
   float normal[kSamples][3][kLanes];
@@ -42,7 +42,8 @@ class Beam {
         const Floats o = Along(bundle.rays[i].origin, axis);
         const Floats d = Along(bundle.rays[i].direction, axis);
         for (int side = 0; side < 2; ++side) {
-          origin[side] = Max(Where(is_used, side ? -o : o, -kFar), origin[side]);
+          origin[side] =
+              Max(Where(is_used, side ? -o : o, -kFar), origin[side]);
           speed[side] = Max(Where(is_used, side ? -d : d, -kFar), speed[side]);
         }
       }
@@ -93,8 +94,9 @@ class Beam {
 
 // Möller and Trumbore's test of one ray. Triangles overlap a little, so that
 // rounding opens no cracks.
-EP2_ALWAYS_INLINE void HitLeaf(const Leaf& leaf, int32_t leaf_index, Query query,
-                               Bundle& bundle, int group, int lane) {
+EP2_ALWAYS_INLINE void HitLeaf(const Leaf& leaf, int32_t leaf_index,
+                               Query query, Bundle& bundle, int group,
+                               int lane) {
   constexpr float kOverlap = 1e-4f;
   const Vectors direction = bundle.rays[group].direction[lane];
   const Vectors offset = bundle.rays[group].origin[lane] - Load(leaf.corner);
@@ -114,7 +116,8 @@ EP2_ALWAYS_INLINE void HitLeaf(const Leaf& leaf, int32_t leaf_index, Query query
   bundle.triangle[group][lane] = leaf_index * kFanOut + place;
   if (query == Query::kAny) return;
   const Vec3 normal = Cross(second[place], third[place]);
-  for (int axis = 0; axis < 3; ++axis) bundle.normal[group][axis][lane] = normal[axis];
+  for (int axis = 0; axis < 3; ++axis)
+    bundle.normal[group][axis][lane] = normal[axis];
 }
 
 EP2_ALWAYS_INLINE float FarthestOf(const Bundle& bundle) {
@@ -152,7 +155,8 @@ EP2_NEVER_INLINE void Trace(const Triangles& triangles, Query query,
         // The nearest child ends on top.
         const int child = __builtin_ctz(met);
         int place = pending++;
-        for (; place > bottom && stack[place - 1].first < first[child]; --place) {
+        for (; place > bottom && stack[place - 1].first < first[child];
+             --place) {
           stack[place] = stack[place - 1];
         }
         stack[place] = {first[child], child, entered};
@@ -176,12 +180,14 @@ EP2_NEVER_INLINE void Trace(const Triangles& triangles, Query query,
     for (int i = 0; i < bundle.count; ++i) {
       const Vectors a = (low - bundle.rays[i].origin) * slowness[i];
       const Vectors b = (high - bundle.rays[i].origin) * slowness[i];
-      const Floats in = Max(Min(a.x, b.x),
-                            Max(Min(a.y, b.y), Max(Min(a.z, b.z), bundle.near[i])));
+      const Floats in =
+          Max(Min(a.x, b.x),
+              Max(Min(a.y, b.y), Max(Min(a.z, b.z), bundle.near[i])));
       const Floats out =
           Min(Max(a.x, b.x),
               Min(Max(a.y, b.y), Min(Max(a.z, b.z), Load(bundle.far[i]))));
-      met |= static_cast<uint32_t>(LaneBits(in <= out * Beam::kSlack)) << (i * kLanes);
+      met |= static_cast<uint32_t>(LaneBits(in <= out * Beam::kSlack))
+             << (i * kLanes);
     }
     if (!met) continue;
     Leaf scratch;
