@@ -119,6 +119,8 @@ $(BIN)/python:
 	$(BIN)/python $(PIP_INSTALL) -r $@.txt
 	$(if $(filter dev test,$*),$(BIN)/python $(PIP_INSTALL) --no-deps \
 	    $$($(BIN)/python tools/requirements.py gymnax-tests))
+	$(if $(filter dev,$*),$(BIN)/python $(PIP_INSTALL) --no-deps \
+	    $$($(BIN)/python tools/requirements.py tianshou-tests))
 	touch $@
 
 # Packages that are kept apart from the venv, which has other versions of them.

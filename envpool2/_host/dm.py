@@ -181,7 +181,8 @@ class TimeStepFormat:
         self._spreads_dict = isinstance(nested, dict) and all(
             _is_member_name(key) and key not in self._info_keys for key in nested
         )
-        self._names = (*(nested if self._spreads_dict else ["obs"]), *self._info_keys)
+        self._keys = self._tree.keys_in_field_order() if self._spreads_dict else ["obs"]
+        self._names = (*self._keys, *self._info_keys)
 
     def observation_spec(self) -> Any:
         info = {
@@ -212,7 +213,7 @@ class TimeStepFormat:
 
     def _observation(self, obs: Any, info_by_path: dict[str, Any]) -> Any:
         info = self._nest_info(info_by_path)
-        observed = obs.values() if self._spreads_dict else [obs]
+        observed = [obs[key] for key in self._keys] if self._spreads_dict else [obs]
         return observation_tuple(self._names, [*observed, *(info[key] for key in self._info_keys)])
 
 

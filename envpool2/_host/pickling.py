@@ -4,6 +4,7 @@ Pickles are users' data: they hold plain values alone, and every version of the 
 released must go on loading. docs/reference/stored-format.md describes them.
 """
 
+import contextlib
 from typing import Any
 
 import numpy as np
@@ -35,6 +36,7 @@ def take_snapshot(pool: HostPool) -> dict[str, Any]:
         "first_seeds": spec.first_seeds,
         "params": _params.by_name(snapshot["params"], spec.param_fields),
         "states": snapshot["states"].reshape(-1, spec.state_bytes),
+        "broken_states": snapshot["broken_states"].reshape(-1, spec.state_bytes),
         "pending_results": {
             name: flat.view(column.field.dtype).reshape(rows, *column.field.shape)
             for name, column, flat in results
@@ -70,12 +72,23 @@ def load_snapshot(pool: HostPool, snapshot: dict[str, Any]) -> None:
     )
     check_states(snapshot["states"], started.shape, pool.spec.state_bytes)
     pool.native.set_state(np.ascontiguousarray(snapshot["states"]), started, None, None)
+    _load_broken(pool, snapshot)
     results = snapshot["pending_results"]
     if snapshot["version"] == 1:
         results = _named_format_1_results(results, pool.spec, len(pending))
     named = zip(stored_names(pool.spec.columns), pool.spec.columns, strict=True)
     arrays = [_stored_column(results.get(name), column, len(pending)) for name, column in named]
     pool.native.restore_queue(last_batch, pending, arrays)
+
+
+def _load_broken(pool: HostPool, snapshot: dict[str, Any]) -> None:
+    """They need a reset, which goes on with their random streams if their rows load."""
+    ids = np.asarray(snapshot.get("broken", ()), np.int64)
+    for row in range(len(ids)):
+        state = np.ascontiguousarray(snapshot["broken_states"][row : row + 1])
+        with contextlib.suppress(ValueError):
+            pool.native.set_state(state, ids[row : row + 1], None, None)
+    pool.native.mark_broken(ids)
 
 
 def _stored_column(values: np.ndarray | None, column: Column, rows: int) -> np.ndarray:

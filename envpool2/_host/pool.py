@@ -1,5 +1,6 @@
 """The native pool that a spec describes, as the package's own modules use it."""
 
+import math
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -20,6 +21,7 @@ class HostPool:
     def __init__(self, spec: ResolvedSpec) -> None:
         self.spec = spec
         self.native = _start(spec)
+        self._envs_with_params = 0 if spec.first_params is None else spec.num_envs
         # None until XLA can reach the pool.
         self.keep_alive: KeepAlive | None = None
 
@@ -40,6 +42,13 @@ class HostPool:
             self.keep_alive = KeepAlive(self.native)
         return self.keep_alive
 
+    def require_memory_for_params(self, num_envs: int) -> None:
+        """Checks only a call for more envs than any before it, which have their memory."""
+        if num_envs > self._envs_with_params:
+            more = num_envs - self._envs_with_params
+            require_memory(f"{self.spec.task_id} with params", more, _bytes_of_params(self.spec))
+            self._envs_with_params = num_envs
+
     def actions_with_ids(
         self, action: Any, env_id: Any
     ) -> tuple[list[np.ndarray], np.ndarray | None]:
@@ -50,9 +59,10 @@ class HostPool:
 
 
 def _start(spec: ResolvedSpec) -> _core.Pool:
-    require_memory(
-        spec.task_id, spec.num_envs, spec.task.bytes_per_env(spec.autoreset, spec.error_mode)
-    )
+    bytes_per_env = spec.task.bytes_per_env(spec.autoreset, spec.error_mode)
+    if spec.first_params is not None:
+        bytes_per_env += _bytes_of_params(spec)
+    require_memory(spec.task_id, spec.num_envs, bytes_per_env)
     identity = spec.identity()
     pool = _core.Pool(
         spec.task,
@@ -72,13 +82,20 @@ def _start(spec: ResolvedSpec) -> _core.Pool:
     return pool
 
 
+def _bytes_of_params(spec: ResolvedSpec) -> int:
+    """What an env takes once it has its own: a row, a backup of that, and the family's share."""
+    row = 8 * sum(math.prod(field.shape) for field in spec.param_fields)
+    return 2 * row + spec.bytes_of_own_params
+
+
 def require_memory(task_id: str, num_envs: int, bytes_per_env: int) -> None:
     needed = bytes_per_env * num_envs
-    limit = machine.memory_limit()
-    if needed > limit:
+    left = machine.memory_left()
+    if needed > left:
         raise MemoryError(
-            f"num_envs={num_envs} of {task_id} would take {needed / 1e9:,.1f} GB, "
-            f"and this process may use {limit / 1e9:,.1f} GB"
+            f"num_envs={num_envs} of {task_id} would take {needed / 1e9:,.2f} GB, "
+            f"and this process may use {machine.memory_limit() / 1e9:,.1f} GB, "
+            f"of which {left / 1e9:,.2f} GB are left"
         )
 
 

@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from gymnasium import spaces
-from gymnasium.envs.registration import EnvSpec
 from gymnasium.vector import VectorEnv
 
 from envpool2._host import inputs, pickling
 from envpool2._host import results as host_results
+from envpool2._host.action_spaces import with_rows
 from envpool2._host.attributes import Attributes, NativeAttributes
+from envpool2._host.env_spec import env_spec
 from envpool2._host.pool import HostPool
 from envpool2._host.rendering import PoolRenderer
 from envpool2._spec import params as _params
@@ -37,6 +38,7 @@ class PoolEnv(VectorEnv):
         self._needs_finishing = host_results.needs_finishing(spec)
         self.num_envs = spec.num_envs
         self.batch_size = spec.batch_size
+        self.is_async = spec.batch_size < spec.num_envs
         self.single_observation_space = spec.single_observation_space
         self.single_action_space = spec.single_action_space
         self.autoreset_mode = spec.autoreset_mode
@@ -49,12 +51,7 @@ class PoolEnv(VectorEnv):
             "render_modes": list(RENDER_MODES),
             "render_fps": spec.render_fps,
         }
-        self.spec = EnvSpec(
-            spec.task_id,
-            reward_threshold=spec.reward_threshold,
-            max_episode_steps=spec.max_episode_steps,
-            kwargs=dict(spec.options),
-        )
+        self.spec = env_spec(spec)
 
     @functools.cached_property
     def observation_space(self) -> spaces.Space:  # type: ignore[override]
@@ -62,7 +59,7 @@ class PoolEnv(VectorEnv):
 
     @functools.cached_property
     def action_space(self) -> spaces.Space:  # type: ignore[override]
-        return self._host.spec.action_space
+        return with_rows(self._host.spec.action_space, self.single_action_space)
 
     def reset(
         self, *, seed: Any = None, options: Mapping[str, Any] | None = None, env_id: Any = None
@@ -172,6 +169,7 @@ class PoolEnv(VectorEnv):
         self._host.begin_call()
         ids = inputs.env_id_array(env_id)
         arrays = _params.host_arrays(params, self._host.spec.param_fields, self._rows(ids))
+        self._host.require_memory_for_params(self._rows(ids))
         self._host.native.set_params(arrays, ids)
 
     def render(self, env_id: Any = None) -> tuple[np.ndarray, ...] | None:

@@ -60,6 +60,10 @@ class Family:
         """What to use in place of an id that the family knows of, but does not have."""
         return None
 
+    def bytes_of_own_params(self, task: _core.Task) -> int:
+        """What an env takes beyond its usual size once its parameters are not the defaults."""
+        return 0
+
     def identity(self, options: dict[str, Any]) -> dict[str, Any]:
         """Options as a saved state depends on them: a file by its contents, say, not its name."""
         return options

@@ -78,6 +78,17 @@ class FieldTree:
     def nest(self, leaves: Sequence[Any]) -> Any:
         return _fill(self._indices, leaves, dict, tuple)
 
+    def keys_in_field_order(self) -> list[Any]:
+        """Of a tree that is a dict. For native tasks, that is the order of the reference."""
+
+        def first(indices: Any) -> int:
+            if isinstance(indices, int):
+                return indices
+            parts = indices.values() if isinstance(indices, dict) else indices
+            return min(map(first, parts), default=len(self.fields))
+
+        return sorted(self._indices, key=lambda key: first(self._indices[key]))
+
     def space(self) -> spaces.Space:
         leaves = [field.space() for field in self.fields]
         return _fill(self._indices, leaves, lambda items: spaces.Dict(dict(items)), spaces.Tuple)
@@ -113,7 +124,8 @@ def _arrange(placed: list[tuple[list[str], int]]) -> Any:
         if set(groups) != {f"#{i}" for i in range(len(groups))}:
             raise ValueError(f"the paths of a tuple must count from #0, got {', '.join(groups)}")
         return tuple(_arrange(groups[f"#{i}"]) for i in range(len(groups)))
-    return {head: _arrange(group) for head, group in groups.items()}
+    # Sorted, as Gymnasium's Dict and jit have their keys.
+    return {head: _arrange(groups[head]) for head in sorted(groups)}
 
 
 def _fill(

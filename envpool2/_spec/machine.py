@@ -31,10 +31,23 @@ def usable_cpu_count(root: Path = _ROOT) -> int:
 
 def memory_limit(root: Path = _ROOT) -> int:
     """The least of physical memory, the cgroup's limit and the address-space limit, in bytes."""
+    return min(_resident_limit(root), _address_space_limit())
+
+
+def memory_left(root: Path = _ROOT) -> int:
+    """The same, without what the process has taken of each."""
+    pages = _numbers(root / "proc/self/statm") or [0, 0, 0]
+    mapped, resident, of_files = (each * os.sysconf("SC_PAGE_SIZE") for each in pages[:3])
+    return max(0, min(_resident_limit(root) - resident + of_files, _address_space_limit() - mapped))
+
+
+def _address_space_limit() -> int:
+    limit, _ = resource.getrlimit(resource.RLIMIT_AS)
+    return sys.maxsize if limit == resource.RLIM_INFINITY else limit
+
+
+def _resident_limit(root: Path) -> int:
     limits = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")]
-    address_space, _ = resource.getrlimit(resource.RLIMIT_AS)
-    if address_space != resource.RLIM_INFINITY:
-        limits.append(address_space)
     for group in _cgroups(root, "memory"):
         limits += _numbers(group / "memory.max") + _numbers(group / "memory.limit_in_bytes")
     return min(limits)

@@ -93,6 +93,9 @@ class _Mixture(Family):
         super().__init__(parts[0].family.folder)
         self._task, self._parts = task, parts
 
+    def bytes_of_own_params(self, task: _core.Task) -> int:
+        return max(part.bytes_of_own_params for part in self._parts)
+
     def entry(self, task_id: str) -> _core.Entry:
         return self._parts[0].family.entry(self._parts[0].task_id)
 

@@ -46,6 +46,7 @@ class ResolvedSpec(PoolOptions):
 
         task_options = {name: _builtin(given[name]) for name in given if name not in pool}
         self.task, self.own_options = family.configure(task_id, task_options)
+        self.bytes_of_own_params = family.bytes_of_own_params(self.task)
         # An option that the task has itself is the task's, whatever its name.
         others = {name: task_options[name] for name in task_options if name not in self.own_options}
         for name in others.keys() - DECORATION_DEFAULTS.keys():

@@ -139,8 +139,10 @@ py::tuple HostPool::Step(const py::list& actions, const Ids& ids) {
   return Run(Read(actions, ids, storage));
 }
 
-void HostPool::AsyncReset() {
-  WithoutGil([this] { pool_->AsyncReset(SignalHandlerRaised); });
+void HostPool::AsyncReset(const std::optional<SeedWords>& seeds,
+                          const Flags& has_seed) {
+  const Seeds given = SeedsOf(seeds, has_seed, pool_->num_envs());
+  WithoutGil([&] { pool_->AsyncReset(SignalHandlerRaised, given); });
 }
 
 void HostPool::Send(const py::list& actions, const Ids& ids) {
@@ -181,7 +183,8 @@ void BindPool(py::module_& module) {
       .def("reset", &HostPool::Reset)
       .def("try_step", &HostPool::TryStep)
       .def("step", &HostPool::Step)
-      .def("async_reset", &HostPool::AsyncReset)
+      .def("async_reset", &HostPool::AsyncReset, py::arg("seeds") = py::none(),
+           py::arg("has_seed") = py::none())
       .def("send", &HostPool::Send)
       .def("recv", &HostPool::Recv)
       .def("failures", &HostPool::LatestFailures)
@@ -194,6 +197,7 @@ void BindPool(py::module_& module) {
       .def("get_params", &HostPool::GetParams)
       .def("set_params", &HostPool::SetParams)
       .def("take_snapshot", &HostPool::TakeSnapshot)
+      .def("mark_broken", &HostPool::MarkBroken)
       .def("restore_queue", &HostPool::RestoreQueue)
       .def("default_rows",
            [](HostPool& self) { return self.pool()->default_rows(); })

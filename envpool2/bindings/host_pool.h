@@ -37,7 +37,7 @@ class HostPool {
   // array that needs no conversion.
   py::object TryStep(py::handle action);
   py::tuple Step(const py::list& actions, const Ids& ids);
-  void AsyncReset();
+  void AsyncReset(const std::optional<SeedWords>& seeds, const Flags& has_seed);
   void Send(const py::list& actions, const Ids& ids);
   py::tuple Recv();
   py::list LatestFailures();
@@ -60,6 +60,7 @@ class HostPool {
                  const Ids& ids);
   // The members of a PoolSnapshot, as flat arrays, or lists of them.
   py::dict TakeSnapshot();
+  void MarkBroken(const Ids& ids);
   void RestoreQueue(const Ids& last_batch, const Ids& pending,
                     const std::vector<Input<uint8_t>>& results);
 

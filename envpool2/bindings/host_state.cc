@@ -118,6 +118,8 @@ py::dict HostPool::TakeSnapshot() {
   py::dict arrays;
   arrays["started"] = FlatCopy(snapshot.started);
   arrays["states"] = FlatCopy(snapshot.states);
+  arrays["broken"] = FlatCopy(snapshot.broken);
+  arrays["broken_states"] = FlatCopy(snapshot.broken_states);
   arrays["params"] = FlatCopy(snapshot.params);
   arrays["last_batch"] = FlatCopy(snapshot.last_batch);
   arrays["pending"] = FlatCopy(snapshot.pending);
@@ -126,6 +128,11 @@ py::dict HostPool::TakeSnapshot() {
     columns.append(FlatCopy(column));
   arrays["pending_results"] = columns;
   return arrays;
+}
+
+void HostPool::MarkBroken(const Ids& ids) {
+  const Selection selection = Select(ids);
+  WithoutGil([&] { pool_->MarkBroken(selection); });
 }
 
 void HostPool::RestoreQueue(const Ids& last_batch, const Ids& pending,

@@ -28,13 +28,19 @@ def host_ids(env_id: Any) -> np.ndarray | None:
     return None if env_id is None else env_id_array(np.atleast_1d(to_numpy(env_id)))
 
 
-def host_actions(action: Any, env_id: Any, field: Field) -> tuple[np.ndarray, np.ndarray | None]:
+def host_actions(
+    action: Any, env_id: Any, field: Field, num_envs: int
+) -> tuple[np.ndarray, np.ndarray | None]:
+    """Given ids and an action for every env, EnvPool reads the first rows, one for each id."""
     if type(action) is not np.ndarray:
         action, env_id = unpack(action, env_id)
         action = to_numpy(action)
+    ids = host_ids(env_id)
+    if ids is not None and action.shape[:1] == (num_envs,):
+        action = action[: len(ids)]
     if field.discrete and action.dtype.kind == "f":
         # EnvPool rounds any float down. Here only whole numbers pass.
         with np.errstate(invalid="ignore"):
             whole = action.astype(np.int64)
         action = whole if np.array_equal(whole, action) else action
-    return action, host_ids(env_id)
+    return action, ids

@@ -1,5 +1,6 @@
 """env_type="gymnasium"."""
 
+from collections.abc import Callable
 from typing import Any
 
 import gymnasium
@@ -14,8 +15,8 @@ from envpool2.compat._settings import Settings
 class GymnasiumEnvPool(EnvPool, VectorEnv, gymnasium.Env):  # type: ignore[misc]
     """Both kinds of env, as in EnvPool, so that both kinds of wrapper take it."""
 
-    def __init__(self, settings: Settings) -> None:
-        super().__init__(settings)
+    def __init__(self, settings: Settings, remake: Callable[[], Any]) -> None:
+        super().__init__(settings, remake)
         self.metadata = self._env.metadata
         self.observation_space = self.single_observation_space = (
             self.spec.gymnasium_observation_space

@@ -1,5 +1,6 @@
 """env_type="gym" with a gym below 0.26, as in EnvPool 0.8."""
 
+from collections.abc import Callable
 from typing import Any
 
 import gym
@@ -13,8 +14,8 @@ from envpool2.compat._settings import Settings
 class GymEnvPool(EnvPool, gym.Env):
     """`step` gives `(obs, reward, done, info)`, and `reset` by default the observation alone."""
 
-    def __init__(self, settings: Settings) -> None:
-        super().__init__(settings)
+    def __init__(self, settings: Settings, remake: Callable[[], Any]) -> None:
+        super().__init__(settings, remake)
         self.observation_space = self.single_observation_space = self.spec.observation_space
         self.action_space = self.single_action_space = self.spec.action_space
 

@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from envpool2._host import inputs
+from envpool2._host import inputs, pickling
 from envpool2._host.vector_env import PoolEnv, host_pool
 from envpool2._spec.fields import StepResult
+from envpool2._spec.seeds import host_seeds
 from envpool2.compat._actions import host_actions, host_ids
 from envpool2.compat._rendering import EnvPoolRenderer
 from envpool2.compat._settings import Settings
@@ -18,7 +19,9 @@ from envpool2.compat._spec import EnvSpec
 class EnvPool:
     """A subclass gives the results the form of its `env_type`."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, remake: Callable[[], Any]) -> None:
+        """`remake` makes a new pool like this one, and pickles."""
+        self._remake = remake
         self.spec: Any = EnvSpec(settings)
         self._translation = settings.translation
         self._env = PoolEnv(settings.translation.native)
@@ -55,9 +58,10 @@ class EnvPool:
         ids = self._ids_to_reset(host_ids(env_id), options)
         self._finish_held()
         if self.is_async and ids is None:
-            if seed is not None:
-                self._env.reset(seed=seed)
-            self.async_reset()
+            pool = host_pool(self._env)
+            pool.begin_call()
+            pool.native.async_reset(*host_seeds(seed, len(self)))
+            self._was_reset = True
             return self._reset_result(self._env.recv())
         obs, info = self._env.reset(seed=seed, env_id=ids)
         self._was_reset = True
@@ -69,7 +73,7 @@ class EnvPool:
         if self.is_async or self._held or not self._was_reset:
             self.send(action, env_id)
             return self.recv()
-        action, ids = host_actions(action, env_id, self._translation.action_field)
+        action, ids = host_actions(action, env_id, self._translation.action_field, len(self))
         return self._step_result(np, self._env.step(action, ids))
 
     def async_reset(self) -> None:
@@ -78,7 +82,7 @@ class EnvPool:
         self._was_reset = True
 
     def send(self, action: Any, env_id: Any = None) -> None:
-        action, ids = host_actions(action, env_id, self._translation.action_field)
+        action, ids = host_actions(action, env_id, self._translation.action_field, len(self))
         if ids is None and (not self.is_async or action.shape[:1] == (len(self),)):
             ids = np.arange(len(self))
         is_whole = ids is not None and np.array_equal(ids, np.arange(len(self)))
@@ -108,9 +112,25 @@ class EnvPool:
         warnings.warn("seed() does nothing: give the seed to make or to reset", stacklevel=2)
 
     def close(self, **kwargs: Any) -> None:
-        self._env.close()
+        """Closes the window. As in EnvPool, the envs go on until the pool is dropped."""
         self._renderer.close()
         self.closed = True
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        pool = host_pool(self._env)
+        pool.begin_call()
+        # Scripts set attributes of their own, which go along.
+        attributes = {
+            name: value for name, value in vars(self).items() if name[0] != "_" and name != "spec"
+        }
+        stored = {"held": self._held, "was_reset": self._was_reset, "attributes": attributes}
+        return self._remake, (), stored | {"pool": pickling.take_snapshot(pool)}
+
+    def __setstate__(self, stored: dict[str, Any]) -> None:
+        pickling.check_version(stored["pool"])
+        pickling.load_snapshot(host_pool(self._env), stored["pool"])
+        self._held, self._was_reset = list(stored["held"]), stored["was_reset"]
+        vars(self).update(stored["attributes"])
 
     def _step_result(self, xp: Any, results: StepResult) -> Any:
         raise NotImplementedError

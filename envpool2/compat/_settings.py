@@ -1,5 +1,6 @@
 """Checks the arguments of EnvPool's `make`."""
 
+import copy
 import functools
 import importlib.metadata
 from pathlib import Path
@@ -52,6 +53,8 @@ class Settings:
     """`config` has every option under EnvPool's name. Users get it in an `EnvSpec`."""
 
     def __init__(self, task_id: str, given: dict[str, Any]) -> None:
+        # What makes the same pool on any machine.
+        self.portable_options = copy.deepcopy(given) | {"thread_affinity_offset": -1}
         self.translation = translation = new_translation(task_id)
         shared = _POOL_DEFAULTS | {"gym_reset_return_info": not has_old_gym()} | _RENDER_DEFAULTS
         own = translation.honoured() | translation.fixed()

@@ -8,8 +8,17 @@
 
 namespace ep2 {
 
-// Named after the Python exceptions that they become.
-enum class Fault { kValue, kType, kIndex, kRuntime, kInterrupt };
+// Named after the Python exceptions that they become. kRefused is for values
+// that the task itself has refused, and is both kValue and kRuntime there.
+enum class Fault {
+  kValue,
+  kType,
+  kIndex,
+  kRuntime,
+  kInterrupt,
+  kMemory,
+  kRefused
+};
 
 class Error : public std::runtime_error {
  public:

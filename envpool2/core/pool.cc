@@ -42,6 +42,7 @@ int64_t Pool::BytesPerEnv(const Task& task, Autoreset autoreset,
   constexpr int kResultCopies = 3;
   int64_t bytes =
       task.spec().bytes_per_env + Episodes::kBytesPerEnv +
+      AsyncQueue::kBytesPerEnv +
       kResultCopies * ResultLayout(task, autoreset, on_error).RowBytes();
   for (const ep2_field& field : task.spec().action) bytes += RowBytes(field);
   if (on_error == OnError::kTruncate) {
@@ -106,9 +107,10 @@ void Pool::Step(const ActionBatch& batch, const uint8_t* mask, Results results,
   SetLastBatch(dispatcher_->queue().Receive(batch_size_, results, interrupted));
 }
 
-void Pool::AsyncReset(InterruptCheck interrupted) {
+void Pool::AsyncReset(InterruptCheck interrupted, const Seeds& seeds) {
   const RangeLock::Guard guard = WholePool(interrupted);
   dispatcher_->queue().Drain(all_, interrupted);
+  dispatcher_->episodes().seeder().SetFirstSeeds(seeds);
   dispatcher_->queue().Drop(all_, nullptr);
   dispatcher_->Enqueue(all_, true);
 }
@@ -151,9 +153,11 @@ void Pool::SetState(const Selection& selection, const uint8_t* mask,
   }
   dispatcher_->queue().Drain(selection, interrupted);
   dispatcher_->episodes().RequireResettable(selection, mask);
-  dispatcher_->queue().Drop(selection, mask);
+  // Copied first, so that nothing can fail once the envs have changed.
+  Selection batch = is_async() ? selection : Selection();
   dispatcher_->Load(selection, mask, states, seeds, results, interrupted);
-  SetLastBatch(selection);
+  dispatcher_->queue().Drop(selection, mask);
+  SetLastBatch(std::move(batch));
 }
 
 void Pool::GetFields(const Selection& selection, const FieldArrays& arrays,
@@ -210,19 +214,39 @@ std::vector<double> Pool::GetParams(const Selection& selection,
   return ParamsOf(selection);
 }
 
+std::vector<uint8_t> Pool::StatesOfBroken(const Selection& broken,
+                                          InterruptCheck interrupted) {
+  const size_t row_bytes = StateFormat::RowBytesOf(*task_);
+  std::vector<uint8_t> states(broken.rows() * row_bytes);
+  broken.ForEachRow([&](int32_t env, int32_t row) {
+    if (!dispatcher_->episodes().HasState(env)) return;
+    uint8_t* state = &states[row * row_bytes];
+    try {
+      dispatcher_->Save(Selection::Of(&env, 1, num_envs()), state, interrupted);
+    } catch (const EnvsFailed&) {
+      std::fill_n(state, row_bytes, 0);
+    }
+  });
+  return states;
+}
+
 PoolSnapshot Pool::TakeSnapshot(InterruptCheck interrupted) {
   const RangeLock::Guard guard = WholePool(interrupted);
   dispatcher_->queue().Drain(all_, interrupted);
-  Selection started;
+  const Episodes& episodes = dispatcher_->episodes();
+  Selection started, broken, pending;
   for (int32_t env = 0; env < num_envs(); ++env) {
-    if (dispatcher_->episodes().WasReset(env))
-      started.Append(env, 1, num_envs());
+    if (episodes.WasReset(env))
+      (episodes.IsBroken(env) ? broken : started).Append(env, 1, num_envs());
   }
-  dispatcher_->episodes().RequireSavable(started);
+  episodes.RequireSavable(started);
   std::vector<uint8_t> states(started.rows() * StateFormat::RowBytesOf(*task_));
   dispatcher_->Save(started, states.data(), interrupted);
-  const Selection pending = dispatcher_->queue().Finished();
+  dispatcher_->queue().Finished().ForEachRow([&](int32_t env, int32_t) {
+    if (!episodes.IsBroken(env)) pending.Append(env, 1, num_envs());
+  });
   return {started.Ids(),  std::move(states),
+          broken.Ids(),   StatesOfBroken(broken, interrupted),
           ParamsOf(all_), last_batch_.Ids(),
           pending.Ids(),  dispatcher_->queue().Export(pending)};
 }
@@ -233,6 +257,12 @@ void Pool::RestoreQueue(const Selection& last_batch, const Selection& pending,
   dispatcher_->queue().RequireIdle(all_);
   dispatcher_->queue().Import(pending, results);
   SetLastBatch(last_batch);
+}
+
+void Pool::MarkBroken(const Selection& selection) {
+  const RangeLock::Guard guard = WholePool(nullptr);
+  dispatcher_->queue().RequireIdle(selection);
+  dispatcher_->episodes().Abandon(selection, nullptr);
 }
 
 void Pool::SetEnvNumbers(std::vector<uint32_t> numbers) {

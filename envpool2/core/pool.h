@@ -33,9 +33,13 @@ struct ActionBatch {
 
 // All that a copy of a pool needs, as of one moment.
 struct PoolSnapshot {
-  std::vector<int32_t> started;  // the envs that have been reset
+  std::vector<int32_t> started;  // the envs that have an episode
   std::vector<uint8_t> states;   // of those
-  std::vector<double> params;    // of all envs
+  // The envs that need a reset since they failed, and what is left of them. A
+  // row is zeros if the task could not save it.
+  std::vector<int32_t> broken;
+  std::vector<uint8_t> broken_states;
+  std::vector<double> params;  // of all envs
   std::vector<int32_t> last_batch;
   std::vector<int32_t> pending;  // the envs whose results await recv
   ColumnBytes pending_results;
@@ -68,7 +72,7 @@ class Pool {
   void Step(const ActionBatch& batch, const uint8_t* mask, Results results,
             InterruptCheck interrupted);
 
-  void AsyncReset(InterruptCheck interrupted);
+  void AsyncReset(InterruptCheck interrupted, const Seeds& seeds = {});
   void Send(const ActionBatch& batch, InterruptCheck interrupted);
   // Writes batch_size rows.
   void Recv(Results results, InterruptCheck interrupted);
@@ -109,6 +113,9 @@ class Pool {
   void RestoreQueue(const Selection& last_batch, const Selection& pending,
                     const ColumnBytes& results);
 
+  // Makes the envs need a reset, as the broken ones of a snapshot do.
+  void MarkBroken(const Selection& selection);
+
   void SetEnvNumbers(std::vector<uint32_t> numbers);
 
   // With on_error="truncate". It outlasts Close.
@@ -124,6 +131,8 @@ class Pool {
   RangeLock::Guard WholePool(InterruptCheck interrupted);
   // Holds these envs, or in an async pool all, since they share its batches.
   RangeLock::Guard Hold(const Selection& selection, InterruptCheck interrupted);
+  std::vector<uint8_t> StatesOfBroken(const Selection& broken,
+                                      InterruptCheck interrupted);
   std::vector<double> ParamsOf(const Selection& selection);
   const Selection& Accept(const ActionBatch& batch, const uint8_t* mask);
   void SetLastBatch(Selection batch);

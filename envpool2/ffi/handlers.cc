@@ -53,7 +53,10 @@ ffi::ErrorCode CodeOf(Fault fault) {
     case Fault::kValue:
     case Fault::kType:
     case Fault::kIndex:
+    case Fault::kRefused:
       return ffi::ErrorCode::kInvalidArgument;
+    case Fault::kMemory:
+      return ffi::ErrorCode::kResourceExhausted;
     case Fault::kInterrupt:
       return ffi::ErrorCode::kCancelled;
     default:

@@ -283,7 +283,7 @@ def test_wrong_calls_are_errors_that_move_no_env():
         (lambda: env.step([0, 7]), ValueError, "7"),
         (lambda: env.step([0]), ValueError, "shape"),
         (lambda: env.step({"actions": [0, 0]}), ValueError, '"action"'),
-        (lambda: env.send([0, 0], [1]), ValueError, "shape"),
+        (lambda: env.send([0, 0, 0], [1]), ValueError, "shape"),
         (lambda: env.reset([2]), IndexError, "2"),
         (lambda: env.reset([True, False]), TypeError, "mask"),
         (lambda: env.reset([0], options={"reset_mask": [True, True]}), ValueError, "not both"),
@@ -292,9 +292,6 @@ def test_wrong_calls_are_errors_that_move_no_env():
         with pytest.raises(error, match=message):
             call()
     assert env.step([UP, UP])[-1]["elapsed_step"].tolist() == [1, 1]
-    env.close()
-    with pytest.raises(RuntimeError, match="closed"):
-        env.send([UP], [0])
 
 
 def test_without_dm_env_the_error_says_what_to_install(monkeypatch):

@@ -5,6 +5,7 @@
 
 #include "envpool2/core/episode/tile.h"
 #include "envpool2/core/error.h"
+#include "envpool2/core/memory.h"
 #include "envpool2/core/threads/float_mode.h"
 
 namespace ep2 {
@@ -122,19 +123,39 @@ void Episodes::CheckParams(const Selection& selection, const uint8_t* mask,
 }
 
 template <typename Call>
-Failures Episodes::OnTile(const TileRows& rows, Results results,
-                          Call call) try {
+Failures Episodes::OnTile(const TileRows& rows, Results results, Call call) {
   const StandardFloats floats;
   Tile tile(*this, rows, results);
-  call(tile);
-  return tile.Finish();
-} catch (const std::bad_alloc&) {
-  Failures failures;
-  for (int32_t i = 0; i < rows.count; ++i) {
-    phases_[rows.Env(i)] = kBroken;
-    failures.push_back({rows.Env(i), "out of memory"});
+  try {
+    call(tile);
+  } catch (const std::bad_alloc&) {
+    tile.LoseTrack();
   }
-  return failures;
+  return tile.Finish();
+}
+
+void Episodes::RequireRoom(const TileRows& rows) const {
+  if (task_.spec().remote) return;
+  const uint8_t* phases = &phases_[rows.first_env];
+  if (!rows.envs && !(PhasesAmong(phases, rows.count) & kNeverReset)) return;
+  size_t unbuilt = 0;
+  for (int32_t i = 0; i < rows.count; ++i) unbuilt += !WasReset(rows.Env(i));
+  if (unbuilt > 0) RequireHeadroom(unbuilt * task_.spec().bytes_per_env);
+}
+
+Backup::Bytes Episodes::BytesOfStates() const {
+  return {params_.row_bytes(), static_cast<size_t>(task_.spec().state_bytes),
+          recovery_ ? recovery_->last_good.BytesPerEnv() : 0};
+}
+
+void Episodes::BackUp(const TileRows& rows, const uint8_t* mask,
+                      const Backup& backup) {
+  const StandardFloats floats;
+  Tile(*this, rows, {}).BackUp(MaskOf(rows, mask), backup);
+}
+
+Failures Episodes::RollBack(const TileRows& rows, const Backup& backup) {
+  return OnTile(rows, {}, [&](Tile& tile) { tile.RollBack(backup); });
 }
 
 Failures Episodes::Step(const TileRows& rows, const uint8_t* mask,

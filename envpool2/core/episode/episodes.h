@@ -9,6 +9,7 @@
 
 #include "envpool2/core/buffers.h"
 #include "envpool2/core/episode/actions.h"
+#include "envpool2/core/episode/backup.h"
 #include "envpool2/core/episode/failures.h"
 #include "envpool2/core/episode/fields.h"
 #include "envpool2/core/episode/params.h"
@@ -50,6 +51,16 @@ class Episodes {
   void CheckParams(const Selection& selection, const uint8_t* mask,
                    const ParamArray* arrays) const;
   bool WasReset(int32_t env) const { return phases_[env] != kNeverReset; }
+  bool IsBroken(int32_t env) const { return phases_[env] == kBroken; }
+  // Whether the task can be asked to save the env. A broken one still has its
+  // random stream, but if it is in another process, that may be stuck.
+  bool HasState(int32_t env) const {
+    if (!IsBroken(env)) return WasReset(env);
+    return seeder_.IsSeeded(env) && !task_.spec().remote;
+  }
+  // Tasks build an env at its first use. Throws std::bad_alloc unless there is
+  // room for those of these envs that were never reset.
+  void RequireRoom(const TileRows& rows) const;
 
   // Every array has the rows of the whole call.
   Failures Step(const TileRows& rows, const uint8_t* mask, Results results);
@@ -65,6 +76,14 @@ class Episodes {
   Failures SetParams(const TileRows& rows, const uint8_t* mask,
                      const ParamArray* arrays);
   Failures Render(const TileRows& rows, uint8_t* frames);
+
+  // Sizes of a Backup, for a change of parameters and for one of states.
+  Backup::Bytes BytesOfParams() const { return {params_.row_bytes()}; }
+  Backup::Bytes BytesOfStates() const;
+  // Changes no env, even if it throws std::bad_alloc.
+  void BackUp(const TileRows& rows, const uint8_t* mask, const Backup& backup);
+  // Returns the envs that it could not put back.
+  Failures RollBack(const TileRows& rows, const Backup& backup);
 
   // For pure envs, whose states pass through these envs with no stored format
   // around them. Here the arrays start at the tile's first row. Null `params`

@@ -1,13 +1,17 @@
 #include "envpool2/core/episode/failures.h"
 
 #include <algorithm>
+#include <string_view>
 #include <utility>
 
-#include "envpool2/core/error.h"
+#include "envpool2/core/memory.h"
 
 namespace ep2 {
+namespace {
 
-void ThrowFailures(Failures failures) {
+constexpr std::string_view kAdvice = "a failed env needs a reset";
+
+std::string Describe(Failures& failures) {
   constexpr size_t kShown = 8;
   std::sort(failures.begin(), failures.end(),
             [](const Failure& a, const Failure& b) { return a.env < b.env; });
@@ -19,7 +23,37 @@ void ThrowFailures(Failures failures) {
   if (failures.size() > kShown) {
     text += "so did " + std::to_string(failures.size() - kShown) + " more; ";
   }
-  Throw(Fault::kRuntime, text, "a failed env needs a reset");
+  return text.append(kAdvice);
+}
+
+Fault FaultOf(const Failures& failures) {
+  return AnyOutOfMemory(failures) ? Fault::kMemory : Fault::kRuntime;
+}
+
+}  // namespace
+
+bool AnyOutOfMemory(const Failures& failures) {
+  return std::any_of(failures.begin(), failures.end(), [](const Failure& each) {
+    return each.message == kOutOfMemory;
+  });
+}
+
+EnvsFailed::EnvsFailed(Failures failures)
+    : Error(FaultOf(failures), Describe(failures)) {}
+
+std::string EnvsFailed::Causes() const {
+  const std::string_view text = what();
+  return std::string(text.substr(0, text.size() - kAdvice.size()));
+}
+
+void CallFailures::Add(const Failures& failed) {
+  std::lock_guard lock(mutex_);
+  failures_.insert(failures_.end(), failed.begin(), failed.end());
+}
+
+void CallFailures::ThrowIfAny() {
+  if (is_out_of_memory_) throw std::bad_alloc();
+  if (!failures_.empty()) throw EnvsFailed(std::move(failures_));
 }
 
 void FailureLog::Add(Failure failure) {

@@ -6,9 +6,12 @@
 #include <cstdint>
 #include <deque>
 #include <mutex>
+#include <new>
 #include <optional>
 #include <string>
 #include <vector>
+
+#include "envpool2/core/error.h"
 
 namespace ep2 {
 
@@ -18,8 +21,35 @@ struct Failure {
 };
 using Failures = std::vector<Failure>;
 
+bool AnyOutOfMemory(const Failures& failures);
+
 // Names the envs and says how to go on.
-[[noreturn]] void ThrowFailures(Failures failures);
+class EnvsFailed : public Error {
+ public:
+  explicit EnvsFailed(Failures failures);
+  // The same text without the advice.
+  std::string Causes() const;
+};
+
+// What goes wrong in the tiles of one call, on any of its threads.
+class CallFailures {
+ public:
+  // `work` returns Failures, or throws std::bad_alloc.
+  template <typename Work>
+  void Collect(Work work) noexcept try {
+    if (const Failures failed = work(); !failed.empty()) Add(failed);
+  } catch (const std::bad_alloc&) {
+    is_out_of_memory_ = true;
+  }
+  void ThrowIfAny();
+
+ private:
+  void Add(const Failures& failed);
+
+  std::mutex mutex_;
+  Failures failures_;
+  std::atomic<bool> is_out_of_memory_{false};
+};
 
 // The latest failures that ended episodes. Any thread may use it.
 class FailureLog {

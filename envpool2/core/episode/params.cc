@@ -9,7 +9,7 @@
 namespace ep2 {
 
 ParamTable::ParamTable(const ep2_spec& spec, int32_t num_envs)
-    : spec_(spec), num_envs_(num_envs) {
+    : spec_(spec), num_envs_(num_envs), in_doubt_(num_envs) {
   for (const ep2_field& field : spec.params) width_ += RowItems(field);
 }
 
@@ -42,7 +42,8 @@ void ParamTable::Check(int32_t env, const void* values) const {
 }
 
 bool ParamTable::Store(int32_t env, const void* values) {
-  if (width_ == 0 || !std::memcmp(values, Row(env), row_bytes())) return false;
+  if (width_ == 0 || !std::memcmp(values, Row(env), row_bytes()))
+    return IsInDoubt(env);
   if (!rows_.load(std::memory_order_acquire)) {
     std::lock_guard lock(mutex_);
     if (storage_.empty()) {

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "envpool2/abi.h"
+#include "envpool2/core/buffers.h"
 
 namespace ep2 {
 
@@ -32,13 +33,19 @@ class ParamTable {
              double* merged) const;
   // Throws on a value that is not finite, or is out of its bounds.
   void Check(int32_t env, const void* values) const;
-  // Returns whether the env's row changed.
+  // Returns whether the simulator must be given the env's row: it has changed,
+  // or is in doubt.
   bool Store(int32_t env, const void* values);
+
+  // A simulator that failed to take its row may hold any values.
+  bool IsInDoubt(int32_t env) const { return width_ > 0 && in_doubt_[env]; }
+  void SetInDoubt(int32_t env, bool in_doubt) { in_doubt_[env] = in_doubt; }
 
  private:
   const ep2_spec& spec_;
   const int32_t num_envs_;
   size_t width_ = 0;
+  Array<bool> in_doubt_;
   // Made when the first env departs from the defaults.
   std::mutex mutex_;
   std::vector<double> storage_;

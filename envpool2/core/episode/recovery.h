@@ -25,10 +25,17 @@ class LastGoodObservations {
  public:
   LastGoodObservations(ep2_fields observation, int32_t num_envs);
 
+  // Fetches the rows into the cache while their envs step, if they are small.
+  void Prefetch(const TileRows& rows) const;
   void KeepAll(const TileRows& rows, void* const* fields);
   void Keep(const TileRows& rows, int32_t row, void* const* fields);
   void Show(const TileRows& rows, int32_t row, void* const* fields) const;
   void Forget(int32_t env);
+
+  // One env's fields, one after another.
+  size_t BytesPerEnv() const;
+  void Export(int32_t env, uint8_t* to) const;
+  void Import(int32_t env, const uint8_t* from);
 
  private:
   std::vector<size_t> row_bytes_;

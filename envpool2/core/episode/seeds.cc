@@ -20,6 +20,25 @@ void Seeder::SetEnvNumbers(std::vector<uint32_t> numbers) {
   numbers_ = std::move(numbers);
 }
 
+void Seeder::SetFirstSeeds(const Seeds& seeds) {
+  if (!seeds.values) return;
+  std::vector<ep2_seed> first(num_envs_);
+  for (int32_t env = 0; env < num_envs_; ++env) {
+    if (GivenSeed(env, env, seeds, &first[env])) {
+      seeded_[env] = false;
+    } else {
+      first[env] = FirstSeed(env);
+    }
+  }
+  first_seeds_ = std::move(first);
+  first_is_shared_ = false;
+}
+
+ep2_seed Seeder::FirstSeed(int32_t env) const {
+  return first_is_shared_ ? PlusNumber(first_seeds_[0], env)
+                          : first_seeds_[env];
+}
+
 bool Seeder::GivenSeed(int32_t env, int32_t row, const Seeds& seeds,
                        ep2_seed* seed) const {
   if (!seeds.values || (seeds.given && !seeds.given[row])) return false;
@@ -33,8 +52,7 @@ bool Seeder::SeedFor(int32_t env, int32_t row, const Seeds& seeds,
   const bool was_seeded = std::exchange(seeded_[env], true);
   if (GivenSeed(env, row, seeds, seed)) return true;
   if (was_seeded) return false;
-  *seed =
-      first_is_shared_ ? PlusNumber(first_seeds_[0], env) : first_seeds_[env];
+  *seed = FirstSeed(env);
   return true;
 }
 

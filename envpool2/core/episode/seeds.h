@@ -32,10 +32,16 @@ class Seeder {
   // For a reset. Returns false if the env is to continue its stream.
   bool SeedFor(int32_t env, int32_t row, const Seeds& seeds, ep2_seed* seed);
 
+  // The envs that `seeds` has one for take it at their next reset. Rows are env
+  // ids.
+  void SetFirstSeeds(const Seeds& seeds);
+
   // An env that is not seeded gets its first seed at its next reset.
+  bool IsSeeded(int32_t env) const { return seeded_[env]; }
   void SetSeeded(int32_t env, bool seeded) { seeded_[env] = seeded; }
 
  private:
+  ep2_seed FirstSeed(int32_t env) const;
   ep2_seed PlusNumber(ep2_seed seed, int32_t env) const;
 
   int32_t num_envs_;

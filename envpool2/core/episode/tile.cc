@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <cstring>
+#include <new>
 #include <string>
 #include <utility>
 
 #include "envpool2/core/hot_loop.h"
+#include "envpool2/core/memory.h"
 #include "envpool2/core/threads/interrupt.h"
 
 namespace ep2 {
@@ -67,9 +69,15 @@ EP2_HOT_LOOP void AddTo(double* __restrict sums,
 
 }  // namespace
 
-Episodes::Tile::Scratch& Episodes::Tile::ScratchOfThisThread() {
-  thread_local Scratch scratch;
-  return scratch;
+Episodes::Tile::Scratch& Episodes::Tile::TakeScratch() {
+  thread_local Scratch of_this_thread;
+  Scratch* scratch = &of_this_thread;
+  if (scratch->is_in_use) {
+    own_scratch_ = std::make_unique<Scratch>();
+    scratch = own_scratch_.get();
+  }
+  scratch->is_in_use = true;
+  return *scratch;
 }
 
 Episodes::Tile::Tile(Episodes& episodes, const TileRows& rows, Results results)
@@ -79,7 +87,7 @@ Episodes::Tile::Tile(Episodes& episodes, const TileRows& rows, Results results)
       layout_(episodes.layout_),
       rows_(rows),
       results_(results),
-      scratch_(ScratchOfThisThread()),
+      scratch_(TakeScratch()),
       tile_{rows.first_env, rows.count,
             RecordFailure,  InterruptWatch::PollCurrent,
             this,           rows.envs},
@@ -98,7 +106,20 @@ Episodes::Tile::Tile(Episodes& episodes, const TileRows& rows, Results results)
   }
 }
 
+void Episodes::Tile::FailAllForMemory() {
+  for (int i = 0; i < rows_.count && !only_reads_; ++i) {
+    const int32_t env = rows_.Env(i);
+    if (phases_[i] != kNeverReset) owner_.phases_[env] = phases_[i] = kBroken;
+    if (sets_streams_) owner_.seeder_.SetSeeded(env, false);
+  }
+  failures_.clear();
+  for (int i = 0; i < rows_.count; ++i)
+    failures_.push_back({rows_.Env(i), kOutOfMemory});
+}
+
 Failures Episodes::Tile::Finish() {
+  if (has_lost_track_) FailAllForMemory();
+  if (only_reads_ && AnyOutOfMemory(failures_)) throw std::bad_alloc();
   for (const Failure& failure : failures_) {
     // An env that fails to take its parameters may still await its first reset.
     uint8_t& phase = phases_[rows_.RowOf(failure.env)];
@@ -118,6 +139,7 @@ void Episodes::Tile::Step(const uint8_t* mask) {
   if (recovery_) {
     BeginRecovery();
     RefuseUnfitRows(live.at, mask);
+    recovery_->last_good.Prefetch(rows_);
   }
   // Before the advance, so that a remote family can send both in one message.
   if (layout_.autoreset() == Autoreset::kNextStep) RestartEnded(mask);
@@ -135,12 +157,16 @@ void Episodes::Tile::Step(const uint8_t* mask) {
 void Episodes::Tile::Reset(const uint8_t* mask, const ResetRequest& request) {
   ep2_seed seeds[EP2_MAX_TILE];
   const ep2_seed* chosen[EP2_MAX_TILE];
+  sets_streams_ = true;
   for (int i = 0; i < rows_.count; ++i) {
     if (mask && !mask[i]) continue;
     const bool seeded = owner_.seeder_.SeedFor(rows_.Env(i), rows_.row + i,
                                                request.seeds, &seeds[i]);
-    if (recovery_ && phases_[i] & (kNeverReset | kBroken))
-      unstarted_.push_back(i);
+    if (phases_[i] & (kNeverReset | kBroken)) {
+      if (recovery_) unstarted_.push_back(i);
+      if (owner_.params_.IsInDoubt(rows_.Env(i)))
+        GiveParams(i, owner_.params_.Row(rows_.Env(i)));
+    }
     chosen[num_listed_] = seeded ? &seeds[i] : nullptr;
     listed_[num_listed_++] = i;
   }
@@ -157,7 +183,7 @@ void Episodes::Tile::Reset(const uint8_t* mask, const ResetRequest& request) {
 }
 
 void Episodes::Tile::RecordFailure(const ep2_tile* tile, int32_t slot,
-                                   const char* message) {
+                                   const char* message) noexcept try {
   Tile& self = *static_cast<Tile*>(tile->pool);
   const auto record = [&self](int row, const std::string& cause) {
     // What the simulator of a failed env shows is not used.
@@ -165,7 +191,8 @@ void Episodes::Tile::RecordFailure(const ep2_tile* tile, int32_t slot,
     if (!self.Failed(row))
       self.failures_.push_back({self.rows_.Env(row), cause});
   };
-  const std::string cause = message ? message : "the task gave no cause";
+  if (!message) message = "the task gave no cause";
+  const std::string cause = MeansOutOfMemory(message) ? kOutOfMemory : message;
   if (const int row = self.rows_.RowOf(slot); row >= 0)
     return record(row, cause);
   // There is no telling which env is meant, so none of these can be trusted.
@@ -173,6 +200,8 @@ void Episodes::Tile::RecordFailure(const ep2_tile* tile, int32_t slot,
     record(row, cause + " (the task named slot " + std::to_string(slot) +
                     ", which is not in its tile)");
   }
+} catch (const std::bad_alloc&) {
+  static_cast<Tile*>(tile->pool)->LoseTrack();
 }
 
 bool Episodes::Tile::Failed(int row) const {

@@ -1,12 +1,13 @@
 // One call's work on one tile of envs. Only Episodes uses it. Its members are
-// in four files: tile.cc moves episodes on, tile_results.cc writes what the
-// caller gets, tile_faults.cc ends failed episodes, and tile_state.cc saves and
-// changes states.
+// in five files: tile.cc moves episodes on, tile_results.cc writes what the
+// caller gets, tile_faults.cc ends failed episodes, tile_state.cc saves and
+// changes states, and tile_backup.cc undoes such changes.
 #ifndef ENVPOOL2_CORE_EPISODE_TILE_H_
 #define ENVPOOL2_CORE_EPISODE_TILE_H_
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <vector>
 
 #include "envpool2/core/episode/episodes.h"
@@ -16,6 +17,7 @@ namespace ep2 {
 class Episodes::Tile {
  public:
   Tile(Episodes& episodes, const TileRows& rows, Results results);
+  ~Tile() { scratch_.is_in_use = false; }
 
   // Masks, states and frames start at the tile's first row.
   void Step(const uint8_t* mask);
@@ -26,6 +28,8 @@ class Episodes::Tile {
   void SetFields(const uint8_t* mask, const FieldArrays& arrays);
   void SetParams(const uint8_t* mask, const ParamArray* arrays);
   void Render(uint8_t* frames);
+  void BackUp(const uint8_t* mask, const Backup& backup);
+  void RollBack(const Backup& backup);
 
   // Parts of the above, for pure envs.
   void Restore(const uint8_t* params, const uint8_t* snapshots, size_t stride);
@@ -34,12 +38,15 @@ class Episodes::Tile {
   void Restart() { RestartEnded(nullptr); }
   void Reseed(const uint8_t* mask, const Seeds& seeds);
 
+  // Memory has run out, so there is no telling which envs have failed.
+  void LoseTrack() { has_lost_track_ = true; }
   // Ends the call: marks the envs that failed as broken, and returns them.
   Failures Finish();
 
  private:
   // Memory that grows to the largest size that its thread has needed.
   struct Scratch {
+    bool is_in_use = false;
     std::vector<const void*> actions;
     std::vector<void*> fields;
     std::vector<uint64_t> wide_values, gathered_actions;
@@ -52,9 +59,10 @@ class Episodes::Tile {
     return storage.data();
   }
 
-  static Scratch& ScratchOfThisThread();
+  Scratch& TakeScratch();
   static void RecordFailure(const ep2_tile* tile, int32_t slot,
-                            const char* message);
+                            const char* message) noexcept;
+  void FailAllForMemory();
   bool Failed(int row) const;
   void* envs() const { return owner_.envs_.get(); }
 
@@ -96,6 +104,7 @@ class Episodes::Tile {
 
   template <typename Call>
   void ForEachRun(const uint8_t* mask, Call call);
+  void SaveSnapshots(const uint8_t* mask, uint8_t* snapshots, size_t stride);
   void LoadSnapshots(const uint8_t* mask, const uint8_t* snapshots,
                      size_t stride);
   void GiveParams(int row, const void* values);
@@ -106,8 +115,13 @@ class Episodes::Tile {
   const ResultLayout& layout_;
   const TileRows rows_;
   const Results results_;
+  // For a call from a signal handler, whose thread is in another pool's tile.
+  std::unique_ptr<Scratch> own_scratch_;
   Scratch& scratch_;
   Failures failures_;
+  bool has_lost_track_ = false;
+  // What the call does to its envs.
+  bool only_reads_ = false, sets_streams_ = false;
   const ep2_tile tile_;
   // A value for each row. These point into the pool's arrays or, for envs that
   // are not consecutive, to copies that Finish writes back.

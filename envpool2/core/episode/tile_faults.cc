@@ -9,18 +9,26 @@
 #include "envpool2/core/episode/tile.h"
 #include "envpool2/core/error.h"
 #include "envpool2/core/hot_loop.h"
+#include "envpool2/core/memory.h"
 #include "envpool2/core/threads/interrupt.h"
 
 namespace ep2 {
 namespace {
 
-EP2_HOT_LOOP bool AllWithin(double limit, const uint8_t* __restrict live,
-                            const double* __restrict values, int rows) {
-  int64_t found = 0;
-  for (int i = 0; i < rows; ++i) {
-    found |= live[i] & !(std::abs(values[i]) <= limit);
-  }
-  return found == 0;
+uint64_t BitsOf(double value) {
+  uint64_t bits;
+  std::memcpy(&bits, &value, sizeof(bits));
+  return bits;
+}
+
+// Magnitudes are in the order of their bits, with NaN last. So the sign of a
+// difference tells of one past the limit, in fewer instructions than comparing.
+EP2_HOT_LOOP bool AllWithin(double limit, const double* values, int rows) {
+  uint64_t signs = 0;
+#pragma GCC unroll 4
+  for (int i = 0; i < rows; ++i)
+    signs |= BitsOf(limit) - (BitsOf(values[i]) & INT64_MAX);
+  return signs >> 63 == 0;
 }
 
 }  // namespace
@@ -57,7 +65,7 @@ void Episodes::Tile::FailRowsNotFinite(const uint8_t* live,
   // What counts is the number that the caller would get.
   const double limit = results_.narrow ? std::numeric_limits<float>::max()
                                        : std::numeric_limits<double>::max();
-  if (AllWithin(limit, live, rewards, rows_.count)) return;
+  if (AllWithin(limit, rewards, rows_.count)) return;
   for (int i = 0; i < rows_.count; ++i) {
     if (!live[i] || std::abs(rewards[i]) <= limit || Failed(i)) continue;
     const char* why =
@@ -73,7 +81,9 @@ void Episodes::Tile::EndFailedEpisodes() {
   Failures raised;
   for (Failure& failure : failures_) {
     const int row = rows_.RowOf(failure.env);
-    if (std::count(unstarted_.begin(), unstarted_.end(), row)) {
+    // A lack of memory is not the env's fault, and would end every episode.
+    if (failure.message == kOutOfMemory ||
+        std::count(unstarted_.begin(), unstarted_.end(), row)) {
       raised.push_back(std::move(failure));
       continue;
     }

@@ -9,6 +9,7 @@ namespace ep2 {
 void Episodes::Tile::Save(uint8_t* states) {
   const StateFormat& format = owner_.format_;
   const size_t stride = format.row_bytes();
+  only_reads_ = true;
   // A family that leaves a gap must not give away what was in the memory.
   std::memset(states, 0, rows_.count * stride);
   entry_.save(envs(), &tile_, states + format.snapshot_offset(), stride);
@@ -17,7 +18,9 @@ void Episodes::Tile::Save(uint8_t* states) {
       std::memcpy(states + StateFormat::kHeaderBytes,
                   owner_.params_.Row(rows_.Env(i)), bytes);
     }
-    format.Seal({phases_[i], elapsed_[i], returns_[i]}, states);
+    // Only a pickle saves a broken env, and it notes which those are.
+    const uint8_t phase = phases_[i] == kBroken ? +kEnded : phases_[i];
+    format.Seal({phase, elapsed_[i], returns_[i]}, states);
   }
 }
 
@@ -25,6 +28,7 @@ void Episodes::Tile::Load(const uint8_t* mask, const uint8_t* states,
                           const Seeds& seeds) {
   const StateFormat& format = owner_.format_;
   const size_t stride = format.row_bytes();
+  sets_streams_ = true;
   for (int i = 0; i < rows_.count; ++i) {
     if (mask && !mask[i]) continue;
     const uint8_t* state = states + i * stride;
@@ -75,6 +79,13 @@ void Episodes::Tile::Restore(const uint8_t* params, const uint8_t* snapshots,
   entry_.load(envs(), &tile_, snapshots, stride);
 }
 
+void Episodes::Tile::SaveSnapshots(const uint8_t* mask, uint8_t* snapshots,
+                                   size_t stride) {
+  ForEachRun(mask, [&](const ep2_tile& run, int begin) {
+    entry_.save(envs(), &run, snapshots + begin * stride, stride);
+  });
+}
+
 void Episodes::Tile::Extract(uint8_t* snapshots, size_t stride) {
   entry_.save(envs(), &tile_, snapshots, stride);
 }
@@ -92,6 +103,7 @@ void Episodes::Tile::Reseed(const uint8_t* mask, const Seeds& seeds) {
 }
 
 void Episodes::Tile::GetFields(const FieldArrays& arrays) {
+  only_reads_ = true;
   const Task& task = owner_.task_;
   const size_t stride = task.spec().state_bytes;
   uint8_t* snapshots = Room(scratch_.snapshots, rows_.count * stride);
@@ -131,12 +143,13 @@ void Episodes::Tile::SetParams(const uint8_t* mask, const ParamArray* arrays) {
 
 void Episodes::Tile::GiveParams(int row, const void* values) {
   const int32_t env = rows_.Env(row);
-  if (owner_.params_.Store(env, values)) {
-    entry_.set_params(envs(), &tile_, row, owner_.params_.Row(env));
-  }
+  if (!owner_.params_.Store(env, values)) return;
+  entry_.set_params(envs(), &tile_, row, owner_.params_.Row(env));
+  owner_.params_.SetInDoubt(env, has_lost_track_ || Failed(row));
 }
 
 void Episodes::Tile::Render(uint8_t* frames) {
+  only_reads_ = true;
   std::memset(frames, 0, rows_.count * owner_.task_.frame_bytes());
   optional_.render(envs(), &tile_, frames);
 }

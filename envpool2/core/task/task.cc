@@ -1,8 +1,10 @@
 #include "envpool2/core/task/task.h"
 
 #include <cmath>
+#include <new>
 
 #include "envpool2/core/error.h"
+#include "envpool2/core/memory.h"
 #include "envpool2/core/task/declarations.h"
 #include "envpool2/field.h"
 
@@ -10,6 +12,7 @@ namespace ep2 {
 namespace {
 
 [[noreturn]] void Rethrow(const ep2_task& entry, ep2_error& error) {
+  if (MeansOutOfMemory(MessageOf(error))) throw std::bad_alloc();
   Throw(error.wrong_type ? Fault::kType : Fault::kValue, entry.id, ": ",
         MessageOf(error));
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <new>
 #include <utility>
 
 #include "envpool2/core/error.h"
@@ -14,7 +15,9 @@ AsyncQueue::AsyncQueue(const ResultLayout& layout, int32_t num_envs,
       num_envs_(num_envs),
       tile_multiple_(tile_multiple),
       perform_(std::move(perform)),
-      busy_(num_envs) {
+      busy_(num_envs),
+      queued_(num_envs),
+      finished_(num_envs) {
   for (const ResultColumn& column : layout.columns()) {
     table_.emplace_back(column.wide_bytes * num_envs);
     table_arrays_.push_back(table_.back().data());
@@ -128,14 +131,22 @@ Failures AsyncQueue::PerformGathered(TileRows rows, bool reset) {
 
 void AsyncQueue::Do(TileRows rows, bool reset) {
   rows.row = rows.first_env;  // The table has a row for each env.
-  const Failures failures =
-      rows.envs ? PerformGathered(rows, reset)
-                : perform_(rows, reset, {table_arrays_.data(), false});
-  std::unique_lock lock(mutex_);
-  failures_.insert(failures_.end(), failures.begin(), failures.end());
-  if (!rows.envs) finished_.push_back({rows.first_env, rows.count, reset});
+  bool is_lost = false;
+  std::unique_lock lock(mutex_, std::defer_lock);
+  try {
+    const Failures failures =
+        rows.envs ? PerformGathered(rows, reset)
+                  : perform_(rows, reset, {table_arrays_.data(), false});
+    lock.lock();
+    failures_.insert(failures_.end(), failures.begin(), failures.end());
+  } catch (const std::bad_alloc&) {
+    if (!lock) lock.lock();
+    any_lost_ = is_lost = true;
+  }
+  if (!rows.envs)
+    finished_.push_back({rows.first_env, rows.count, reset, is_lost});
   for (int32_t i = 0; rows.envs && i < rows.count; ++i) {
-    finished_.push_back({rows.envs[i], 1, reset});
+    finished_.push_back({rows.envs[i], 1, reset, is_lost});
   }
   finished_rows_ += rows.count;
   unfinished_rows_ -= rows.count;
@@ -150,22 +161,38 @@ void AsyncQueue::Release(int32_t env) {
 
 // Removes from the finished pieces the envs that are no longer busy.
 void AsyncQueue::ForgetReleased() {
-  std::deque<Piece> kept;
   finished_rows_ = 0;
-  for (const Piece& piece : finished_) {
+  any_lost_ = false;
+  for (size_t left = finished_.size(); left > 0; --left) {
+    const Piece piece = finished_.front();
+    finished_.pop_front();
     for (int32_t env = piece.env; env < piece.env + piece.count; ++env) {
       if (!busy_[env]) continue;
-      if (kept.empty() || kept.back().env + kept.back().count != env) {
-        kept.push_back({env, 0, piece.reset});
+      if (env == piece.env || !busy_[env - 1]) {
+        finished_.push_back({env, 0, piece.reset, piece.is_lost});
       }
-      ++kept.back().count;
+      ++finished_.back().count;
       ++finished_rows_;
+      any_lost_ |= piece.is_lost;
     }
   }
-  finished_ = std::move(kept);
   const auto released = [this](const Failure& f) { return !busy_[f.env]; };
   failures_.erase(std::remove_if(failures_.begin(), failures_.end(), released),
                   failures_.end());
+}
+
+void AsyncQueue::ThrowFailed() {
+  Failures failures = std::exchange(failures_, {});
+  for (const Failure& failure : failures) Release(failure.env);
+  for (size_t i = 0; i < finished_.size(); ++i) {
+    const Piece& piece = finished_[i];
+    for (int32_t j = 0; piece.is_lost && j < piece.count; ++j)
+      Release(piece.env + j);
+  }
+  const bool any_lost = any_lost_;
+  ForgetReleased();
+  if (any_lost) throw std::bad_alloc();
+  throw EnvsFailed(std::move(failures));
 }
 
 Selection AsyncQueue::Receive(int32_t batch_size, Results results,
@@ -175,19 +202,26 @@ Selection AsyncQueue::Receive(int32_t batch_size, Results results,
   awaited_rows_ = batch_size;
   Await(progress_, lock, interrupted,
         [&] { return finished_rows_ >= batch_size; });
-  if (!failures_.empty()) {
-    Failures failures = failures_;
-    for (const Failure& failure : failures) Release(failure.env);
-    ForgetReleased();
-    ThrowFailures(std::move(failures));
-  }
+  if (any_lost_ || !failures_.empty()) ThrowFailed();
 
-  Selection first_ready;
-  while (first_ready.rows() < batch_size) {
+  // All that allocates comes before anything changes. Meanwhile workers only
+  // add to the back of the ring.
+  Selection first_ready, batch;
+  for (size_t i = 0; first_ready.rows() < batch_size; ++i) {
+    const Piece& piece = finished_[i];
+    first_ready.Append(piece.env,
+                       std::min(piece.count, batch_size - first_ready.rows()),
+                       num_envs_);
+  }
+  lock.unlock();
+  for (const Run& run : first_ready.SortedRuns())
+    batch.Append(run.env, run.count, num_envs_);
+
+  lock.lock();
+  for (int32_t left = batch_size; left > 0;) {
     Piece& piece = finished_.front();
-    const int32_t count =
-        std::min(piece.count, batch_size - first_ready.rows());
-    first_ready.Append(piece.env, count, num_envs_);
+    const int32_t count = std::min(piece.count, left);
+    left -= count;
     piece.env += count;
     piece.count -= count;
     if (piece.count == 0) finished_.pop_front();
@@ -195,11 +229,8 @@ Selection AsyncQueue::Receive(int32_t batch_size, Results results,
   finished_rows_ -= batch_size;
   lock.unlock();
 
-  Selection batch;
-  for (const Run& run : first_ready.SortedRuns()) {
-    batch.Append(run.env, run.count, num_envs_);
+  for (const Run& run : batch.runs())
     std::memset(&busy_[run.env], 0, run.count);
-  }
   num_busy_ -= batch_size;
   CopyOut(batch, results);
   return batch;
@@ -240,8 +271,10 @@ void AsyncQueue::Drop(const Selection& selection, const uint8_t* mask) {
 Selection AsyncQueue::Finished() {
   std::lock_guard lock(mutex_);
   Selection finished;
-  for (const Piece& piece : finished_)
-    finished.Append(piece.env, piece.count, num_envs_);
+  for (size_t i = 0; i < finished_.size(); ++i) {
+    const Piece& piece = finished_[i];
+    if (!piece.is_lost) finished.Append(piece.env, piece.count, num_envs_);
+  }
   return finished;
 }
 

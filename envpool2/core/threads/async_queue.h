@@ -10,13 +10,14 @@
 // - `num_queued_` is queued_.size(). A worker may read it without the mutex:
 //   after a stale zero, the Scheduler::Wake that follows Enqueue brings it
 //   back.
+// - An env is in at most one piece, so neither ring can overflow, and running
+//   out of memory never leaves an env half way.
 #ifndef ENVPOOL2_CORE_THREADS_ASYNC_QUEUE_H_
 #define ENVPOOL2_CORE_THREADS_ASYNC_QUEUE_H_
 
 #include <atomic>
 #include <condition_variable>
 #include <cstdint>
-#include <deque>
 #include <functional>
 #include <mutex>
 #include <vector>
@@ -26,6 +27,7 @@
 #include "envpool2/core/selection.h"
 #include "envpool2/core/task/result_layout.h"
 #include "envpool2/core/threads/interrupt.h"
+#include "envpool2/core/threads/ring.h"
 
 namespace ep2 {
 
@@ -35,6 +37,9 @@ class AsyncQueue {
  public:
   using Perform = std::function<Failures(const TileRows& rows, bool reset,
                                          Results results)>;
+
+  // Beside its row of the table: a flag, and a piece in each ring.
+  static constexpr int64_t kBytesPerEnv = 25;
 
   AsyncQueue(const ResultLayout& layout, int32_t num_envs,
              int32_t tile_multiple, Perform perform);
@@ -71,7 +76,8 @@ class AsyncQueue {
  private:
   struct Piece {
     int32_t env, count;
-    bool reset;
+    bool reset = false;
+    bool is_lost = false;  // Memory ran out, so it has no results or causes.
   };
 
   void MarkBusy(const Selection& selection);
@@ -80,6 +86,7 @@ class AsyncQueue {
   bool AnyBusy(const Selection& selection) const;
   void Release(int32_t env);
   void ForgetReleased();
+  [[noreturn]] void ThrowFailed();
   void CopyOut(const Selection& batch, Results results) const;
 
   const ResultLayout& layout_;
@@ -92,11 +99,12 @@ class AsyncQueue {
 
   std::mutex mutex_;
   std::condition_variable progress_;
-  std::deque<Piece> queued_, finished_;
+  Ring<Piece> queued_, finished_;
   std::atomic<int32_t> num_queued_{0};
   int32_t unfinished_rows_ = 0, finished_rows_ = 0;
   int32_t awaited_rows_ = 0;
   Failures failures_;
+  bool any_lost_ = false;  // among the finished pieces
 };
 
 }  // namespace ep2

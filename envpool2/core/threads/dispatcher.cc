@@ -1,8 +1,8 @@
 #include "envpool2/core/threads/dispatcher.h"
 
 #include <algorithm>
-#include <mutex>
-#include <utility>
+#include <new>
+#include <string>
 
 #include "envpool2/core/threads/pieces.h"
 
@@ -40,13 +40,9 @@ int32_t Dispatcher::RowsPerPiece(const CostMeter& cost, int32_t rows) const {
 template <typename OnTile>
 bool Dispatcher::Spread(const Selection& selection, CallCost& cost,
                         InterruptCheck interrupted, OnTile on_tile) {
-  std::mutex mutex;
-  Failures failures;
+  CallFailures failures;
   const auto visit = [&](const TileRows& rows) {
-    const Failures failed = on_tile(rows);
-    if (failed.empty()) return;
-    std::lock_guard lock(mutex);
-    failures.insert(failures.end(), failed.begin(), failed.end());
+    failures.Collect([&] { return on_tile(rows); });
   };
   const auto on_rows = [&](int32_t begin, int32_t end) {
     selection.ForEachTile(begin, end, /*gather=*/tile_multiple_ > 1, visit);
@@ -59,7 +55,7 @@ bool Dispatcher::Spread(const Selection& selection, CallCost& cost,
           : TaskPieces(selection, task_ends_, cost.by_task, on_rows)
                 .Run(scheduler_, tile_multiple_, interrupted);
   if (!finished) return false;
-  if (!failures.empty()) ThrowFailures(std::move(failures));
+  failures.ThrowIfAny();
   return true;
 }
 
@@ -72,10 +68,48 @@ void Dispatcher::Change(const Selection& selection, const uint8_t* mask,
   ThrowInterrupted();
 }
 
+template <typename OnTile>
+void Dispatcher::ChangeAllOrNone(const Selection& selection,
+                                 const uint8_t* mask, Backup::Bytes bytes,
+                                 CallCost& cost, InterruptCheck interrupted,
+                                 OnTile on_tile) {
+  const Backup backup(selection.rows(), bytes);
+  const auto roll_back = [&] {
+    const auto undo = [&](const TileRows& rows) {
+      return episodes_.RollBack(rows, backup);
+    };
+    if (Spread(selection, cost, interrupted, undo)) return;
+    episodes_.Abandon(selection, mask);
+    ThrowInterrupted();
+  };
+  try {
+    Change(selection, mask, cost, interrupted, [&](const TileRows& rows) {
+      episodes_.RequireRoom(rows);
+      episodes_.BackUp(rows, mask, backup);
+      return on_tile(rows);
+    });
+  } catch (const std::bad_alloc&) {
+    roll_back();
+    throw;
+  } catch (const EnvsFailed& refusal) {
+    try {
+      roll_back();
+    } catch (const EnvsFailed& lost) {
+      throw Error(
+          lost.fault(),
+          refusal.Causes() + "as the call was being undone, " + lost.what());
+    }
+    throw Error(
+        refusal.fault() == Fault::kMemory ? Fault::kMemory : Fault::kRefused,
+        refusal.Causes() + "no env has changed");
+  }
+}
+
 void Dispatcher::Reset(const Selection& selection, const ResetRequest& request,
                        Results results, InterruptCheck interrupted) {
   Change(selection, request.mask, reset_cost_, interrupted,
          [&](const TileRows& rows) {
+           episodes_.RequireRoom(rows);
            return episodes_.Reset(rows, request, results);
          });
 }
@@ -98,9 +132,10 @@ void Dispatcher::Save(const Selection& selection, uint8_t* states,
 void Dispatcher::Load(const Selection& selection, const uint8_t* mask,
                       const uint8_t* states, const Seeds& seeds,
                       Results results, InterruptCheck interrupted) {
-  Change(selection, mask, load_cost_, interrupted, [&](const TileRows& rows) {
-    return episodes_.Load(rows, mask, states, seeds, results);
-  });
+  ChangeAllOrNone(selection, mask, episodes_.BytesOfStates(), load_cost_,
+                  interrupted, [&](const TileRows& rows) {
+                    return episodes_.Load(rows, mask, states, seeds, results);
+                  });
 }
 
 void Dispatcher::GetFields(const Selection& selection,
@@ -116,9 +151,10 @@ void Dispatcher::GetFields(const Selection& selection,
 void Dispatcher::SetFields(const Selection& selection, const uint8_t* mask,
                            const FieldArrays& arrays, Results results,
                            InterruptCheck interrupted) {
-  Change(selection, mask, fields_cost_, interrupted, [&](const TileRows& rows) {
-    return episodes_.SetFields(rows, mask, arrays, results);
-  });
+  ChangeAllOrNone(selection, mask, episodes_.BytesOfStates(), fields_cost_,
+                  interrupted, [&](const TileRows& rows) {
+                    return episodes_.SetFields(rows, mask, arrays, results);
+                  });
 }
 
 void Dispatcher::Render(const Selection& selection, uint8_t* frames,
@@ -132,9 +168,10 @@ void Dispatcher::Render(const Selection& selection, uint8_t* frames,
 void Dispatcher::SetParams(const Selection& selection, const uint8_t* mask,
                            const ParamArray* arrays,
                            InterruptCheck interrupted) {
-  Change(selection, mask, params_cost_, interrupted, [&](const TileRows& rows) {
-    return episodes_.SetParams(rows, mask, arrays);
-  });
+  ChangeAllOrNone(selection, mask, episodes_.BytesOfParams(), params_cost_,
+                  interrupted, [&](const TileRows& rows) {
+                    return episodes_.SetParams(rows, mask, arrays);
+                  });
 }
 
 void Dispatcher::Enqueue(const Selection& selection, bool reset) {
@@ -152,6 +189,7 @@ void Dispatcher::Enqueue(const Selection& selection, bool reset) {
 
 Failures Dispatcher::PerformQueued(const TileRows& rows, bool reset,
                                    Results results) {
+  if (reset) episodes_.RequireRoom(rows);
   const Clock::time_point start = Clock::now();
   Failures failures = reset ? episodes_.Reset(rows, {}, results)
                             : episodes_.Step(rows, nullptr, results);

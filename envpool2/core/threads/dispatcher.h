@@ -61,6 +61,11 @@ class Dispatcher {
   template <typename OnTile>
   void Change(const Selection& selection, const uint8_t* mask, CallCost& cost,
               InterruptCheck interrupted, OnTile on_tile);
+  // The same, for a call that is undone if any env fails.
+  template <typename OnTile>
+  void ChangeAllOrNone(const Selection& selection, const uint8_t* mask,
+                       Backup::Bytes bytes, CallCost& cost,
+                       InterruptCheck interrupted, OnTile on_tile);
   Failures PerformQueued(const TileRows& rows, bool reset, Results results);
 
   const bool steady_cost_, remote_;

@@ -3,16 +3,19 @@
 #include <pthread.h>
 #include <signal.h>
 
+#include <exception>
 #include <system_error>
 #include <utility>
 
 #include "envpool2/core/error.h"
+#include "envpool2/core/memory.h"
 #include "envpool2/core/threads/spin.h"
 
 namespace ep2 {
 namespace {
 
 constexpr int32_t kNoPiece = -1;
+constexpr size_t kUsualStackBytes = 8 << 20;
 
 // Threads inherit this mask, which leaves Ctrl-C to the interpreter's thread.
 class AsyncSignalsBlocked {
@@ -74,6 +77,7 @@ void Scheduler::StartWorker() {
   try {
     workers_.emplace_back(&Scheduler::Serve, this, static_cast<int>(index + 1));
   } catch (const std::system_error& error) {
+    RequireHeadroom(kUsualStackBytes);
     Throw(Fault::kRuntime, "cannot start thread ", index + 1, " of ",
           num_threads_, " (", error.what(), "): lower num_threads");
   }
@@ -89,6 +93,8 @@ void Scheduler::Stop() {
 
 void Scheduler::Serve(int thread) {
   const bool async_only = thread == num_threads_;
+  // A thread's first throw would allocate this, and abort if it could not.
+  [[maybe_unused]] const volatile int thrown = std::uncaught_exceptions();
   InterruptWatch closing(nullptr, abandoned_);
   while (true) {
     const uint64_t epoch = epoch_.load();

@@ -23,7 +23,6 @@
 #include <Box2D/Common/b2BlockAllocator.cpp>
 #include <Box2D/Common/b2Draw.cpp>
 #include <Box2D/Common/b2Math.cpp>
-#include <Box2D/Common/b2Settings.cpp>
 #include <Box2D/Common/b2StackAllocator.cpp>
 #include <Box2D/Common/b2Timer.cpp>
 #include <Box2D/Dynamics/Contacts/b2ChainAndCircleContact.cpp>
@@ -53,3 +52,9 @@
 #include <Box2D/Dynamics/b2Island.cpp>
 #include <Box2D/Dynamics/b2World.cpp>
 #include <Box2D/Dynamics/b2WorldCallbacks.cpp>
+#include <new>
+
+// In place of b2Settings.cpp. The engine never checks what it gets for null.
+void* b2Alloc(int32 size) { return ::operator new(size); }
+void b2Free(void* memory) { ::operator delete(memory); }
+void b2Log(const char*, ...) {}

@@ -39,6 +39,7 @@ Scene::Scene(double gravity, const SceneLimits& limits,
 void Scene::Renew() {
   world_ = std::make_unique<b2World>(gravity_);
   world_->SetContactListener(&listener_);
+  is_damaged_ = false;
   ground_.clear();
   moving_.clear();
   fixtures_.clear();
@@ -46,6 +47,7 @@ void Scene::Renew() {
 }
 
 void Scene::Empty(bool newest_ground_first) {
+  if (is_damaged_) return Renew();
   world_->SetContactListener(nullptr);
   if (newest_ground_first) std::reverse(ground_.begin(), ground_.end());
   for (auto* bodies : {&ground_, &moving_}) {
@@ -59,7 +61,8 @@ void Scene::Empty(bool newest_ground_first) {
 
 b2Body* Scene::AddGround() {
   const b2BodyDef definition;
-  return ground_.emplace_back(world_->CreateBody(&definition));
+  return Allocating(
+      [&] { return ground_.emplace_back(world_->CreateBody(&definition)); });
 }
 
 b2Body* Scene::AddMoving(Point position, double angle) {
@@ -67,7 +70,8 @@ b2Body* Scene::AddMoving(Point position, double angle) {
   definition.type = b2_dynamicBody;
   definition.position = position;
   definition.angle = angle;
-  return moving_.emplace_back(world_->CreateBody(&definition));
+  return Allocating(
+      [&] { return moving_.emplace_back(world_->CreateBody(&definition)); });
 }
 
 void Scene::AddFixture(b2Body* body, const b2Shape& shape, Material material) {
@@ -81,7 +85,7 @@ void Scene::AddFixture(b2Body* body, const b2Shape& shape, Material material) {
     definition.filter.categoryBits = kVehicleCategory;
     definition.filter.maskBits = kGroundCategory;
   }
-  fixtures_.push_back(body->CreateFixture(&definition));
+  Allocating([&] { fixtures_.push_back(body->CreateFixture(&definition)); });
 }
 
 b2RevoluteJoint* Scene::AddHinge(b2Body* parent, b2Body* child,
@@ -97,12 +101,16 @@ b2RevoluteJoint* Scene::AddHinge(b2Body* parent, b2Body* child,
   definition.upperAngle = hinge.high_angle;
   definition.motorSpeed = hinge.motor_speed;
   definition.maxMotorTorque = hinge.motor_torque;
-  return hinges_.emplace_back(
-      static_cast<b2RevoluteJoint*>(world_->CreateJoint(&definition)));
+  return Allocating([&] {
+    return hinges_.emplace_back(
+        static_cast<b2RevoluteJoint*>(world_->CreateJoint(&definition)));
+  });
 }
 
 void Scene::Step() {
-  world_->Step(kSecondsPerStep, kVelocityIterations, kPositionIterations);
+  Allocating([&] {
+    world_->Step(kSecondsPerStep, kVelocityIterations, kPositionIterations);
+  });
 }
 
 }  // namespace ep2::box2d

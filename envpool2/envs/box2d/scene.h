@@ -9,6 +9,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <new>
 #include <vector>
 
 #include "envpool2/archive.h"
@@ -86,6 +87,8 @@ class Scene {
 
   const b2World& world() const { return *world_; }
   void Step();
+  // A world in which memory has run out is fit only for Renew and Empty.
+  bool is_damaged() const { return is_damaged_; }
 
   // All that a step reads and that building the scene does not determine.
   // Loading needs a scene of the same parts, which is safe to use if it throws.
@@ -94,6 +97,15 @@ class Scene {
  private:
   friend struct ::b2StateAccess;
 
+  // For calls into the engine that may allocate.
+  template <typename Call>
+  auto Allocating(Call call) try {
+    return call();
+  } catch (const std::bad_alloc&) {
+    is_damaged_ = true;
+    throw;
+  }
+
   b2Vec2 gravity_;
   SceneLimits limits_;
   b2ContactListener& listener_;
@@ -101,6 +113,7 @@ class Scene {
   std::vector<b2Body*> ground_, moving_;
   std::vector<b2Fixture*> fixtures_;
   std::vector<b2RevoluteJoint*> hinges_;
+  bool is_damaged_ = false;
 };
 
 }  // namespace ep2::box2d

@@ -306,7 +306,7 @@ __attribute__((flatten)) void Scene::Snapshot(Archive& archive) {
       },
       [&](ByteReader& in) {
         b2StateAccess::TreeLoader(*this, in).Load();
-        b2StateAccess::LoadContacts(*this, in);
+        Allocating([&] { b2StateAccess::LoadContacts(*this, in); });
       });
   if (!archive.loading()) return;
   // Last, since making a contact wakes its bodies.

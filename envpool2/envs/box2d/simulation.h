@@ -24,6 +24,7 @@ class Simulation : protected b2ContactListener {
   }
 
   __attribute__((flatten)) void Snapshot(Archive& archive) {
+    if (scene_.is_damaged()) level_.reset();
     Generator level = archive.saving() ? level_.value() : Generator();
     archive.Field("level", level);
     if (archive.loading() && !(level_ && BytesOf(*level_) == BytesOf(level))) {

@@ -114,6 +114,12 @@ def measure(bench: Bench) -> None:
     for path, driver in (("scan", drivers.scan), ("host step", drivers.host)):
         sizes = {f"{n:,} envs": ours(driver, "envpool2", CART_POLE, n) for n in (4096, 40_960)}
         bench.race(f"CartPole-v1, {path}, scaling", sizes)
+        if bench.has("docs/guide/faults.md"):
+            modes = {
+                mode: ours(driver, "envpool2", CART_POLE, 4096, on_error=mode)
+                for mode in ("truncate", "raise")
+            }
+            bench.race(f"CartPole-v1, 4,096 envs, {path}, on_error", modes)
         for num_envs in (16, 256, 4096, 40_960):
             threads = {
                 name: ours(driver, "envpool2", CART_POLE, num_envs, num_threads=count)

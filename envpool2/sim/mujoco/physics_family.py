@@ -31,6 +31,9 @@ class PhysicsFamily(Family):
             engine = {"engine": "mujoco"}
         return super().configure(task_id, options | engine)
 
+    def bytes_of_own_params(self, task: _core.Task) -> int:
+        return task.options()["_bytes_of_own_params"]
+
     def renderer(self, task_id: str, options: dict[str, Any]) -> Renderer:
         with needing_opengl():
             import_bindings()

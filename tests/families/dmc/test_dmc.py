@@ -85,10 +85,10 @@ def test_reseeding_changes_only_the_stream():
 @pytest.mark.parametrize(
     ("path", "value"), [("generator/words", 0), ("generator/next", 625), ("scene", np.nan)]
 )
-def test_refused_snapshot_leaves_no_trace_after_a_reset(path, value):
+def test_refused_snapshot_leaves_no_trace(path, value):
     pool, twin, other = (envpool2.make("LqrLqr21-v1", seed=seed) for seed in (1, 1, 2))
-    pool.reset()
-    other.reset()
+    for each in (pool, twin, other):
+        each.reset()
     (row,) = other.get_state()
     for described, offset, _ in resolve("LqrLqr21-v1", {}).task.state_fields():
         if (field := Field(*described)).path == path:
@@ -96,8 +96,6 @@ def test_refused_snapshot_leaves_no_trace_after_a_reset(path, value):
     row[8:12].view(np.uint32)[0] = zlib.crc32(row[12:])
     with pytest.raises(RuntimeError, match=f"invalid ({path.replace('/', '|')})"):
         pool.set_state(row[None])
-    for each in (pool, twin):
-        each.reset()
     action = np.ones(pool.action_space.shape)
     parity.assert_follows(pool.step(action), twin.step(action), 0, "after the refusal")
 
