@@ -1,9 +1,12 @@
 """BabyAI's missions, played to their ends."""
 
+import contextlib
+
 import numpy as np
 import parity
 import pytest
 from gymnasium.vector import AutoresetMode
+from minigrid.minigrid_env import MiniGridEnv
 
 import envpool2
 from envpool2.envs.minigrid import decode_mission
@@ -133,10 +136,27 @@ def test_follows_the_reference_through_random_play_in_a_crowded_room():
     assert all(endings[kind, "success"] > 10 for kind in ALL_KINDS if kind != "Open")
 
 
-def test_a_room_where_the_agent_cannot_start_is_drawn_again():
-    """There the reference searches for ever. About one of this task's levels in 100 has one."""
-    env = envpool2.make("BabyAI-SynthS5R2-v0", num_envs=500)
-    assert all(decode_mission(env.reset(seed=0)[0]["mission"]))
+def test_a_room_where_the_agent_cannot_start_is_drawn_again(monkeypatch):
+    """Here it is a room of one cell with four doors, where the reference searches for ever."""
+    task_id, options = "BabyAI-GoToSeq-v0", {"room_size": 3, "num_dists": 1}
+    theirs, place_agent = make_reference(task_id, **options), MiniGridEnv.place_agent
+
+    def mission_or_none(seed):
+        tries = iter(range(300))
+
+        def place_or_give_up(*arguments, **named):
+            next(tries)
+            return place_agent(*arguments, **named)
+
+        monkeypatch.setattr(MiniGridEnv, "place_agent", place_or_give_up)
+        with contextlib.suppress(StopIteration):
+            return theirs.reset(seed=seed)[0]["mission"]
+
+    expected = [mission_or_none(seed) for seed in range(40)]
+    assert None in expected
+    obs, _ = envpool2.make(task_id, num_envs=40, **options).reset(seed=0)
+    for mission, wanted in zip(decode_mission(obs["mission"]), expected, strict=True):
+        assert mission == wanted if wanted else mission.startswith("go to")
 
 
 def test_the_longest_missions_fit():
