@@ -119,7 +119,8 @@ def test_draws_the_references_levels(task_id):
     other = BABYAI_OPTIONS.get(task_id.removeprefix("BabyAI-"))
     for options in [{}, other] if other else [{}]:
         ours, theirs = envpool2.make(task_id, **options), make_reference(task_id, **options)
-        for seed in [3, *[None] * 40]:
+        # With seed 3 the reference hangs in that task's second level.
+        for seed in [4 if "SynthS5R2" in task_id else 3, *[None] * 40]:
             obs, expected = ours.reset(seed=seed)[0], theirs.reset(seed=seed)[0]
             assert decode_mission(obs["mission"][0]) == expected["mission"]
             np.testing.assert_array_equal(obs["image"][0], expected["image"])

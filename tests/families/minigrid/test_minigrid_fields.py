@@ -117,8 +117,10 @@ def test_every_tile_is_the_references(size):
 def test_wrong_values_are_refused(values, message):
     env = envpool2.make("MiniGrid-DistShift1-v0")
     env.reset(seed=0)
+    before = env.get_state()
     with pytest.raises((ValueError, RuntimeError), match=message):
         env.set_fields(values)
+    np.testing.assert_array_equal(env.get_state(), before)
 
 
 @pytest.mark.parametrize("task_id", ["MiniGrid-Dynamic-Obstacles-5x5-v0", "BabyAI-PutNextS4N1-v0"])
