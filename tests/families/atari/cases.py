@@ -126,17 +126,17 @@ def variant(task_id, name, steps=70, *, modes=NEXT_STEP, games_over=0, **options
 
 
 def with_ram(task_id):
-    """Without sticky actions, since the single env makes another seed of the one that it gets."""
+    """The single env seeds sticky actions in another way, and its time limit counts menus too."""
     options = BARE | {"obs_type": "ram", "repeat_action_probability": 0.0}
     is_quick = task_id == "ALE/Breakout-v5"
     return Case(
         task_id,
         330 if is_quick else 60,
         "ram",
-        options | {"max_num_frames_per_episode": 108000 if is_quick else 160},
+        options,
         modes=ALL_MODES if is_quick else NEXT_STEP,
         num_envs=1,
-        min_episodes=1,
+        min_episodes=0,
         min_terminations=int(is_quick),
         long=not is_quick,
         reference=single_envs,
