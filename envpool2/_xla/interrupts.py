@@ -11,7 +11,8 @@ import jax
 from envpool2 import _core
 from envpool2._xla import dispatched
 
-_STOP_SECONDS = 0.4
+_MARGIN_SECONDS = 0.05
+_STOP_SECONDS = 0.35
 _POLL_SECONDS = 0.005
 _process: int | None = None
 
@@ -38,16 +39,12 @@ def _wind_down(inside_call: bool) -> None:
     if inside_call:
         return
     awaited = dispatched.unfinished_arrays()
-    if not _finish_within(awaited, _core.GRACE_SECONDS):
+    if awaited or _core.any_condemned():
+        # In full, since a computation whose dispatch was cut short has no result to wait for.
+        time.sleep(_core.GRACE_SECONDS + _MARGIN_SECONDS)
+    if not all(map(dispatched.is_finished, awaited)):
         # This also reaches those that are still queued. It lasts until this function returns.
         _core.interrupt_all()
-        _finish_within(awaited, _STOP_SECONDS)
-
-
-def _finish_within(arrays: list[jax.Array], seconds: float) -> bool:
-    deadline = time.monotonic() + seconds
-    while not all(map(dispatched.is_finished, arrays)):
-        if time.monotonic() > deadline:
-            return False
-        time.sleep(_POLL_SECONDS)
-    return True
+        deadline = time.monotonic() + _STOP_SECONDS
+        while not all(map(dispatched.is_finished, awaited)) and time.monotonic() < deadline:
+            time.sleep(_POLL_SECONDS)

@@ -101,23 +101,31 @@ int RaiseWhatIsDue(void* = nullptr) {
   return -1;
 }
 
+// From Python 3.12 on, another thread's can only be set along with all others.
+void SetMainTraceFunction(Py_tracefunc function) {
+#if PY_VERSION_HEX >= 0x030C0000
+  PyEval_SetTraceAllThreads(function, nullptr);
+#else
+  if (_PyEval_SetTrace(main_state, function, nullptr) < 0) PyErr_Clear();
+#endif
+}
+
+int TraceOnce(PyObject*, PyFrameObject*, int, PyObject*) {
+  if (PyThreadState_Get() != main_state) return 0;
+  SetMainTraceFunction(nullptr);
+  return RaiseWhatIsDue();
+}
+
 // JAX raises an error of its own for the interrupted computation, which would
 // pass the user's `except KeyboardInterrupt` before Python next looks at
 // signals. Only a trace function can replace an exception on its way.
 void RaiseAtNextEvent() {
-  const Py_tracefunc once = [](PyObject*, PyFrameObject*, int, PyObject*) {
-    PyEval_SetTrace(nullptr, nullptr);
-    return PyThreadState_Get() == main_state ? RaiseWhatIsDue() : 0;
-  };
   for (PyThreadState* state = PyInterpreterState_ThreadHead(main_state->interp);
        state; state = PyThreadState_Next(state)) {
-    if (state->c_tracefunc) return;  // A debugger's must stay.
+    // A debugger's must stay.
+    if (state->c_tracefunc && state->c_tracefunc != TraceOnce) return;
   }
-#if PY_VERSION_HEX >= 0x030C0000
-  PyEval_SetTraceAllThreads(once, nullptr);
-#else
-  if (_PyEval_SetTrace(main_state, once, nullptr) < 0) PyErr_Clear();
-#endif
+  SetMainTraceFunction(TraceOnce);
 }
 
 bool HandlerRaisesInsideCall() {

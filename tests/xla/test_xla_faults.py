@@ -222,8 +222,11 @@ def test_a_dropped_pool_ends_with_its_rollout_and_no_sooner_or_later():
         import gc, jax, jax.numpy as jnp
         from pathlib import Path
         def has_workers():
-            names = Path("/proc/self/task").glob("*/comm")
-            return any(name.read_text() == "envpool2\\n" for name in names)
+            try:
+                names = Path("/proc/self/task").glob("*/comm")
+                return any(name.read_text() == "envpool2\\n" for name in names)
+            except OSError:  # A thread has just ended.
+                return has_workers()
         x = envpool2.make("Probe-v0", num_envs=2, num_threads=2).xla()
         other = envpool2.make("Probe-v0", num_envs=1, num_threads=1, sleep_ms=500).xla()
         def with_a_pause(handle, matrix):
