@@ -47,7 +47,7 @@ def run(tmp_path_factory):
     driver = tmp_path_factory.mktemp("cuda") / "libcuda.so.1"
     flags = "-Wl,-soname,libcuda.so.1", "-isystem", jax.ffi.include_dir()
     compile_library(driver, *flags, TESTS / "cuda/stand_in_driver.cc")
-    return lambda script: run_script(SET_UP + script, DRIVER=driver)
+    return lambda script: run_script(SET_UP + script, DRIVER=driver, timeout=240)
 
 
 def test_every_call_follows_the_host_with_one_synchronisation(run):

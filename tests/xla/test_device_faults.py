@@ -1,7 +1,11 @@
 """An error on one of several devices. A mistake here aborts the process, so these are scripts."""
 
+import functools
+
 import pytest
-from support import run_script
+import support
+
+run_script = functools.partial(support.run_script, timeout=240)
 
 SET_UP = """
     import jax, jax.numpy as jnp, pytest

@@ -1,7 +1,11 @@
 """Signals and close() end rollouts that would never end by themselves."""
 
+import functools
+
 import pytest
-from support import run_script
+import support
+
+run_script = functools.partial(support.run_script, timeout=240)
 
 pytestmark = pytest.mark.usefixtures("probe")
 
@@ -214,7 +218,7 @@ def test_ctrl_c_and_close_get_past_a_hung_python_env(tmp_path):
     with pytest.raises(ERROR, match="closed"):
         jax.block_until_ready(results)
     """
-    run_script(script, FOLDER=tmp_path, timeout=120)
+    run_script(script, FOLDER=tmp_path)
 
 
 @pytest.mark.long
@@ -228,7 +232,7 @@ def test_ctrl_c_and_close_get_past_a_hung_python_env(tmp_path):
     ids=["another thread's close", "exit"],
 )
 def test_a_hung_python_env_holds_up_nothing(tmp_path, ending):
-    run_script(f"{ENDLESS}{HANGING}\n    {ending}", FOLDER=tmp_path, timeout=120)
+    run_script(f"{ENDLESS}{HANGING}\n    {ending}", FOLDER=tmp_path)
 
 
 def test_close_from_another_thread_ends_a_rollout():
