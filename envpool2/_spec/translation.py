@@ -56,6 +56,8 @@ class Translation:
 
     # Whether the renderer takes `width`, `height` and `camera_id`.
     has_camera: ClassVar[bool] = False
+    # EnvPool's options that come with `from_pixels`. Without any, the task does not take it.
+    pixel_defaults: ClassVar[dict[str, Any]] = {}
     discounts_at_time_limit: ClassVar[bool] = True
     least_episode_steps: ClassVar[int] = 1
     # The nearest task, for each id of EnvPool's whose rules envpool2 does not have.
@@ -70,6 +72,7 @@ class Translation:
         self._family = family
         self.task_id = task_id
         self.native_id = native_id
+        self.from_pixels = False
 
     def honoured(self) -> dict[str, Any]:
         """EnvPool's options that may have any value, with their defaults."""
@@ -88,7 +91,7 @@ class Translation:
         }
 
     def configure(self, given: dict[str, Any], pool: dict[str, Any]) -> None:
-        """`given` has options of `honoured` and `fixed`, and `pool` those of `envpool2.make`."""
+        """`given` has the task's options, and `pool` those of `envpool2.make`."""
         fixed = self.fixed()
         for name in fixed.keys() & given.keys():
             require_default(self.task_id, name, given[name], fixed[name])

@@ -26,6 +26,7 @@ class DmEnvPool(EnvPool, dm_env.Environment):
         done = terminated | truncated
         going_on = xp.where(is_first, int(StepType.FIRST), int(StepType.MID))
         is_final = done if self._translation.discounts_at_time_limit else terminated
+        only_key = self._translation.observation_fields[0].path or "obs"
         return TimeStep(
             xp.where(done, int(StepType.LAST), going_on).astype(np.int32),
             reward,
@@ -33,7 +34,7 @@ class DmEnvPool(EnvPool, dm_env.Environment):
             state_tuple(
                 info["env_id"],
                 info["players"]["env_id"],
-                (obs if isinstance(obs, dict) else {"obs": obs})
+                (obs if isinstance(obs, dict) else {only_key: obs})
                 | {field.path: info[field.path] for field in self._translation.info_fields},
             ),
         )

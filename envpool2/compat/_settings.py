@@ -35,7 +35,7 @@ _RENDER_DEFAULTS: dict[str, Any] = {
     "render_camera_id": -1,
     "from_pixels": False,
 }
-_FIXED = ("max_num_players", "base_path", "from_pixels")
+_FIXED = ("max_num_players", "base_path")
 _LONGEST_SIDE = 16384
 
 
@@ -62,14 +62,19 @@ class Settings:
             raise TypeError(unknown_name(f"{task_id} option", name, [*shared, *own]))
         for name in given.keys() & _FIXED:
             require_default(task_id, name, given[name], shared[name])
-        options = shared | given
+        translation.from_pixels = bool(given.get("from_pixels"))
+        if translation.from_pixels and not translation.pixel_defaults:
+            raise ValueError(f"from_pixels=True is for MuJoCo's tasks, and not for {task_id}")
+        pixel_options = translation.pixel_defaults if translation.from_pixels else {}
+        options = shared | pixel_options | given
         if not (options["gym_reset_return_info"] or has_old_gym()):
             raise ValueError(
                 "reset gives the observation alone, as gym_reset_return_info=False asks, only "
                 'with the old gym package: pip install "gym<0.26"'
             )
 
-        translation.configure({name: given[name] for name in given if name in own}, _pool(options))
+        chosen = {name: options[name] for name in (*given.keys() & own, *pixel_options)}
+        translation.configure(chosen, _pool(options))
         options["batch_size"] = translation.native.batch_size
         self.render_options = _render_options(options, translation.native.num_envs)
         values = {name: options[name] for name in _POOL_DEFAULTS} | translation.config

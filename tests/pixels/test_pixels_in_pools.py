@@ -101,6 +101,14 @@ def test_frame_skip_shows_the_last_frame():
     assert_same(replay(skipping, action)[0][-1], replay(plain, action.repeat(3, 0))[0][-1])
 
 
+def test_repeated_actions_and_stacked_frames():
+    wrapped = started("ReacherEasy-v1", action_repeat=3, frame_stack=2, **SMALL)
+    plain = started("ReacherEasy-v1", **SMALL)
+    actions = random_actions(plain, 2)
+    frames = replay(plain, actions.repeat(3, 0))[0]
+    assert_same(replay(wrapped, actions)[0][-1], np.stack([frames[2], frames[5]], axis=1))
+
+
 def test_same_step_autoreset_has_both_frames():
     options = {"max_episode_steps": 1, "num_envs": 2, **SMALL}
     same = started("ReacherEasy-v1", autoreset_mode="SameStep", **options)

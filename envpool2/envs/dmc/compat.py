@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 
 from envpool2._spec.fields import Field
-from envpool2._spec.translation import Translation, unbounded
+from envpool2._spec.translation import unbounded
 from envpool2.envs.dmc import FAMILY
+from envpool2.sim.mujoco.translation import PhysicsTranslation
 
 # EnvPool's frame_skip is the number of physics steps in one of dm_control's steps.
 _FRAME_SKIPS = {
@@ -42,26 +43,25 @@ _LAST_KEYS: dict[str, dict[str, tuple[int, ...]]] = {
 }
 
 
-class DmcTranslation(Translation):
-    has_camera = True
+class DmcTranslation(PhysicsTranslation):
     discounts_at_time_limit = False
 
     def honoured(self) -> dict[str, Any]:
-        return {"max_episode_steps": 1000}
+        return {"max_episode_steps": 1000, "frame_stack": 1}
 
     def fixed(self) -> dict[str, Any]:
         domain, name = FAMILY.suite_names(self.native_id)
-        return {"frame_skip": _FRAME_SKIPS.get(domain, 1), "frame_stack": 1, "task_name": name}
+        return {"frame_skip": _FRAME_SKIPS.get(domain, 1), "task_name": name}
 
-    def native_options(self) -> dict[str, Any]:
+    def _task_options(self) -> dict[str, Any]:
         return {"max_episode_steps": self.config["max_episode_steps"]}
 
-    def _observation_fields(self) -> list[Field]:
+    def _task_fields(self, native: list[Field]) -> list[Field]:
         last = _LAST_KEYS.get(FAMILY.suite_names(self.native_id)[0], {})
-        first = [each for each in self.native.observation.fields if each.path not in last]
+        first = [each for each in native if each.path not in last]
         return first + [unbounded(key, np.float64, *shape) for key, shape in last.items()]
 
-    def _observation(self, xp: Any, obs: Any) -> Any:
+    def _task_observation(self, xp: Any, obs: Any) -> Any:
         some = next(iter(obs.values()))
         return {
             field.path: obs[field.path]

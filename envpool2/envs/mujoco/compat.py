@@ -7,19 +7,21 @@ import numpy as np
 
 from envpool2._spec.family import Family
 from envpool2._spec.fields import Field
-from envpool2._spec.translation import Translation, unbounded
+from envpool2._spec.translation import unbounded
 from envpool2.envs.mujoco import compat_tables as tables
+from envpool2.sim.mujoco.translation import PhysicsTranslation
 
 # The contact forces that end an observation of Ant or of a humanoid below version 5.
 _NUM_FORCES = 84
 # EnvPool runs the version before 4 on the same simulator. These tasks never had a version 3.
 _WITHOUT_V3 = ("HumanoidStandup", "InvertedDoublePendulum", "InvertedPendulum", "Reacher")
+# The first camera of these models follows the robot, and EnvPool's pixels are its view.
+_TRACKED = ("Ant", "HalfCheetah", "Hopper", "Humanoid", "HumanoidStandup", "Swimmer", "Walker2d")
 
 
-class MujocoTranslation(Translation):
+class MujocoTranslation(PhysicsTranslation):
     """Without `post_constraint` EnvPool computes no contact forces, so it shows zeros for them."""
 
-    has_camera = True
     nearest_tasks: ClassVar = dict.fromkeys(["Pusher-v2", "Pusher-v4"], "Pusher-v5")
 
     @classmethod
@@ -47,14 +49,14 @@ class MujocoTranslation(Translation):
         return options | {
             name: value
             for name, value in self._defaults.items()
-            if name in switches or self._native_name(name)
+            if name in (*switches, "frame_stack") or self._native_name(name)
         }
 
     def fixed(self) -> dict[str, Any]:
         honoured = self.honoured()
         return {name: value for name, value in self._defaults.items() if name not in honoured}
 
-    def native_options(self) -> dict[str, Any]:
+    def _task_options(self) -> dict[str, Any]:
         options = {"max_episode_steps": self.config["max_episode_steps"]}
         for name in self._defaults:
             native = self._native_name(name)
@@ -83,8 +85,11 @@ class MujocoTranslation(Translation):
         names = (name, tables.OTHER_OPTION_NAMES.get(name))
         return next((each for each in names if each in self._usual.options), None)
 
-    def _observation_fields(self) -> list[Field]:
-        (size,) = self.native.observation.fields[0].shape
+    def _usual_camera(self) -> int:
+        return 0 if self._name in _TRACKED else -1
+
+    def _task_fields(self, native: list[Field]) -> list[Field]:
+        (size,) = native[0].shape
         return [unbounded("", np.float64, size + _NUM_FORCES * self._appends_zeros)]
 
     def _action_field(self) -> Field:
@@ -96,11 +101,11 @@ class MujocoTranslation(Translation):
     def _info_fields(self) -> list[Field]:
         return [unbounded(key, np.float64) for key in tables.INFO_KEYS[self._name].split()]
 
-    def _observation(self, xp: Any, obs: Any) -> Any:
+    def _task_observation(self, xp: Any, obs: Any) -> Any:
         if not (self._hides_forces or self._appends_zeros):
             return obs
-        kept = obs[:, :-_NUM_FORCES] if self._hides_forces else obs
-        return xp.concatenate([kept, xp.zeros((len(obs), _NUM_FORCES), obs.dtype)], axis=1)
+        kept = obs[..., :-_NUM_FORCES] if self._hides_forces else obs
+        return xp.concatenate([kept, xp.zeros((*obs.shape[:-1], _NUM_FORCES), obs.dtype)], axis=-1)
 
     def _reward(self, reward: Any, info: dict[str, Any]) -> Any:
         return reward - info.get("reward_impact", 0) if self._hides_forces else reward
