@@ -111,8 +111,8 @@ def main(_: list[str]) -> None:
         camera_id=FLAGS.camera_id,
     )
     x = env.xla()
-    handle, (frame, _) = x.reset(x.handle)
-    agent = Agent(jnp.median(frame, axis=0), env.action_space.shape[1])
+    handle, (frame, _info) = x.reset(x.handle)
+    agent = Agent(jnp.median(frame, axis=0), len(env.single_action_space.sample()))
     num_updates = max(1, FLAGS.total_steps // (FLAGS.num_envs * ROLLOUT_STEPS))
     schedule = optax.linear_schedule(LEARNING_RATE, 0, num_updates * EPOCHS * MINIBATCHES)
     optimizer = optax.chain(optax.clip_by_global_norm(0.5), optax.adam(schedule, eps=1e-5))
