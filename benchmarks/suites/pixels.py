@@ -13,7 +13,7 @@ from benchmarks.harness import Bench, ours, peer
 from benchmarks.worker import Trial
 
 _TASKS = ("WalkerWalk-v1", "CheetahRun-v1", "FingerSpin-v1")
-_SIZES = ((64, 64), (84, 84), (160, 120), (320, 240), (640, 480))
+_SIZES = ((84, 84), (320, 240), (640, 480))
 
 # A ring of 50,000 triangles, which shades itself and shows in the floor.
 _RING = """

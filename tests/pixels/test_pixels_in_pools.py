@@ -44,7 +44,7 @@ def test_spaces():
         ("ReacherEasy-v1", "mujoco"),
         ("ReacherEasy-v1", "simd"),
         ("LqrLqr21-v1", "mujoco"),
-        ("LqrLqr21-v1", "simd"),
+        pytest.param("LqrLqr21-v1", "simd", marks=pytest.mark.long),
         ("InvertedPendulum-v5", "simd"),
         ("Hopper-v5", "mujoco"),
     ],
