@@ -118,7 +118,8 @@ $(BIN)/python:
 	$(BIN)/python tools/requirements.py $* > $@.txt
 	$(BIN)/python $(PIP_INSTALL) -r $@.txt
 	$(if $(filter dev test,$*),$(BIN)/python $(PIP_INSTALL) --no-deps \
-	    $$($(BIN)/python tools/requirements.py gymnax-tests))
+	    $$($(BIN)/python tools/requirements.py gymnax-tests) \
+	    $$($(BIN)/python tools/requirements.py playground-tests))
 	$(if $(filter dev,$*),$(BIN)/python $(PIP_INSTALL) --no-deps \
 	    $$($(BIN)/python tools/requirements.py tianshou-tests))
 	touch $@

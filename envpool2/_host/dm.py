@@ -37,6 +37,10 @@ class DmEnv(dm_env.Environment):
         self.field_spec = {name: _spec_of(each.field) for name, each in readable.items()}
         self.writable_fields = env.writable_fields
 
+    @property
+    def model(self) -> Any:
+        return self._env.model
+
     def observation_spec(self) -> Any:
         return self._format.observation_spec()
 

@@ -61,6 +61,11 @@ class PoolEnv(VectorEnv):
     def action_space(self) -> spaces.Space:  # type: ignore[override]
         return with_rows(self._host.spec.action_space, self.single_action_space)
 
+    @functools.cached_property
+    def model(self) -> Any:
+        """MuJoCo-v0's `mujoco.MjModel`, for names and sizes. Changing it changes no env."""
+        return self._host.spec.family.model(self._host.spec.options)
+
     def reset(
         self, *, seed: Any = None, options: Mapping[str, Any] | None = None, env_id: Any = None
     ) -> tuple[Any, dict[str, Any]]:

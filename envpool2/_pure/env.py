@@ -2,6 +2,7 @@
 
 import copy
 import dataclasses
+import functools
 import os
 import threading
 from collections.abc import Iterable, Mapping, Sequence
@@ -83,6 +84,11 @@ class PureEnv:
         self._view_columns = [each for each in self._step_columns if each.part in ("obs", "info")]
         self._drawing = threading.Lock()
         self._drawn_pool: PoolEnv | None = None
+
+    @functools.cached_property
+    def model(self) -> Any:
+        """MuJoCo-v0's `mujoco.MjModel`, for names and sizes. Changing it changes no env."""
+        return self._spec.family.model(self._spec.options)
 
     def reset(
         self, key: Any = None, *, seed: Any = None, params: Mapping[str, Any] | None = None

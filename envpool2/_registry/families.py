@@ -80,7 +80,7 @@ def family_of(task_id: str) -> Family:
     if not isinstance(task_id, str):
         raise TypeError(f"task_id must be a string such as 'CartPole-v1', got {task_id!r}")
     for family in families():
-        if task_id in family.task_ids():
+        if family.has_task(task_id):
             return family
     for family in built_in_families():
         if advice := family.advice(task_id):

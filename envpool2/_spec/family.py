@@ -39,6 +39,10 @@ class Family:
         """Known without loading the library. A family that was not built has none."""
         return self._manifest.keys()
 
+    def has_task(self, task_id: str) -> bool:
+        """Also true of a task that only the package uses, and that no list shows."""
+        return task_id in self.task_ids()
+
     def attributes(self, task_id: str) -> dict[str, Any]:
         """The constant facts that the task declares, such as its game. Loads no library."""
         return self._manifest[task_id]
@@ -71,6 +75,10 @@ class Family:
     def cure_for_spaces(self, role: str, options: list[dict[str, Any]]) -> str | None:
         """A sentence on how tasks with these options get one "action" or "observation" space."""
         return None
+
+    def model(self, options: dict[str, Any]) -> Any:
+        """A new copy of the user's own model, in a family that takes one."""
+        raise AttributeError("only MuJoCo-v0 has the attribute 'model'")
 
     def renderer(self, task_id: str, options: dict[str, Any]) -> Renderer:
         """For a task that does not draw its own frames."""

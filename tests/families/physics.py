@@ -1,5 +1,6 @@
 """Checks that the two families on MuJoCo share."""
 
+import copy
 import os
 import subprocess
 import sys
@@ -101,3 +102,28 @@ def assert_same_picture(ours, theirs):
     assert ours.shape == theirs.shape and ours.dtype == np.uint8
     assert len(np.unique(theirs.reshape(-1, 3), axis=0)) > 20
     assert (np.abs(ours.astype(int) - theirs) > 2).mean() < 1e-4
+
+
+def assert_derived_fields_are(pool, model, data):
+    """Each is asked for alone, and then all together."""
+    data = copy.copy(data)
+    data.ctrl = 0
+    mujoco.mj_forward(model, data)
+    mujoco.mj_subtreeVel(model, data)
+    names, before = list(pool.field_spec), pool.get_state()
+    assert {"time", "xpos", "geom_xmat", "cvel", "subtree_com"} <= set(names)
+    for asked in [*([name] for name in names), names]:
+        for name, (values,) in pool.get_fields(asked).items():
+            np.testing.assert_array_equal(values, getattr(data, name), name, strict=True)
+    np.testing.assert_array_equal(pool.get_state(), before)
+
+
+def with_extra_params(task_id, model):
+    """A pool of one env that has other values of some arrays, which `model` is given too."""
+    extra = ["dof_armature", "body_inertia", "geom_solref", "geom_size", "actuator_gainprm"]
+    pool = envpool2.make(task_id, extra_params=extra)
+    params = {name: 1.1 * values for name, values in pool.get_params().items()}
+    assert set(extra) < params.keys()
+    pool.set_params(params)
+    give_params(model, params, 0)
+    return pool

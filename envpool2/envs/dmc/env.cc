@@ -19,7 +19,7 @@ using physics::simd::RowList;
 physics::Model CompileGiven(Spec& spec) {
   const std::string path = physics::InternalText(spec, "_path");
   return physics::Compile(path, physics::InternalText(spec, "_xml"),
-                          physics::Tuning::kSkipNeedlessWork);
+                          physics::TuningThatParamsAllow(spec));
 }
 
 void DeclareTimeLimit(Spec& spec, double default_seconds, double frame_seconds,
@@ -65,12 +65,18 @@ Env::Config::Config(Spec& spec, const Recipe& recipe)
   }
   pixels->DeclareObservation(spec, std::move(own));
   spec.Action(ActionSpace(*model));
-  physics::DeclareParams(spec, *model);
+  params = physics::DeclareParams(spec, *model);
+  derived = physics::DerivedFields::Declare<Env>(
+      spec, *this, physics::DerivedFields::kMotionAndSensors);
+  ArrayNames varying = rules->Arranges();
+  for (std::string& name : physics::ExtraInPhysics(params)) {
+    varying.push_back(std::move(name));
+  }
   engine = physics::simd::Engine::Declare(
       spec, *model,
       {
           .fields = rules->Reads(),
-          .varying = rules->Arranges(),
+          .varying = varying,
           .refreshes = true,
           .senses_forces = rules->SensesForces(),
           .defers_collisions = rules->DefersCollisions(),
@@ -237,9 +243,23 @@ void Env::Snapshot(Archive& archive) {
 void Env::Reseed(const ep2_seed& seed) { random_.Seed(seed); }
 
 void Env::SetParams(const double* values) {
-  if (model_.HasParams(values)) return;
+  if (model_.HasParams(config_.params, values)) return;
   arranged_ = prepared_ = false;
-  model_.SetParams(values, *config_.BorrowData());
+  model_.SetParams(config_.params, values, *config_.BorrowData());
+}
+
+// As after a reset, the actuators are off for this observation.
+void Env::Refresh() {
+  Arrange();
+  InLibmujoco([&](Simulation& simulation) { BeginEpisode(simulation); });
+}
+
+void Env::Inspect(const physics::Inspector& inspect) {
+  Arrange();
+  InLibmujoco([&](Simulation& simulation) {
+    std::fill_n(simulation.data().ctrl, config_.model->nu, 0);
+    inspect(model_.get(), simulation.data());
+  });
 }
 
 void Env::Arrange() const {

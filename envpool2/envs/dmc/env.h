@@ -11,6 +11,7 @@
 #include "envpool2/envs/dmc/rules.h"
 #include "envpool2/envs/dmc/simulation.h"
 #include "envpool2/objects.h"
+#include "envpool2/sim/mujoco/derived_fields.h"
 #include "envpool2/sim/mujoco/own_data.h"
 #include "envpool2/sim/mujoco/simd/engine.h"
 #include "envpool2/sim/mujoco/state.h"
@@ -36,9 +37,11 @@ class Env {
     std::optional<physics::Pixels> pixels;  // never empty
     std::vector<physics::ViewField> fields;
     size_t view_size;
+    physics::Params params;
     // Null if libmujoco steps.
     std::unique_ptr<const physics::simd::Engine> engine;
     int64_t bytes_of_data;
+    std::unique_ptr<const physics::DerivedFields> derived;
 
     // For the envs that have none of their own.
     physics::Workspaces<physics::Data>::Loan BorrowData() const;
@@ -56,6 +59,8 @@ class Env {
   void Snapshot(Archive& archive);
   void Reseed(const ep2_seed& seed);
   void SetParams(const double* values);
+  void Refresh();
+  void Inspect(const physics::Inspector& inspect);
 
   // With the SIMD engine, a step is these two for each frame.
   void Enter(physics::simd::Lane lane, const double* controls);

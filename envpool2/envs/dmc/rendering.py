@@ -5,13 +5,14 @@ from typing import Any
 import numpy as np
 
 from envpool2.envs.dmc import FAMILY
-from envpool2.sim.mujoco.opengl import needing_opengl
+from envpool2.sim.mujoco.opengl import needing_opengl, show_params
 
 
 class Renderer:
     def __init__(self, task_id: str, options: dict[str, Any]) -> None:
         self._domain, self._task = FAMILY.suite_names(task_id)
         self._camera = {name: options[name] for name in ("height", "width", "camera_id")}
+        self._extra_params = options["extra_params"]
         poles = {"num_poles": options["num_poles"]} if "num_poles" in options else {}
         with needing_opengl():
             from dm_control import suite
@@ -27,6 +28,7 @@ class Renderer:
         import mujoco
 
         model, data = self._physics.model.ptr, self._physics.data.ptr
+        show_params(model, params, self._extra_params)
         data.qpos, data.qvel, data.act = snapshot["qpos"], snapshot["qvel"], snapshot["act"]
         with needing_opengl():
             self._arrange(snapshot["scene"])

@@ -30,7 +30,7 @@ physics::Model CompileChosen(Spec& spec, const Recipe& recipe, int version) {
   const bool built_in = path == usual;
   return physics::Compile(
       path, "",
-      built_in ? physics::Tuning::kSkipNeedlessWork : physics::Tuning::kNone);
+      built_in ? physics::TuningThatParamsAllow(spec) : physics::Tuning::kNone);
 }
 
 Space ActionSpace(const mjModel& model) {
@@ -63,8 +63,12 @@ Env::Config::Config(Spec& spec, const Recipe& recipe, int version)
   state_size = mj_stateSize(model.get(), kStateParts);
   spec.Action(ActionSpace(*model));
   DeclareFields(spec);
-  physics::DeclareParams(spec, *model);
+  params = physics::DeclareParams(spec, *model);
   DeclareEngine(spec);
+  if (plain_state) {
+    derived = physics::DerivedFields::Declare<Env>(
+        spec, *this, physics::DerivedFields::kMotionAndSensors);
+  }
 
   spec.AddBytesPerEnv(sizeof(double) *
                       (state_size + remembered_size + view_size));
@@ -95,8 +99,11 @@ void Env::Config::DeclareFields(Spec& spec) {
 void Env::Config::DeclareEngine(Spec& spec) {
   ArrayNames reads = rules->Reads();
   if (rules->ReadsContactForces()) reads.push_back("cfrc_ext");
-  engine = physics::simd::Engine::Declare(spec, *model, {.fields = reads});
-  if (engine && reads.empty()) {
+  engine = physics::simd::Engine::Declare(
+      spec, *model,
+      {.fields = reads, .varying = physics::ExtraInPhysics(params)});
+  const bool starts_alike = physics::ExtraInPhysics(params).empty();
+  if (engine && reads.empty() && starts_alike) {
     // Beside that engine's steps, mj_resetData and mj_forward take long.
     plain_start.resize(state_size);
     mj_getState(model.get(), BorrowData().get(), plain_start.data(),
@@ -206,8 +213,33 @@ void Env::Snapshot(Archive& archive) {
 void Env::Reseed(const ep2_seed& seed) { generator_.Seed(seed); }
 
 void Env::SetParams(const double* values) {
-  if (!model_.HasParams(values))
-    model_.SetParams(values, *config_.BorrowData());
+  if (model_.HasParams(config_.params, values)) return;
+  model_.SetParams(config_.params, values, *config_.BorrowData());
+}
+
+// As at a reset there are no controls and no contact forces. The info of the
+// last step stays.
+void Env::Refresh() {
+  const mjModel& model = model_.get();
+  const Workspaces::Loan data = config_.BorrowData();
+  Guard(model, *data, [&] {
+    mj_resetData(&model, data.get());
+    mj_setState(&model, data.get(), state_.data(), kStateParts);
+    mj_forward(&model, data.get());
+  });
+  std::vector<double> fresh;
+  View view(fresh);
+  config_.rules->Observe(model, *data, view);
+  std::copy(fresh.begin(), fresh.end(), view_.begin());
+  Remember(*data);
+}
+
+void Env::Inspect(const physics::Inspector& inspect) const {
+  const mjModel& model = model_.get();
+  const Workspaces::Loan data = config_.BorrowData();
+  mj_setState(&model, data.get(), state_.data(), kStateParts);
+  std::fill_n(data->ctrl, model.nu, 0);
+  inspect(model, *data);
 }
 
 Outcome Env::Score(const mjData& data, const float* controls) {

@@ -9,6 +9,7 @@
 #include "envpool2/envs/mujoco/registration.h"
 #include "envpool2/envs/mujoco/rules.h"
 #include "envpool2/objects.h"
+#include "envpool2/sim/mujoco/derived_fields.h"
 #include "envpool2/sim/mujoco/env_model.h"
 #include "envpool2/sim/mujoco/model.h"
 #include "envpool2/sim/mujoco/simd/engine.h"
@@ -33,10 +34,12 @@ class Env {
     std::optional<physics::Pixels> pixels;  // never empty
     std::vector<physics::ViewField> fields;
     size_t state_size, remembered_size, view_size;
+    physics::Params params;
     // Null if libmujoco steps.
     std::unique_ptr<const physics::simd::Engine> engine;
     // The model's default state, if a reset needs nothing else of MuJoCo.
     std::vector<double> plain_start;
+    std::unique_ptr<const physics::DerivedFields> derived;
 
     Workspaces::Loan BorrowData() const;
 
@@ -56,6 +59,8 @@ class Env {
   void Snapshot(Archive& archive);
   void Reseed(const ep2_seed& seed);
   void SetParams(const double* values);
+  void Refresh();
+  void Inspect(const physics::Inspector& inspect) const;
 
   // The two halves of Advance, before and after the SIMD engine's step.
   void Enter(physics::simd::Lane lane, const Row& action);

@@ -9,14 +9,12 @@
 #include <string>
 #include <vector>
 
-#include "envpool2/spec.h"
+#include "envpool2/sim/mujoco/model_arrays.h"
+#include "envpool2/sim/mujoco/params.h"
 
 namespace ep2::physics {
 
-// Declares the per-env parameters, in the order that SetParams takes them.
-void DeclareParams(Spec& spec, const mjModel& model);
-
-// The arrays that SetParams changes and a step reads, and "gravity".
+// The arrays that the usual parameters change and a step reads, and "gravity".
 std::vector<std::string> ArraysThatParamsChange();
 
 class EnvModel {
@@ -28,33 +26,42 @@ class EnvModel {
   // The env's own copy of one array.
   template <typename T>
   T* Edit(T* mjModel::* array) {
-    if (!own_) own_ = std::make_unique<mjModel>(shared_);
-    T*& values = (*own_).*array;
-    if (values == shared_.*array) {
-      values = static_cast<T*>(CopyOf(&(shared_.*array), values));
-    }
-    return values;
+    const auto* start = reinterpret_cast<const char*>(&shared_);
+    const auto* member = reinterpret_cast<const char*>(&(shared_.*array));
+    return static_cast<T*>(EditAt(member - start));
   }
 
-  // The memory that its own copies take.
-  int64_t bytes() const { return own_ ? sizeof(mjModel) + array_bytes_ : 0; }
+  // Changes one array, and nothing that is derived from it.
+  void Assign(const ModelArray& array, const double* values);
 
-  bool HasParams(const double* values) const;
+  // The memory that its own copies take.
+  int64_t bytes() const;
+
+  // At most, once it has parameters of its own.
+  static int64_t BytesWithParams(const mjModel& shared, const Params& params);
+
+  bool HasParams(const Params& params, const double* values) const;
 
   // Starts again from the shared model, so that the result depends on the
   // values alone: earlier edits are lost. Resets `scratch`. If it throws, the
   // model is the shared one.
-  void SetParams(const double* values, mjData& scratch);
+  void SetParams(const Params& params, const double* values, mjData& scratch);
 
  private:
-  // `member` is the address of the pointer `values` in the shared model.
-  void* CopyOf(const void* member, const void* values);
+  struct Copy {
+    size_t offset;  // in mjModel, of the array's pointer
+    size_t bytes;
+    std::unique_ptr<std::byte[]> values;
+  };
+
+  mjModel& Own();
+  void* EditAt(size_t offset);
+  void ShareWhatIsEqual();
   void UseShared();
 
   const mjModel& shared_;
   std::unique_ptr<mjModel> own_;
-  std::vector<std::unique_ptr<std::byte[]>> arrays_;
-  int64_t array_bytes_ = 0;
+  std::vector<Copy> copies_;
 };
 
 }  // namespace ep2::physics

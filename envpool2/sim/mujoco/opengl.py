@@ -1,10 +1,11 @@
-"""Explains the many ways in which drawing fails for want of OpenGL."""
+"""What the families need to draw with MuJoCo's own renderer, which takes OpenGL."""
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from typing import Any
 
 from envpool2._spec.family import NoOpenGLError
-from envpool2.sim.mujoco.library import BrokenMujocoError
+from envpool2.sim.mujoco.library import BrokenMujocoError, import_bindings
 
 # Once MuJoCo has looked for OpenGL's library and found none, a second look aborts the process.
 _NO_LIBRARY = "OpenGL platform library has not been loaded"
@@ -13,6 +14,7 @@ _lasting_errors: list[str] = []
 
 @contextlib.contextmanager
 def needing_opengl() -> Iterator[None]:
+    """Explains the many ways in which drawing fails for want of it."""
     try:
         if _lasting_errors:
             raise RuntimeError(_lasting_errors[0])
@@ -28,3 +30,13 @@ def needing_opengl() -> Iterator[None]:
             "libosmesa6 and set MUJOCO_GL=osmesa, or with a GPU set MUJOCO_GL=egl. "
             'renderer="native" needs neither.'
         ) from error
+
+
+def show_params(model: Any, params: dict[str, Any], extra_params: Iterable[str]) -> None:
+    """Gives an MjModel one env's sizes, places and colours. The usual parameters do not show."""
+    arrays = [name for name in extra_params if hasattr(model, name)]
+    for name in arrays:
+        setattr(model, name, params[name])
+    if arrays:
+        mujoco = import_bindings()
+        mujoco.mj_setConst(model, mujoco.MjData(model))

@@ -1,4 +1,4 @@
-"""What the two families that run on MuJoCo have in common."""
+"""What the families that run on MuJoCo have in common."""
 
 from typing import Any
 
@@ -11,11 +11,12 @@ from envpool2.sim.mujoco.simd.request import UnsupportedError
 
 
 class PhysicsFamily(Family):
-    """A family named after its extra."""
+    # The extra that installs what it needs, if that has not the family's own name.
+    extra: str | None = None
 
     def entry(self, task_id: str) -> _core.Entry:
         # The family's library names MuJoCo's without a path, so that must be loaded first.
-        load_library(self.folder.name)
+        load_library(self.extra or self.folder.name)
         return super().entry(task_id)
 
     def configure(self, task_id: str, options: dict[str, Any]) -> tuple[_core.Task, dict[str, Any]]:

@@ -57,10 +57,14 @@ class StateArrays {
   }
 
   void Snapshot(Archive& archive) const {
-    archive.Field("time", *time_);
-    archive.Array("qpos", qpos_, {model_.nq}, archive.kReadable);
-    archive.Array("qvel", qvel_, {model_.nv}, archive.kReadable);
-    archive.Array("act", act_, {model_.na}, archive.kReadable);
+    archive.Field("time", *time_, archive.kReadable);
+    const auto writable = [&](const char* name, double* values, int64_t size) {
+      archive.Array(name, values, {size}, archive.kWritable);
+      archive.Limit(-mjMAXVAL, mjMAXVAL);
+    };
+    writable("qpos", qpos_, model_.nq);
+    writable("qvel", qvel_, model_.nv);
+    writable("act", act_, model_.na);
     archive.Array("qacc_warmstart", warmstart_, {model_.nv});
   }
 

@@ -60,7 +60,7 @@ def test_options_and_facts_are_the_references(task_id):
     arguments = inspect.signature(load_env_creator(registered.entry_point)).parameters
     defaults = {name: it.default for name, it in arguments.items() if name != "kwargs"}
     defaults.pop("default_camera_config", None)
-    assert spec.options == defaults | RENDER_OPTIONS | {"engine": "mujoco"}
+    assert spec.options == defaults | RENDER_OPTIONS | {"engine": "mujoco", "extra_params": ()}
     assert defaults.keys() - other_options(task_id).keys() <= {
         "xml_file",
         *(name for name in defaults if name.startswith("include_")),

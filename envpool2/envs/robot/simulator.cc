@@ -1,0 +1,196 @@
+#include "envpool2/envs/robot/simulator.h"
+
+#include <algorithm>
+#include <climits>
+#include <cmath>
+#include <stdexcept>
+#include <utility>
+
+#include "envpool2/sim/mujoco/guard.h"
+
+namespace ep2::robot {
+
+using physics::ArrayNames;
+using physics::DataArray;
+using physics::Guard;
+
+physics::Model DeclareModel(Spec& spec) {
+  spec.AnyOption("xml_file");
+  const OptionValue option = spec.AnyOption("model");
+  const std::string& bytes = option.AsBytes();
+  physics::Model model;
+  if (bytes.size() <= INT_MAX) {
+    Guard([&] {
+      model.reset(
+          mj_loadModelBuffer(bytes.data(), static_cast<int>(bytes.size())));
+    });
+  }
+  if (!model) {
+    throw std::invalid_argument(
+        "the model is damaged, is 2 GB or larger, or was saved by another "
+        "version of MuJoCo");
+  }
+  return model;
+}
+
+ArrayNames DeclareNames(Spec& spec, const char* option,
+                        const ArrayNames& defaults) {
+  return spec.Option(option, defaults, [](const OptionValue& given) {
+    given.Expect(given.is_list(), "a list of names");
+    ArrayNames names;
+    for (const OptionValue& item : given.AsList()) {
+      given.Expect(item.is_text(), "a list of names");
+      if (!std::count(names.begin(), names.end(), item.AsText())) {
+        names.push_back(item.AsText());
+      }
+    }
+    return names;
+  });
+}
+
+Simulator::Simulator(Spec& spec, const mjModel& model, Timing timing)
+    : model_(model),
+      timing_(timing),
+      state_size_(mj_stateSize(&model, kWholeState)),
+      needs_own_data_(model.nflex > 0 ||
+                      (model.opt.enableflags & mjENBL_SLEEP)),
+      size_(state_size_),
+      controls_(PlaceOf("ctrl").start),
+      forces_(PlaceOf("qfrc_applied").start),
+      wrenches_(PlaceOf("xfrc_applied").start),
+      equalities_(PlaceOf("eq_active").start),
+      mocap_pos_(PlaceOf("mocap_pos").start),
+      mocap_quat_(PlaceOf("mocap_quat").start) {
+  for (const auto& name : DeclareNames(spec, "observe", {"qpos", "qvel"})) {
+    const DataArray array = physics::DataArrayNamed(model, name, "observe");
+    if (array.work == 0) {
+      observed_.push_back(PlaceOf(name));
+    } else {
+      observed_.push_back({array, std::exchange(size_, size_ + array.items)});
+      work_ |= array.work;
+    }
+    spec.Observation(
+        array.item == DataArray::kReal
+            ? Box(EP2_FLOAT64, array.shape)
+            : Box(EP2_INT32, array.shape, {INT32_MIN}, {INT32_MAX}),
+        array.name);
+  }
+  if (observed_.empty()) {
+    throw std::invalid_argument("observe must name at least one array");
+  }
+  spec.AddBytesPerEnv(sizeof(double) * size_);
+  if (needs_own_data_) spec.AddBytesPerEnv(physics::ResidentBytesOfData(model));
+}
+
+void Simulator::DeclareEngine(Spec& spec, physics::simd::Request request) {
+  for (const Place& place : observed_) {
+    if (place.array.work) request.fields.push_back(place.array.name);
+  }
+  request.inputs = {"qfrc_applied", "xfrc_applied", "mocap_pos", "mocap_quat"};
+  request.senses_forces =
+      physics::NeedsDynamics(model_, work_ & physics::kSensors);
+  if (timing_ == kFresh) {
+    request.forwards |= physics::NeedsDynamics(model_, work_);
+    request.refreshes = !request.forwards;
+  }
+  forwards_ = request.forwards;
+  engine_ = physics::simd::Engine::Declare(spec, model_, std::move(request));
+}
+
+Simulator::Place Simulator::PlaceOf(const std::string& name) const {
+  const int bit = std::find(kStateNames.begin(), kStateNames.end(), name) -
+                  kStateNames.begin();
+  if (bit == mjNSTATE) {
+    throw std::invalid_argument(name + " is no part of MuJoCo's state");
+  }
+  return {physics::DataArrayNamed(model_, name, "the state"),
+          static_cast<size_t>(mj_stateSize(&model_, (1 << bit) - 1))};
+}
+
+Simulator::Loan Simulator::BorrowData() const {
+  return workspaces_.Borrow([this] { return physics::MakeData(model_); });
+}
+
+void Simulator::Step(const mjModel& model, mjData* own_data, int steps,
+                     double* values) const {
+  const Loan loan = BorrowData();
+  mjData& data = own_data ? *own_data : *loan;
+  const bool lags = timing_ == kLagging;
+  // Sensors that are read afterwards leave no trace in the state, unless they
+  // have a history or are plugins.
+  const bool skips_sensors =
+      model.nsensor > 0 && !(lags && (work_ & physics::kSensors)) &&
+      !own_data && model.nhistory == 0 && model.nplugin == 0;
+  Guard(model, data, [&] {
+    mj_setState(&model, &data, values, kWholeState);
+    const auto simulate = [&](const mjModel& stepped) {
+      for (int step = 0; step < steps; ++step) mj_step(&stepped, &data);
+    };
+    if (skips_sensors && steps > 0) {
+      simulate(physics::Disabling(mjDSBL_SENSOR, model));
+    } else {
+      simulate(model);
+    }
+    // mj_step would notice a diverged state only after it has been observed.
+    physics::CheckState(model, data);
+    if (own_data && work_) mj_copyData(loan.get(), &model, own_data);
+  });
+  if (lags) {
+    mj_getState(&model, &data, values, kWholeState);
+    FillView(data, values);
+  } else {
+    Adopt(model, work_ ? *loan : data, values);
+  }
+}
+
+void Simulator::Adopt(const mjModel& model, mjData& data,
+                      double* values) const {
+  if (work_) Guard(model, data, [&] { physics::Compute(model, data, work_); });
+  mj_getState(&model, &data, values, kWholeState);
+  FillView(data, values);
+}
+
+void Simulator::Enter(physics::simd::Lane lane, const mjModel& model,
+                      double* values) const {
+  lane.Enter(model, {model_, values}, values + controls_,
+             {.qfrc_applied = values + forces_,
+              .xfrc_applied = values + wrenches_,
+              .mocap_pos = values + mocap_pos_,
+              .mocap_quat = values + mocap_quat_});
+}
+
+bool Simulator::Leave(physics::simd::Lane lane, double* values) const {
+  // A kernel has the equalities that are active in the model.
+  if (!std::equal(model_.eq_active0, model_.eq_active0 + model_.neq,
+                  values + equalities_)) {
+    return false;
+  }
+  const mjData* data = lane.Leave({model_, values});
+  if (data) FillView(*data, values);
+  return data != nullptr;
+}
+
+void Simulator::FillView(const mjData& data, double* values) const {
+  for (const auto& [array, start] : observed_) {
+    if (array.work) array.CopyTo(data, values + start);
+  }
+}
+
+void Simulator::Observe(const double* values, const Row& fields) const {
+  // Also defined for the numbers of a damaged snapshot.
+  const auto whole = [](double value) {
+    return std::abs(value) <= INT32_MAX ? static_cast<int32_t>(value) : 0;
+  };
+  int index = 0;
+  for (const auto& [array, start] : observed_) {
+    const double* first = values + start;
+    if (array.item == DataArray::kReal) {
+      std::copy_n(first, array.items, fields.Field<double>(index++));
+    } else {
+      std::transform(first, first + array.items, fields.Field<int32_t>(index++),
+                     whole);
+    }
+  }
+}
+
+}  // namespace ep2::robot

@@ -1,0 +1,69 @@
+"""MuJoCo-v0's reference is a plain loop of mj_step."""
+
+import copy
+
+import gymnasium
+import mujoco
+import numpy as np
+from gymnasium import spaces
+from parity import Case
+
+from families.robot import models
+
+REFERENCE_IDS = ["MuJoCo-v0"]
+
+
+def after_forward(model, data, names):
+    """Leaves `data` as it is. Some arrays are computed only on demand."""
+    fresh = copy.copy(data)
+    # MuJoCo writes only the start of these, and leaves the rest from earlier steps.
+    fresh.actuator_moment = fresh.wrap_xpos = 0
+    mujoco.mj_forward(model, fresh)
+    mujoco.mj_subtreeVel(model, fresh)
+    mujoco.mj_rnePostConstraint(model, fresh)
+    mujoco.mj_energyPos(model, fresh)
+    mujoco.mj_energyVel(model, fresh)
+    return {name: np.array(getattr(fresh, name)) for name in names}
+
+
+class PlainLoop(gymnasium.Env):
+    def __init__(self, xml_file, frame_skip, observe):
+        self.model = mujoco.MjModel.from_xml_path(str(xml_file))
+        self.data = mujoco.MjData(self.model)
+        self._frame_skip, self._names = frame_skip, observe
+        self.observation_space = spaces.Dict(
+            {
+                name: spaces.Box(-np.inf, np.inf, values.shape, np.float64)
+                for name, values in self._observe().items()
+            }
+        )
+        self.action_space = spaces.Box(*self.model.actuator_ctrlrange.T, dtype=np.float64)
+
+    def reset(self, *, seed=None, options=None):
+        mujoco.mj_resetData(self.model, self.data)
+        return self._observe(), {}
+
+    def step(self, action):
+        self.data.ctrl = action
+        mujoco.mj_step(self.model, self.data, self._frame_skip)
+        return self._observe(), 0.0, False, False, {}
+
+    def _observe(self):
+        return after_forward(self.model, self.data, self._names)
+
+
+def plain_loops(case, mode):
+    options = dict(case.options)
+    limit = options.pop("max_episode_steps")
+    envs = [lambda: gymnasium.wrappers.TimeLimit(PlainLoop(**options), limit)] * case.num_envs
+    return gymnasium.vector.SyncVectorEnv(envs, autoreset_mode=mode)
+
+
+def parity_cases(task_id):
+    options = {
+        "xml_file": models.FILES["dm_control/finger"],
+        "frame_skip": 3,
+        "observe": ["qpos", "qvel", "sensordata", "site_xpos"],
+        "max_episode_steps": 15,
+    }
+    return [Case(task_id, 40, options=options, reference=plain_loops)] * (task_id in REFERENCE_IDS)

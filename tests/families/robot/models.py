@@ -1,0 +1,58 @@
+"""Real models, from the packages of MuJoCo, dm_control and MuJoCo Playground."""
+
+import importlib.util
+from pathlib import Path
+
+import mujoco
+
+
+def folder_of(package):
+    return Path(importlib.util.find_spec(package).origin).parent
+
+
+MUJOCO, DM_CONTROL, PLAYGROUND = map(folder_of, ["mujoco", "dm_control", "mujoco_playground"])
+MJX = MUJOCO / "mjx/test_data"
+GO1 = PLAYGROUND / "_src/locomotion/go1/xmls/scene_mjx_feetonly_flat_terrain.xml"
+
+FILES = {
+    "urdf": MUJOCO / "testdata/model.urdf",
+    "mujoco/model": MUJOCO / "testdata/model.xml",
+    **{
+        f"mjx/{name}": MJX / f"{name}.xml"
+        for name in [
+            *("constraints", "pendula", "convex", "sensor/sensor", "humanoid/humanoid"),
+            *("actuator/arm26", "tendon/wrap_sidesite", "shadow_hand/scene_right"),
+        ]
+    },
+    **{
+        f"dm_control/{name}": DM_CONTROL / f"suite/{name}.xml"
+        for name in [
+            *("acrobot", "ball_in_cup", "cheetah", "finger", "fish", "humanoid_CMU"),
+            *("manipulator", "quadruped", "stacker"),
+        ]
+    },
+    **{
+        f"playground/{name}": PLAYGROUND / f"_src/dm_control_suite/xmls/{name}.xml"
+        for name in ["hopper", "reacher", "walker"]
+    },
+}
+
+
+def go1_spec():
+    """Without its meshes, which are for display and are not in the package."""
+    spec = mujoco.MjSpec.from_file(str(GO1))
+    for geom in spec.geoms:
+        if geom.type == mujoco.mjtGeom.mjGEOM_MESH:
+            spec.delete(geom)
+    for each in [*spec.meshes, *(t for t in spec.textures if not t.name)]:
+        spec.delete(each)
+    return spec
+
+
+def load(name):
+    if name == "playground/go1":
+        return go1_spec().compile()
+    return mujoco.MjModel.from_xml_path(str(FILES[name]))
+
+
+NAMES = [*FILES, "playground/go1"]

@@ -1,0 +1,2 @@
+TASKS = ["MuJoCo-v0"]
+PICTURED = {}

@@ -1,0 +1,302 @@
+"""MuJoCo-v0 on libmujoco, held to a plain loop of mj_step."""
+
+import copy
+import pickle
+import shutil
+import zlib
+
+import jax
+import mujoco
+import numpy as np
+import pytest
+from support import assert_same, run_script, started
+
+import envpool2
+from envpool2.testing import check_task
+from families.physics import assert_same_picture, give_params
+from families.robot import models
+from families.robot.cases import after_forward
+
+OBSERVED = ["time", "qpos", "qvel", "act", "sensordata", "site_xpos", "qacc", "cfrc_ext"]
+EXTRA = [
+    *("dof_armature", "dof_frictionloss", "body_inertia", "body_ipos", "qpos0"),
+    *("actuator_gainprm", "actuator_biasprm", "geom_solref", "geom_solimp", "pair_friction"),
+]
+BALL = """
+<mujoco>{top}
+  <worldbody>
+    <geom type="plane" size="2 2 1"/>
+    <body name="ball" pos="0 0 0.12"><freejoint/><geom size="0.1"/></body>
+    <body pos="1 0 1"><joint name="hinge" axis="0 1 0"/><geom size="0.1" pos="0.3 0 0"/></body>
+    {world}
+  </worldbody>{rest}
+</mujoco>
+"""
+
+
+def ball(top="", world="", rest=""):
+    return mujoco.MjModel.from_xml_string(BALL.format(top=top, world=world, rest=rest))
+
+
+def nearby_params(pool, random):
+    """The first env keeps the model's own."""
+    params = {}
+    for name, values in pool.get_params().items():
+        factors = random.uniform(0.97, 1.03, values.shape)
+        factors[0] = 1
+        params[name] = values * factors
+    params["dof_armature"][1:, 6:] += 0.001
+    params["dof_frictionloss"][1:] += 0.001
+    return params
+
+
+def pushes(model, pool, random):
+    now = pool.get_fields(pool.writable_fields)
+    scales = {"qpos": 0.003, "qvel": 0.1, "act": 0.01, "qfrc_applied": 1e-3, "mocap_pos": 0.01}
+    scales["xfrc_applied"] = 0.01 * model.body_mass[:, None]
+    return {
+        name: now[name] + scale * random.uniform(-1, 1, now[name].shape)
+        for name, scale in scales.items()
+        if name in now
+    }
+
+
+def follow(model, pool, own_models=None, steps=8, push=True, observed=OBSERVED):
+    random = np.random.default_rng(0)
+    options = pool.spec.kwargs
+    loops = [(own, mujoco.MjData(own)) for own in own_models or [model] * pool.num_envs]
+
+    def compare(obs):
+        for env, (own, data) in enumerate(loops):
+            np.testing.assert_equal(
+                {name: obs[name][env] for name in obs}, after_forward(own, data, observed)
+            )
+
+    for _ in range(2):
+        for own, data in loops:
+            key = options["keyframe"]
+            mujoco.mj_resetDataKeyframe(own, data, -1 if key is None else key)
+        compare(pool.reset()[0])
+        for step in range(steps):
+            if push and step == 2:
+                values = pushes(model, pool, random)
+                for env, (_, data) in enumerate(loops):
+                    for name, rows in values.items():
+                        setattr(data, name, rows[env])
+                compare(pool.set_fields(values)[0])
+            action = random.uniform(-0.3, 0.3, (pool.num_envs, model.nu))
+            for ctrl, (own, data) in zip(action, loops, strict=True):
+                data.ctrl = ctrl
+                mujoco.mj_step(own, data, options["frame_skip"])
+            obs, reward, terminated, truncated, _ = pool.step(action)
+            compare(obs)
+            assert not (reward.any() or terminated.any() or truncated.any())
+
+
+@pytest.mark.parametrize("name", models.NAMES)
+def test_a_real_model_follows_mj_step_with_fields_forces_and_parameters(name):
+    model = models.load(name)
+    source = {"xml_file": models.FILES[name]} if name in models.FILES else {"model": model}
+    pool = envpool2.make(
+        "MuJoCo-v0",
+        num_envs=2,
+        frame_skip=3,
+        keyframe=0 if model.nkey else None,
+        observe=OBSERVED,
+        extra_params=EXTRA,
+        **source,
+    )
+    params = nearby_params(pool, np.random.default_rng(1))
+    pool.set_params(params)
+    changed = copy.copy(model)
+    give_params(changed, params, 1)
+    follow(model, pool, [model, changed])
+
+
+@pytest.mark.parametrize("name", ["mujoco/model", "mjx/tendon/wrap_sidesite", "mjx/sensor/sensor"])
+def test_each_array_alone_is_as_after_mj_forward(name):
+    """So the work that is skipped for it is never needed."""
+    model = models.load(name)
+    pool = started("MuJoCo-v0", 1, model=model, frame_skip=5)
+    data = mujoco.MjData(model)
+    for _ in range(2):
+        pool.step(np.full((1, model.nu), 0.1))
+        data.ctrl = 0.1
+        mujoco.mj_step(model, data, 5)
+        for field, expected in after_forward(model, data, pool.field_spec).items():
+            (values,) = pool.get_fields([field])[field]
+            np.testing.assert_array_equal(values, np.float64(expected), field, strict=True)
+
+
+def test_integers_are_observed_as_integers():
+    model, names = models.load("mjx/constraints"), ["ncon", "eq_active", "moment_rownnz"]
+    pool = envpool2.make("MuJoCo-v0", model=model, observe=names)
+    follow(model, pool, observed=names)
+    assert {space.dtype.name for space in pool.single_observation_space.values()} == {"int32"}
+
+
+FEATURES = {
+    "delays": {
+        "rest": """<actuator><motor joint="hinge" nsample="4" delay="0.005"/></actuator>
+        <sensor><jointpos joint="hinge" nsample="3" delay="0.004"/></sensor>"""
+    },
+    "plugin": {
+        "top": """<extension><plugin plugin="mujoco.pid"><instance name="pid">
+        <config key="kp" value="4"/><config key="ki" value="2"/></instance></plugin></extension>""",
+        "rest": """<actuator><plugin joint="hinge" plugin="mujoco.pid" instance="pid" actdim="1"/>
+        </actuator>""",
+    },
+    "mocap": {
+        "world": '<body name="hand" mocap="true" pos="0 0 0.12"/>',
+        "rest": '<equality><weld body1="hand" body2="ball"/></equality>',
+    },
+    "no actuator": {},
+}
+WITHOUT_SNAPSHOTS = {
+    "sleep": {"top": '<option sleep_tolerance="0.5"><flag sleep="enable"/></option>'},
+    "flex": {
+        "world": """<flexcomp name="cloth" type="grid" count="3 3 1" spacing="0.1 0.1 0.1" dim="2"
+        pos="0 0 0.25" radius="0.01"><edge equality="true"/></flexcomp>"""
+    },
+}
+
+
+@pytest.mark.parametrize("feature", FEATURES)
+def test_all_that_mujocos_state_holds_is_carried_and_saved(feature):
+    model = ball(**FEATURES[feature])
+    options = {"model": model, "frame_skip": 2, "observe": OBSERVED}
+    follow(model, envpool2.make("MuJoCo-v0", num_envs=2, **options))
+    pool = started("MuJoCo-v0", 2, **options)
+    actions = np.random.default_rng(0).uniform(-1, 1, (3, 2, model.nu))
+    pool.step(actions[0])
+    twin = pickle.loads(pickle.dumps(pool))
+    assert_same([twin.step(each) for each in actions], [pool.step(each) for each in actions])
+
+
+@pytest.mark.parametrize("feature", WITHOUT_SNAPSHOTS)
+def test_flexes_and_sleep_run_without_saved_states(feature):
+    model = ball(**WITHOUT_SNAPSHOTS[feature])
+    pool = envpool2.make("MuJoCo-v0", num_envs=2, model=model, frame_skip=20, observe=OBSERVED)
+    follow(model, pool, push=False)
+    with pytest.raises(RuntimeError, match="cannot save"):
+        pool.get_state()
+
+
+def test_a_model_without_actuators_runs_in_every_interface():
+    options = {"model": ball(), "frame_skip": 3}
+    nothing = np.zeros((4, 0), np.float32)
+    expected = started("MuJoCo-v0", **options).step(nothing)[0]
+    x = started("MuJoCo-v0", **options).xla()
+    assert_same(jax.jit(x.step)(x.handle, nothing)[1][0], expected)
+    pure = envpool2.make_pure("MuJoCo-v0", **options)
+    assert_same(pure.step(pure.reset(seed=np.arange(4))[0], nothing)[1][0], expected)
+    x = started("MuJoCo-v0", batch_size=2, **options).xla()
+    handle, (obs, *_) = x.step(x.handle, nothing)
+    assert_same(obs, jax.tree.map(lambda rows: rows[:2], expected))
+    jax.block_until_ready(x.step(handle, nothing[:2]))
+
+
+def test_a_robot_with_sensors_and_parameters_conforms():
+    check_task(
+        "MuJoCo-v0",
+        steps=6,
+        model=models.go1_spec(),
+        keyframe="home",
+        observe=["qpos", "sensordata"],
+        extra_params=["dof_armature"],
+    )
+
+
+def test_every_source_of_one_model_gives_the_same_pool(tmp_path):
+    xml = tmp_path / "ball.xml"
+    xml.write_text(BALL.format(top="", world="", rest=""))
+    model = mujoco.MjModel.from_xml_path(str(xml))
+    mujoco.mj_saveModel(model, str(tmp_path / "ball.mjb"))
+    first = started("MuJoCo-v0", 1, xml_file=xml)
+    first.step(np.zeros((1, 0)))
+    for source in (
+        {"xml_file": tmp_path / "ball.mjb"},
+        {"model": model},
+        {"model": mujoco.MjSpec.from_file(str(xml))},
+    ):
+        envpool2.make("MuJoCo-v0", **source).set_state(first.get_state())
+    assert first.model.body("ball").id == 1
+    model.opt.gravity[2] = -1
+    with pytest.raises(ValueError, match="options"):
+        envpool2.make("MuJoCo-v0", model=model).set_state(first.get_state())
+
+
+def test_rows_load_in_another_process_and_folder_and_pickles_need_no_file(tmp_path):
+    for name in ("here", "there"):
+        shutil.copytree(models.MJX / "humanoid", tmp_path / name)
+    pool = started("MuJoCo-v0", 1, xml_file=tmp_path / "here/humanoid.xml")
+    (tmp_path / "pool").write_bytes(pickle.dumps(pool))
+    shutil.rmtree(tmp_path / "here")
+    run_script(f"""
+        import pickle
+        rows = pickle.load(open({str(tmp_path / "pool")!r}, "rb")).get_state()
+        moved = {str(tmp_path / "there/humanoid.xml")!r}
+        envpool2.make("MuJoCo-v0", xml_file=moved).set_state(rows)
+    """)
+
+
+@pytest.mark.parametrize(
+    ("options", "error", "message"),
+    [
+        ({"xml_file": "nowhere.xml"}, ValueError, "nowhere.xml: there is no such file"),
+        ({"xml_file": __file__}, ValueError, "cannot load the model"),
+        ({"xml_file": 3}, TypeError, "xml_file must be"),
+        ({"xml_file": "a.xml", "model": b""}, TypeError, "not both"),
+        ({"model": "<mujoco/>"}, TypeError, "MjSpec.from_string"),
+        ({"model": b"not a model"}, ValueError, "damaged"),
+        ({"keyframe": "home"}, ValueError, "no key named 'home'"),
+        ({"keyframe": 0}, ValueError, "has 0 keyframes"),
+        ({"observe": "qpos"}, TypeError, "observe must be a list"),
+        ({"observe": []}, ValueError, "at least one"),
+        ({"observe": ["efc_force"]}, ValueError, "'efc_force', which is no array .* fixed size"),
+        ({"observe": ["qfrc_inverse"]}, ValueError, "mj_forward does not compute"),
+        ({"extra_params": "qpos0"}, TypeError, "extra_params must be a list"),
+        ({"extra_params": ["jnt_type"]}, ValueError, "no real-valued array"),
+        ({"extra_params": ["dof_invweight0"]}, ValueError, "mj_setConst computes"),
+        ({"extra_params": ["mesh_vert"]}, ValueError, "compiled again"),
+        ({"extra_params": ["timestep"]}, ValueError, "the same in all envs"),
+        ({"params": {"dof_armature": 1}}, ValueError, "unknown parameter"),
+    ],
+)
+def test_bad_options_are_refused_with_the_cause(options, error, message):
+    with pytest.raises(error, match=message):
+        envpool2.make("MuJoCo-v0", **options)
+
+
+def test_a_history_that_points_outside_its_buffer_is_refused():
+    pool = started("MuJoCo-v0", 1, model=ball(**FEATURES["delays"]))
+    rows = pool.get_state()
+    history = pool.get_fields(["history"])["history"][0]
+    start = rows.tobytes().index(history.tobytes())
+    rows[0, start:][8:16].view(np.float64)[0] = 1e9
+    rows[0, 8:12].view(np.uint32)[0] = zlib.crc32(rows[0, 12:])
+    with pytest.raises((ValueError, RuntimeError), match="invalid history"):
+        pool.set_state(rows)
+
+
+def test_an_env_that_diverges_ends_alone():
+    pool = started("MuJoCo-v0", 2, model=ball(), on_error="truncate")
+    pool.set_fields({"qfrc_applied": np.full(7, 9e9)}, env_id=[1])
+    with pytest.warns(RuntimeWarning):
+        assert pool.step(np.zeros((2, 0)))[-1]["failed"].tolist() == [False, True]
+
+
+def test_frames_are_mujocos_with_each_envs_own_colours():
+    model = models.load("mjx/humanoid/humanoid")
+    options = {"width": 96, "height": 64, "camera_id": "side", "extra_params": ["mat_rgba"]}
+    pool = started("MuJoCo-v0", 1, model=model, keyframe=0, render_mode="rgb_array", **options)
+    model.mat_rgba[:, 0] = 0.1
+    pool.set_params({"mat_rgba": model.mat_rgba})
+    (ours,) = pool.render()
+    pool.close()
+    data = mujoco.MjData(model)
+    mujoco.mj_resetDataKeyframe(model, data, 0)
+    mujoco.mj_forward(model, data)
+    with mujoco.Renderer(model, 64, 96) as renderer:
+        renderer.update_scene(data, "side")
+        assert_same_picture(ours, renderer.render())
