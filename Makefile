@@ -118,10 +118,7 @@ $(BIN)/python:
 	$(BIN)/python tools/requirements.py $* > $@.txt
 	$(BIN)/python $(PIP_INSTALL) -r $@.txt
 	$(if $(filter dev test,$*),$(BIN)/python $(PIP_INSTALL) --no-deps \
-	    $$($(BIN)/python tools/requirements.py gymnax-tests) \
-	    $$($(BIN)/python tools/requirements.py playground-tests))
-	$(if $(filter dev,$*),$(BIN)/python $(PIP_INSTALL) --no-deps \
-	    $$($(BIN)/python tools/requirements.py tianshou-tests))
+	    $$($(BIN)/python tools/requirements.py no-deps))
 	touch $@
 
 # Packages that are kept apart from the venv, which has other versions of them.

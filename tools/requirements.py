@@ -2,7 +2,7 @@
 
 The argument is `tools` (for the build), `oldest` (the oldest supported JAX and Gymnasium), `newest`
 (to build and test a wheel), or the name of an extra (with the package's own dependencies, but for
-`old-gym`, `gymnax-tests`, `tianshou-tests`, `playground-tests` and `metaworld`).
+`old-gym`, `no-deps` and `metaworld`).
 """
 
 import sys
@@ -35,7 +35,7 @@ def requirements(kind: str) -> list[str]:
         shared = ("pytest", "flatbuffers", "ml-dtypes")
         tools = [line for line in of_extra("test") if line.startswith(shared)]
         return [*DEPENDENCIES, "build", *tools]
-    if kind in ("old-gym", "gymnax-tests", "tianshou-tests", "playground-tests", "metaworld"):
+    if kind in ("old-gym", "no-deps", "metaworld"):
         return of_extra(kind)
     return DEPENDENCIES + of_extra(kind)
 
