@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from benchmarks import drivers
-from benchmarks.harness import Bench, ours
+from benchmarks.harness import Bench, ours, reference
 from benchmarks.worker import Trial
 
 _NUM_ENVS = 4096
@@ -41,6 +41,43 @@ def several_tasks(
     return trial
 
 
+def scan_for_rewards(library: str, task_id: str, num_envs: int, **options: Any) -> Trial:
+    """Unlike `drivers.scan` it does not keep the observations, which the pool still writes."""
+    import jax
+
+    env = drivers.make(library, task_id, num_envs=num_envs, **options)
+    env.reset()
+    x = env.xla()
+    actions = jax.device_put(drivers.random_actions(env, drivers.scan_length(num_envs), num_envs))
+
+    def body(handle: Any, action: Any) -> Any:
+        handle, (_, reward, *_) = x.step(handle, action)
+        return handle, reward
+
+    rollout = jax.jit(lambda actions: jax.lax.scan(body, x.handle, actions))
+
+    def trial() -> int:
+        jax.block_until_ready(rollout(actions))
+        return actions.size
+
+    return trial
+
+
+def keep_stacks_without_an_env(num_envs: int) -> Trial:
+    """The most that `drivers.scan` could reach with four of CartPole's frames."""
+    import jax
+    import jax.numpy as jnp
+
+    length, first = drivers.scan_length(num_envs), jnp.zeros((num_envs, 4, 4), jnp.float32)
+    rollout = jax.jit(lambda obs: jax.lax.scan(lambda obs, _: (obs + 1, obs), obs, length=length))
+
+    def trial() -> int:
+        jax.block_until_ready(rollout(first))
+        return length * num_envs
+
+    return trial
+
+
 def atari_57(together: bool) -> Trial:
     return several_tasks(_games(), _ENVS_PER_GAME, together, full_action_space=True)
 
@@ -60,11 +97,18 @@ def _games() -> list[str]:
 def measure(bench: Bench) -> None:
     if not bench.has("envpool2/_spec/mixed.py"):
         return
-    for name, driver in {"host step": drivers.host, "scan": drivers.scan}.items():
+    cases: dict[str, Any] = {
+        "host step": drivers.host,
+        "scan for rewards": scan_for_rewards,
+        "scan": drivers.scan,
+    }
+    for name, driver in cases.items():
         contenders = {
             "4 frames": ours(driver, "envpool2", "CartPole-v1", _NUM_ENVS, frame_stack=4),
             "plain": ours(driver, "envpool2", "CartPole-v1", _NUM_ENVS),
         }
+        if driver is drivers.scan:
+            contenders["no env"] = reference(keep_stacks_without_an_env, _NUM_ENVS)
         bench.race(f"CartPole-v1, {_NUM_ENVS:,} envs, frame_stack, {name}", contenders)
 
     bench.race(

@@ -72,6 +72,10 @@ class Family:
         """Options as a saved state depends on them: a file by its contents, say, not its name."""
         return options
 
+    def for_lists(self) -> "Family":
+        """The family as a pool of several tasks uses it. It may pad spaces to make them equal."""
+        return self
+
     def cure_for_spaces(self, role: str, options: list[dict[str, Any]]) -> str | None:
         """A sentence on how tasks with these options get one "action" or "observation" space."""
         return None

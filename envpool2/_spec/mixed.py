@@ -43,7 +43,8 @@ class MixedSpec(ResolvedSpec):
             )
         shared = {name: given[name] for name in given if name not in pool or name == _LIMIT}
         self.parts = [
-            ResolvedSpec(task_id, shared | own, family_of(task_id)) for task_id, own in listed
+            ResolvedSpec(task_id, shared | own, family_of(task_id).for_lists())
+            for task_id, own in listed
         ]
         for index in range(1, len(self.parts)):
             _require_same_spaces(self.parts, index)

@@ -1,8 +1,8 @@
 """A list of tasks in one pool. Each env must do what it does in a pool of its own task."""
 
 import pickle
-from pathlib import Path
 
+import gymnasium
 import jax
 import numpy as np
 import pytest
@@ -244,6 +244,8 @@ def test_the_spec_and_dm_env_describe_the_whole_list():
     assert (spec.num_envs, spec.max_episode_steps, spec.reward_threshold) == (3, None, None)
     assert [options["max_episode_steps"] for _, options in spec.options["tasks"]] == [9, 200, 7]
     assert envpool2.make_spec(POLES[:1] * 2).max_episode_steps == 9
+    env = envpool2.make(POLES, num_envs=4)
+    assert gymnasium.make_vec(env.spec).spec.kwargs == env.spec.kwargs
     env = envpool2.make_dm(RUNNERS)
     env.reset()
     observation = env.step(np.zeros((3, 6))).observation
@@ -264,12 +266,13 @@ assert env.step(action)[0]["total"].tolist() == expected
 """
 
 
+@pytest.mark.long
 def test_rows_load_after_a_task_has_changed_its_state(garden, tmp_path):
     entries = ["Garden-v0", "Mirrored-v0"]
     action = {"bed": np.array([1, 2]), "water": np.float32([[0.25], [0.5]])}
     env = started(entries, 2, frame_stack=2, params={"growth": [0.5, 2]})
     stored = entries, env.get_state(), action, env.step(action)[0]["total"].tolist()
-    Path(tmp_path, "stored").write_bytes(pickle.dumps(stored))
+    (tmp_path / "stored").write_bytes(pickle.dumps(stored))
     later = compile_library(tmp_path / "later.so", "-DLATER", TESTS / "abi/garden.cc")
     run_script(LATER_RELEASE, LIBRARY=later, STORED=tmp_path / "stored")
 
@@ -321,3 +324,26 @@ def test_computed_fields_are_each_tasks_own():
     obs, _ = env.set_fields({"state": state[:2]}, env_id=[2, 0])
     assert_same(obs[:, -1], state[:2].astype(np.float32))
     assert_same(env.get_fields(["state"], [2, 0])["state"], state[:2])
+
+
+def test_a_game_with_nine_actions_keeps_them_and_ignores_the_rest():
+    options = {"full_action_space": True}
+    env = started(["ALE/Skiing-v5", "ALE/Pong-v5"], 2, **options)
+    solo = started("ALE/Skiing-v5", 1, **options)
+    assert (env.single_action_space.n, solo.single_action_space.n) == (18, 9)
+    actions = np.repeat(np.arange(18), 3)
+    got = replay(env, np.stack([actions, actions], 1))
+    assert_same(
+        rows_of(got, np.s_[:, :1]), replay(solo, np.where(actions < 9, actions, 0)[:, None])
+    )
+
+
+@pytest.mark.long
+def test_all_games_share_one_pool():
+    games = [each for each in envpool2.list_all_envs() if each.startswith("ALE/")]
+    env = started(games, len(games), seed=SEED, full_action_space=True)
+    actions = random_actions(env, 20) % 9
+    results = replay(env, actions)
+    for i, game in enumerate(games):
+        solo = started(game, 1, seed=SEED + i, full_action_space=True)
+        assert_same(rows_of(results, np.s_[:, [i]]), replay(solo, actions[:, [i]]))

@@ -23,9 +23,17 @@ def rom_path(game: str) -> Path:
 
 
 class _Atari(Family):
+    def __init__(self, folder: Path, pads_actions: bool = False) -> None:
+        super().__init__(folder)
+        self._pads_actions = pads_actions
+
     def configure(self, task_id: str, options: dict[str, Any]) -> tuple[_core.Task, dict[str, Any]]:
         path = rom_path(self.attributes(task_id)["game"])
-        return super().configure(task_id, options | {"rom_path": str(path)})
+        internal = {"rom_path": str(path), "pads_actions": self._pads_actions}
+        return super().configure(task_id, options | internal)
+
+    def for_lists(self) -> Family:
+        return _FOR_LISTS
 
     def advice(self, task_id: str) -> str | None:
         old = _OLD_ID.fullmatch(task_id)
@@ -52,8 +60,9 @@ class _Atari(Family):
 
     def cure_for_spaces(self, role: str, options: list[dict[str, Any]]) -> str | None:
         if role == "action" and not all(each["full_action_space"] for each in options):
-            return "Pass full_action_space=True, which gives every game the same 18 actions."
+            return "Pass full_action_space=True, which gives every game 18 actions."
         return None
 
 
 FAMILY = _Atari(Path(__file__).parent)
+_FOR_LISTS = _Atari(FAMILY.folder, pads_actions=True)

@@ -129,9 +129,13 @@ Options::Options(Spec& spec, Protocol protocol, const std::string& rom_name)
     counts_steps = true;
   }
   const auto rules = title.NewRules();
-  actions = spec.BoolOption("full_action_space", false) || continuous
-                ? rules->getAllActions()
-                : rules->getMinimalActionSet();
+  const bool full = spec.BoolOption("full_action_space", false) || continuous;
+  actions = full ? rules->getAllActions() : rules->getMinimalActionSet();
+  // Even the full sets of Skiing and Lost Luggage lack the actions that fire.
+  if (spec.BoolOption("pads_actions", false) && full) {
+    actions.resize(ale::PLAYER_A_DOWNLEFTFIRE + 1, ale::PLAYER_A_NOOP);
+  }
+  spec.Internal("pads_actions");
   fires_on_reset =
       spec.BoolOption("use_fire_reset", true) &&
       std::count(actions.begin(), actions.end(), ale::PLAYER_A_FIRE);
