@@ -122,3 +122,12 @@ def test_ppo_does_not_train_on_reset_rows(ppo):
         return on_device(*inputs, jnp.array([[True, True, False]]))
 
     np.testing.assert_array_equal(loss(0.0), loss(5.0))
+
+
+@pytest.mark.long
+def test_ppo_from_pixels_runs(tmp_path):
+    process = start("pixels.py", "--total_steps=8192", "--side=16", cwd=tmp_path)
+    output, errors = process.communicate()
+    assert process.returncode == 0, errors
+    # A pole that is pushed at random earns about 300 of 1,000.
+    assert 200 < float(output.rpartition("mean return: ")[2]) <= 1000
