@@ -33,6 +33,18 @@ int DeclareKeyframe(Spec& spec, const mjModel& model) {
   return key.is_none() ? -1 : static_cast<int>(key.AsInt());
 }
 
+physics::Pixels DeclareDrawing(Spec& spec, const mjModel& model,
+                               int frame_skip) {
+  const OptionValue camera =
+      physics::DeclareRenderOption(spec, "camera_id", -1);
+  return {spec,
+          model,
+          {.width = 320,
+           .height = 240,
+           .step_seconds = model.opt.timestep * frame_skip},
+          [&] { return physics::CameraOf(model, camera); }};
+}
+
 Space ActionSpace(const mjModel& model) {
   std::vector<double> low, high;
   for (int i = 0; i < model.nu; ++i) {
@@ -90,12 +102,8 @@ Env::Config::Config(Spec& spec)
     : model(DeclareModel(spec)),
       frame_skip(spec.IntOption("frame_skip", 1, 1, physics::kMostFrames)),
       keyframe(DeclareKeyframe(spec, *model)),
-      simulator(spec, *model, Simulator::kFresh) {
-  physics::DeclareFrames(spec,
-                         {.width = 320,
-                          .height = 240,
-                          .step_seconds = model->opt.timestep * frame_skip});
-  physics::DeclareRenderOption(spec, "camera_id", -1);
+      pixels(DeclareDrawing(spec, *model, frame_skip)),
+      simulator(spec, *model, Simulator::kFresh, &pixels) {
   spec.Action(ActionSpace(*model));
   params = physics::DeclareParams(spec, *model);
   simulator.DeclareEngine(
@@ -148,7 +156,16 @@ Outcome Env::Advance(const Row& action) {
 }
 
 void Env::Observe(const Row& fields) const {
-  config_.simulator.Observe(values_.data(), fields);
+  const physics::Pixels& pixels = config_.pixels;
+  if (pixels.PlaceOf(0) >= 0) config_.simulator.Observe(values_.data(), fields);
+  if (!pixels.are_observed()) return;
+  pixels.Observe(fields, model_.get(),
+                 config_.simulator.PostureOf(values_.data()));
+}
+
+void Env::Render(uint8_t* rgb) const {
+  config_.pixels.Render(rgb, model_.get(),
+                        config_.simulator.PostureOf(values_.data()));
 }
 
 void Env::Snapshot(Archive& archive) {

@@ -24,6 +24,7 @@ class Env {
     physics::Model model;
     int frame_skip;
     int keyframe;  // -1: none
+    physics::Pixels pixels;
     Simulator simulator;
     physics::Params params;
     std::vector<Simulator::Place> state;
@@ -37,6 +38,7 @@ class Env {
   void Reset(const Start& start);
   Outcome Advance(const Row& action);
   void Observe(const Row& fields) const;
+  void Render(uint8_t* rgb) const;
   void Snapshot(Archive& archive);
   void Refresh();
   // Nothing is random.

@@ -48,7 +48,8 @@ ArrayNames DeclareNames(Spec& spec, const char* option,
   });
 }
 
-Simulator::Simulator(Spec& spec, const mjModel& model, Timing timing)
+Simulator::Simulator(Spec& spec, const mjModel& model, Timing timing,
+                     physics::Pixels* pixels)
     : model_(model),
       timing_(timing),
       state_size_(mj_stateSize(&model, kWholeState)),
@@ -61,6 +62,7 @@ Simulator::Simulator(Spec& spec, const mjModel& model, Timing timing)
       equalities_(PlaceOf("eq_active").start),
       mocap_pos_(PlaceOf("mocap_pos").start),
       mocap_quat_(PlaceOf("mocap_quat").start) {
+  std::vector<physics::Pixels::OwnField> own;
   for (const auto& name : DeclareNames(spec, "observe", {"qpos", "qvel"})) {
     const DataArray array = physics::DataArrayNamed(model, name, "observe");
     if (array.work == 0) {
@@ -69,11 +71,15 @@ Simulator::Simulator(Spec& spec, const mjModel& model, Timing timing)
       observed_.push_back({array, std::exchange(size_, size_ + array.items)});
       work_ |= array.work;
     }
-    spec.Observation(
-        array.item == DataArray::kReal
-            ? Box(EP2_FLOAT64, array.shape)
-            : Box(EP2_INT32, array.shape, {INT32_MIN}, {INT32_MAX}),
-        array.name);
+    own.push_back({array.name, array.item == DataArray::kReal
+                                   ? Box(EP2_FLOAT64, array.shape)
+                                   : Box(EP2_INT32, array.shape, {INT32_MIN},
+                                         {INT32_MAX})});
+  }
+  if (pixels) {
+    pixels->DeclareObservation(spec, own);
+  } else {
+    for (const auto& [key, space] : own) spec.Observation(space, key);
   }
   if (observed_.empty()) {
     throw std::invalid_argument("observe must name at least one array");
@@ -174,6 +180,12 @@ void Simulator::FillView(const mjData& data, double* values) const {
   for (const auto& [array, start] : observed_) {
     if (array.work) array.CopyTo(data, values + start);
   }
+}
+
+physics::Posture Simulator::PostureOf(const double* values) const {
+  return {.qpos = physics::QposIn(values),
+          .mocap_pos = values + mocap_pos_,
+          .mocap_quat = values + mocap_quat_};
 }
 
 void Simulator::Observe(const double* values, const Row& fields) const {

@@ -15,6 +15,7 @@
 #include "envpool2/row.h"
 #include "envpool2/sim/mujoco/data_arrays.h"
 #include "envpool2/sim/mujoco/model.h"
+#include "envpool2/sim/mujoco/pixels.h"
 #include "envpool2/sim/mujoco/simd/engine.h"
 #include "envpool2/sim/mujoco/workspaces.h"
 #include "envpool2/spec.h"
@@ -51,7 +52,9 @@ class Simulator {
   };
 
   // Declares the option `observe`, and the observation. `model` outlives this.
-  Simulator(Spec& spec, const mjModel& model, Timing timing);
+  // With `pixels`, the observation is what those make of it.
+  Simulator(Spec& spec, const mjModel& model, Timing timing,
+            physics::Pixels* pixels = nullptr);
 
   // Declares the option `engine`. `request` lacks what follows from `observe`.
   void DeclareEngine(Spec& spec, physics::simd::Request request);
@@ -83,6 +86,7 @@ class Simulator {
   bool Leave(physics::simd::Lane lane, double* values) const;
 
   void Observe(const double* values, const Row& fields) const;
+  physics::Posture PostureOf(const double* values) const;
 
  private:
   void FillView(const mjData& data, double* values) const;
