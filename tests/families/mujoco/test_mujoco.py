@@ -40,6 +40,10 @@ RENDER_OPTIONS = {
     "default_camera_config": None,
     "max_geom": 1000,
     "visual_options": None,
+    "renderer": "auto",
+    "from_pixels": False,
+    "pixels_only": True,
+    "depth": False,
 }
 
 
