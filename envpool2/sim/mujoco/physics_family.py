@@ -33,7 +33,7 @@ class PhysicsFamily(Family):
         return super().configure(task_id, options | engine)
 
     def bytes_of_own_params(self, task: _core.Task) -> int:
-        return task.options()["_bytes_of_own_params"]
+        return task.options().get("_bytes_of_own_params", 0)
 
     def renderer(self, task_id: str, options: dict[str, Any]) -> Renderer:
         with needing_opengl():

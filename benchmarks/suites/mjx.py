@@ -1,0 +1,70 @@
+"""MuJoCo Playground's envs through envpool2.adapters.mjx, against the same envs on MJX."""
+
+import contextlib
+import time
+from typing import Any
+
+from benchmarks import playground
+from benchmarks.harness import Bench, ours, reference
+from benchmarks.worker import Trial
+
+_ENVS = 512
+_LENGTH = 10
+
+
+def compiled_rollout(name: str, engine: str | None) -> tuple[Any, Any, Any, float]:
+    """The rollout, its first state and actions, and the seconds that it took to trace and compile.
+
+    With no engine, the physics is MJX's own.
+    """
+    import jax
+
+    from envpool2.adapters import mjx as fast
+
+    env = playground.load(name)
+    keys = jax.random.split(jax.random.key(0), _ENVS)
+    actions = jax.random.uniform(keys[0], (_LENGTH, _ENVS, env.action_size), minval=-1)
+    # All contenders start from the same states.
+    with fast.installed():
+        state = jax.jit(jax.vmap(env.reset))(keys)
+
+    def body(state: Any, action: Any) -> Any:
+        state = jax.vmap(env.step)(state, action)
+        return state, (state.obs, state.reward)
+
+    start = time.perf_counter()
+    with fast.installed(engine=engine) if engine else contextlib.nullcontext():
+        rollout = jax.jit(lambda *inputs: jax.lax.scan(body, *inputs)).lower(state, actions)
+    return rollout.compile(), state, actions, time.perf_counter() - start
+
+
+def scan(name: str, engine: str | None) -> Trial:
+    import jax
+
+    rollout, state, actions, _ = compiled_rollout(name, engine)
+
+    def trial() -> int:
+        jax.block_until_ready(rollout(state, actions))
+        return _LENGTH * _ENVS
+
+    return trial
+
+
+def seconds_to_compile(name: str, engine: str | None) -> float:
+    return compiled_rollout(name, engine)[-1]
+
+
+def measure(bench: Bench) -> None:
+    if not bench.has("envpool2/adapters/mjx"):
+        return
+    for name in ("CheetahRun", playground.GO1):
+        rates, compiles = (
+            {
+                "MJX": reference(function, name, None),
+                "libmujoco": ours(function, name, "mujoco"),
+                "SIMD": ours(function, name, "simd"),
+            }
+            for function in (scan, seconds_to_compile)
+        )
+        bench.race(f"Playground's {name}, {_ENVS} envs in scan", rates)
+        bench.probe(f"Playground's {name}, time to compile", "s", compiles)

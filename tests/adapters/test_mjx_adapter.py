@@ -1,0 +1,158 @@
+"""envpool2.adapters.mjx, held to libmujoco on the original model."""
+
+import copy
+import functools
+
+import jax
+import jax.numpy as jnp
+import mujoco
+import numpy as np
+import pytest
+from families.robot import models
+from mujoco import mjx
+from mujoco_playground import registry, wrapper
+
+from benchmarks import playground
+from envpool2.adapters import mjx as fast
+from envpool2.testing import _x64
+
+STATE = ["time", "qpos", "qvel", "act", "qacc_warmstart"]
+USUAL = ["mjx/pendula", "mjx/constraints", "mjx/convex", "mjx/actuator/arm26", "playground/go1"]
+
+
+def under_way(model):
+    """Data in motion, with every kind of input set."""
+    data, random = mujoco.MjData(model), np.random.default_rng(0)
+    mujoco.mj_resetDataKeyframe(model, data, 0 if model.nkey else -1)
+    data.ctrl += random.uniform(-0.1, 0.1, model.nu)
+    data.xfrc_applied = 0.01 * model.body_mass[:, None] * random.uniform(-1, 1, (model.nbody, 6))
+    data.qfrc_applied = random.uniform(-1e-4, 1e-4, model.nv)
+    data.mocap_pos += 0.01
+    mujoco.mj_step(model, data, 30)
+    return data
+
+
+def as_mjx(model, data):
+    inputs = [*STATE, *fast._INPUTS]
+    blank = mjx.make_data(model, impl="jax")
+    return blank.replace(
+        **{name: jnp.asarray(getattr(data, name), getattr(blank, name).dtype) for name in inputs}
+    )
+
+
+def exact(name):
+    """The model with a solver that converges, so that the order of contacts does not matter."""
+    model = models.load(name)
+    model.opt.iterations, model.opt.ls_iterations, model.opt.tolerance = 200, 100, 1e-14
+    return model
+
+
+def assert_close(ours, data, names, tolerance):
+    for name in names:
+        expected = np.reshape(getattr(data, name), getattr(ours, name).shape)
+        allowed = tolerance * max(1, np.abs(expected).max(initial=0))
+        np.testing.assert_allclose(getattr(ours, name), expected, 0, allowed, err_msg=name)
+
+
+@pytest.mark.parametrize("name", USUAL)
+def test_step_and_forward_are_libmujocos_whether_the_model_is_known_or_traced(name):
+    model = exact(name)
+    data = under_way(model)
+    with _x64(True):
+        mjx_model, before = mjx.put_model(model, impl="jax"), as_mjx(model, data)
+        forwarded = jax.jit(lambda data: fast.forward(mjx_model, data))(before)
+        stepped = jax.jit(fast.step)(mjx_model, before)
+    mujoco.mj_forward(model, data)
+    assert_close(forwarded, data, [*STATE, *fast._DERIVED], 1e-7)
+    mujoco.mj_step(model, data)
+    assert_close(stepped, data, [*STATE, *fast._DERIVED], 1e-7)
+
+
+@pytest.mark.parametrize("engine", ["mujoco", "simd"])
+def test_each_env_of_a_batch_has_its_own_model_and_nan_stays_in_its_env(engine):
+    model = exact("playground/go1")
+    data, factors = under_way(model), np.array([1, 1.2, np.nan, 0.9])
+    varied = ["body_mass", "body_ipos", "dof_armature", "dof_frictionloss", "geom_size", "qpos0"]
+    with _x64(True):
+        mjx_model, before = mjx.put_model(model, impl="jax"), as_mjx(model, data)
+
+        def step(factor):
+            own = mjx_model.replace(**{name: factor * getattr(model, name) for name in varied})
+            return fast.step(own, before, engine=engine)
+
+        batch = jax.device_get(jax.jit(jax.vmap(step))(factors))
+    for env, factor in enumerate(factors):
+        ours = jax.tree.map(lambda rows: rows[env], batch)  # noqa: B023
+        if np.isnan(factor):
+            assert np.isnan(ours.qpos).all() and np.isnan(ours.sensordata).all()
+            continue
+        own, expected = copy.copy(model), copy.copy(data)
+        for name in varied:
+            getattr(own, name)[:] *= factor
+        own.body_subtreemass *= factor
+        own.geom_rbound *= 2
+        own.opt.disableflags |= mujoco.mjtDisableBit.mjDSBL_MIDPHASE
+        mujoco.mj_step(own, expected)
+        assert_close(ours, expected, [*STATE, *fast._USUAL], 1e-7)
+
+
+def test_a_field_that_is_not_filled_is_nan_and_mistakes_are_named():
+    model = models.load("playground/reacher")
+    mjx_model, data = mjx.put_model(model, impl="jax"), mjx.make_data(model, impl="jax")
+    after = jax.jit(lambda data: fast.step(mjx_model, data, fields=["xpos"]))(data)
+    assert np.isfinite(after.xpos).all() and np.isnan(after.xmat).all()
+    assert jax.typeof(after.qpos) == jax.typeof(data.qpos)
+    with pytest.raises(ValueError, match="unknown derived field 'xpso'"):
+        fast.step(mjx_model, data, fields=["xpso"])
+    with pytest.raises(ValueError, match="unknown engine"), fast.installed(engine="gpu"):
+        pass
+    with pytest.raises(TypeError, match=r"expected an mjx\.Model"):
+        fast.step(model, data)
+    with pytest.raises(ValueError, match=r"use jax\.vmap"):
+        fast.step(mjx_model, data.replace(qpos=jnp.zeros((3, model.nq))))
+    with pytest.raises(TypeError, match="no gradient"):
+        jax.grad(lambda ctrl: fast.step(mjx_model, data.replace(ctrl=ctrl)).qpos.sum())(data.ctrl)
+
+
+def test_installed_puts_mjx_back_even_after_an_error():
+    before = mjx.step, mjx.forward
+    with pytest.raises(KeyError), fast.installed():
+        assert (mjx.step.func, mjx.forward.func) == (fast.step, fast.forward)
+        raise KeyError
+    assert (mjx.step, mjx.forward) == before
+
+
+def test_playground_reads_no_derived_field_that_could_be_left_out():
+    source = "".join(path.read_text() for path in models.PLAYGROUND.glob("_src/**/*.py"))
+    read = {name for name in fast._DERIVED if f"data.{name}" in source}
+    assert "site_xpos" in read and read <= set(fast._USUAL)
+    assert "data._impl" not in source and "data.contact" not in source
+
+
+def roll_out(name, engine, randomize=None):
+    """Four envs under Brax's training wrappers, through the end of an episode."""
+    keys = jax.random.split(jax.random.PRNGKey(0), 4)
+    randomization = randomize and functools.partial(randomize, rng=keys)
+    env = playground.load(name)
+    env = wrapper.wrap_for_brax_training(env, episode_length=3, randomization_fn=randomization)
+
+    def body(state, action):
+        state = env.step(state, action)
+        return state, (state.obs, state.reward, state.done, state.data.time)
+
+    actions = jax.random.uniform(keys[0], (4, 4, env.action_size), minval=-1)
+    with fast.installed(engine=engine):
+        obs, reward, done, time = jax.jit(lambda: jax.lax.scan(body, env.reset(keys), actions)[1])()
+    assert all(np.isfinite(leaf).all() for leaf in jax.tree.leaves((obs, reward)))
+    assert done[2].all() and not done[:2].any()
+    np.testing.assert_allclose(time[1] - time[0], env.dt, rtol=1e-3)
+
+
+def test_a_playground_env_runs_under_braxs_training_wrappers():
+    roll_out("CartpoleSwingup", "mujoco")
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("engine", ["mujoco", "simd"])
+def test_go1_runs_with_playgrounds_randomisation(engine):
+    roll_out(playground.GO1, engine, registry.get_domain_randomizer(playground.GO1))
