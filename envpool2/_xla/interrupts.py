@@ -39,12 +39,13 @@ def _wind_down(inside_call: bool) -> None:
     if inside_call:
         return
     awaited = dispatched.unfinished_arrays()
-    if awaited or _core.any_condemned():
-        # In full, since a computation whose dispatch was cut short has no result to wait for.
-        time.sleep(_core.GRACE_SECONDS + _MARGIN_SECONDS)
-    if not all(map(dispatched.is_finished, awaited)):
-        # This also reaches those that are still queued. It lasts until this function returns.
-        _core.interrupt_all()
-        deadline = time.monotonic() + _STOP_SECONDS
-        while not all(map(dispatched.is_finished, awaited)) and time.monotonic() < deadline:
-            time.sleep(_POLL_SECONDS)
+    if not awaited and not _core.any_condemned():
+        return
+    time.sleep(_core.GRACE_SECONDS)
+    # This also reaches those that are still queued. It lasts until this function returns.
+    _core.interrupt_all()
+    deadline = time.monotonic() + _STOP_SECONDS
+    while not all(map(dispatched.is_finished, awaited)) and time.monotonic() < deadline:
+        time.sleep(_POLL_SECONDS)
+    # A computation has no array if its results were dropped, or the signal cut its dispatch short.
+    time.sleep(_MARGIN_SECONDS)

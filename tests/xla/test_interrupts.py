@@ -16,6 +16,7 @@ ENDLESS = """
     from envpool2._xla import interrupts
     interrupts._STOP_SECONDS = 60  # A loaded machine may start a queued rollout late.
     mesh = jax.sharding.Mesh(jax.devices()[:2], "d")
+    DISPATCHING = threading.Lock()
     ERROR = jax.errors.JaxRuntimeError, ValueError
 
     def once(is_due, action):
@@ -26,12 +27,22 @@ ENDLESS = """
         threading.Thread(target=watch, daemon=True).start()
 
     def signal_when(is_due, number=signal.SIGINT):
-        once(is_due, lambda: os.kill(os.getpid(), number))
+        def send():
+            with DISPATCHING:
+                os.kill(os.getpid(), number)
+        once(is_due, send)
 
-    def steps_again(env, count=4):
+    def in_background(run):
+        # Signals wait for its dispatch. If one cut that short, only a pause would await the end.
+        def dispatch(*arguments):
+            with DISPATCHING:
+                return run(*arguments)
+        return dispatch
+
+    def steps_again(env):
         calls = host_pool(env).keep_alive.issuer.calls
         before = calls()
-        return lambda: calls() > before + count
+        return lambda: calls() > before + 4
 
     def forever(step, state, is_heavy=False):
         # XLA runs a computation on its caller's thread unless it looks heavy.
@@ -45,6 +56,7 @@ ENDLESS = """
         step = lambda handle: x.step(handle, jnp.zeros(len(handle), int))[0]
         run = jax.jit(lambda *state: forever(step, state, is_heavy)[0])
         run = run.lower(x.handle, MATRIX).compile()
+        run = in_background(run) if is_heavy else run
         return lambda: run(x.handle, MATRIX)
 
     def started(task_id):
@@ -79,12 +91,12 @@ HANGING = """
     env.reset()
     x = env.xla()
     heavy = jax.jit(lambda handle, matrix: (x.step(handle, jnp.array([0, 1])), matrix @ matrix))
+    heavy = in_background(heavy)
 """
 
 
 def test_ctrl_c_ends_a_rollout_wherever_the_main_thread_waits():
-    done = run_script(
-        f"""{ENDLESS}
+    done = run_script(f"""{ENDLESS}
     for task_id in ("CartPole-v1", "Probe-v0"):
         env = started(task_id)
         light, heavy = rollout_of(env, False), rollout_of(env, True)
@@ -101,10 +113,23 @@ def test_ctrl_c_ends_a_rollout_wherever_the_main_thread_waits():
                 wait()
             assert_works(env)
     assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
-    """,
-        timeout=180,
-    )
+    """)
     assert done.stderr == ""
+
+
+@pytest.mark.long
+def test_ctrl_c_ends_a_queued_rollout_whose_results_nobody_keeps():
+    run_script(f"""{ENDLESS}
+    interrupts._MARGIN_SECONDS = 5
+    env = started("CartPole-v1")
+    run = rollout_of(env, True)
+    kept = run()
+    run()
+    with pytest.raises(KeyboardInterrupt):
+        signal_when(steps_again(env))
+        jax.block_until_ready(kept)
+    assert_works(env)
+    """)
 
 
 def test_an_uncaught_ctrl_c_ends_the_process():
@@ -145,7 +170,7 @@ def test_ctrl_c_ends_a_pure_rollout():
     run = jax.shard_map(on_device, mesh=mesh, in_specs=(P("d"), P("d"), P()), out_specs=P("d"))
     with pytest.raises(KeyboardInterrupt):
         signal_when(steps_again(env))
-        jax.block_until_ready(jax.jit(run)(x.handle, state, MATRIX))
+        jax.block_until_ready(in_background(jax.jit(run))(x.handle, state, MATRIX))
     assert_works(env)
     assert pure.step(state, jnp.zeros(2, int))[1][1].tolist() == [1, 1]
     """)
@@ -164,8 +189,8 @@ def test_ctrl_c_ends_all_devices_of_a_rollout_with_collectives():
         run = jax.jit(jax.shard_map(train, mesh=mesh, in_specs=P("d"), out_specs=P("d")))
         for wait in (jax.block_until_ready, np.asarray):
             with pytest.raises(KeyboardInterrupt):
-                signal_when(steps_again(env, 3000))
-                wait(run(x.handle))
+                signal_when(steps_again(env))
+                wait(in_background(run)(x.handle))
             assert_works(env)
     """)
 
