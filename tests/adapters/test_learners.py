@@ -33,8 +33,8 @@ def brax_returns(*flags, **variables):
 
 
 def test_rejax_learns_acrobot():
-    (returns,) = rejax_returns("--learning_rates=0.001", "--seeds=3", "--steps=32768", **SHORT)
-    # Untrained, it gets about -480. A run learns nothing until it finds the goal by chance.
+    (returns,) = rejax_returns("--learning_rates=0.001", "--seeds=6", "--steps=32768", **SHORT)
+    # Untrained, it gets about -480. About one run in five finds the goal too late, or never.
     assert returns.max() > -250
 
 
