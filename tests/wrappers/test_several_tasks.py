@@ -245,7 +245,7 @@ def test_the_spec_and_dm_env_describe_the_whole_list():
     assert [options["max_episode_steps"] for _, options in spec.options["tasks"]] == [9, 200, 7]
     assert envpool2.make_spec(POLES[:1] * 2).max_episode_steps == 9
     env = envpool2.make(POLES, num_envs=4)
-    assert gymnasium.make_vec(env.spec).spec.kwargs == env.spec.kwargs
+    assert_same(gymnasium.make_vec(env.spec).reset(seed=0), env.reset(seed=0))
     env = envpool2.make_dm(RUNNERS)
     env.reset()
     observation = env.step(np.zeros((3, 6))).observation
