@@ -53,7 +53,9 @@ mjvCamera PlainFreeCamera(const mjModel& model) {
   return camera;
 }
 
-void ApplyUsualView(std::string_view task, mjvCamera& camera) {
+void ApplyUsualView(std::string_view task, int version, mjvCamera& camera) {
+  // That version has a view in its source, and does not use it.
+  if (task == "InvertedDoublePendulum" && version == 5) return;
   for (const UsualView& view : kUsualViews) {
     if (view.task != task) continue;
     camera.distance = view.distance;
@@ -98,7 +100,8 @@ void ApplyConfig(const OptionValue& config, mjvCamera& camera) {
 
 // None stands for the reference's own default.
 physics::Pixels DeclareDrawing(Spec& spec, const mjModel& model,
-                               std::string_view task, double step_seconds) {
+                               std::string_view task, int version,
+                               double step_seconds) {
   using physics::DeclareRenderOption;
   const OptionValue id = DeclareRenderOption(spec, "camera_id");
   const OptionValue name = DeclareRenderOption(spec, "camera_name");
@@ -118,7 +121,7 @@ physics::Pixels DeclareDrawing(Spec& spec, const mjModel& model,
     if (!name.is_none()) return physics::CameraOf(model, name.AsText());
     if (!id.is_none() && id.AsInt() != -1) return physics::CameraOf(model, id);
     mjvCamera camera = PlainFreeCamera(model);
-    config.is_none() ? ApplyUsualView(task, camera)
+    config.is_none() ? ApplyUsualView(task, version, camera)
                      : ApplyConfig(config, camera);
     return camera;
   };

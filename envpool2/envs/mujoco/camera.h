@@ -13,7 +13,8 @@ namespace ep2::mujoco {
 
 // `task` is an id without its version.
 physics::Pixels DeclareDrawing(Spec& spec, const mjModel& model,
-                               std::string_view task, double step_seconds);
+                               std::string_view task, int version,
+                               double step_seconds);
 
 }  // namespace ep2::mujoco
 

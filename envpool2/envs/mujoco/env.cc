@@ -59,7 +59,7 @@ Env::Config::Config(Spec& spec, const Recipe& recipe, int version)
   step_seconds = model->opt.timestep * frame_skip;
   plain_state = physics::HasPlainState(*model);
   rules = recipe.rules(options, *model);
-  pixels = DeclareDrawing(spec, *model, recipe.name, step_seconds);
+  pixels = DeclareDrawing(spec, *model, recipe.name, version, step_seconds);
   state_size = mj_stateSize(model.get(), kStateParts);
   spec.Action(ActionSpace(*model));
   DeclareFields(spec);
