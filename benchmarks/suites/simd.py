@@ -1,5 +1,6 @@
-"""The SIMD engine, beside libmujoco's engine, EnvPool and mujoco.batch."""
+"""The SIMD engine, beside libmujoco's engine, EnvPool, mujoco.batch and MJX."""
 
+import itertools
 import os
 import statistics
 import time
@@ -68,6 +69,35 @@ def mujoco_batch(task_id: str) -> Trial:
     return trial
 
 
+def mjx_on_cpu(task_id: str) -> Trial:
+    """Physics alone, in float32. Each trial is one env step, and the next goes on from it."""
+    import gymnasium
+    import jax
+    import mujoco
+    from mujoco import mjx
+
+    env: Any = gymnasium.make(task_id).unwrapped
+    # MJX has no PGS, which the humanoid asks for.
+    env.model.opt.solver = mujoco.mjtSolver.mjSOL_NEWTON
+    cpu = jax.devices("cpu")[0]
+    model, start = mjx.put_model(env.model, cpu), mjx.make_data(env.model, cpu)
+    data = jax.tree.map(lambda leaf: jax.numpy.broadcast_to(leaf, (_MANY, *leaf.shape)), start)
+    actions = itertools.cycle(drivers.random_actions(env, _LENGTH, _MANY))
+
+    @jax.jit
+    @jax.vmap
+    def step(data: Any, ctrl: Any) -> Any:
+        data = data.replace(ctrl=ctrl)
+        return jax.lax.fori_loop(0, env.frame_skip, lambda _, x: mjx.step(model, x), data)
+
+    def trial() -> int:
+        nonlocal data
+        data = jax.block_until_ready(step(data, next(actions)))
+        return _MANY
+
+    return trial
+
+
 def measure(bench: Bench) -> None:
     if not bench.has("envpool2/sim/mujoco/simd/engine.py"):
         return
@@ -95,6 +125,7 @@ def measure(bench: Bench) -> None:
         rivals = {
             "EnvPool": peer(drivers.scan, "envpool", task, _MANY, length=_LENGTH, x64=True),
             "mujoco.batch": reference(mujoco_batch, task),
+            "MJX": reference(mjx_on_cpu, task),
         }
         for name, rival in rivals.items():
             contenders = {"simd": ours(scan, task, _MANY, "simd"), name: rival}

@@ -57,6 +57,8 @@ def reference_model(task_id):
     from dm_control import suite
 
     env = suite.load(*dmc.FAMILY.suite_names(task_id))
+    # FingerSpin sets its damping here.
+    env.reset()
     return env.physics.model.ptr, round(env.control_timestep() / env.physics.timestep())
 
 
@@ -69,6 +71,8 @@ class Errors:
     results: np.ndarray
     # Of the state, against Newton's method at a tolerance of 1e-14.
     exact_state: np.ndarray
+    # Of libmujoco's own step with the stock model, against that.
+    stock_state: np.ndarray
     touched: set
 
 
@@ -86,7 +90,7 @@ def compare(task_id, *, num_envs, steps, exactly=False, params=None, **options):
     rng, ended, errors = (
         np.random.default_rng(0),
         np.zeros(num_envs, bool),
-        Errors([], [], [], set()),
+        Errors([], [], [], [], set()),
     )
     for step in range(steps):
         follower.set_state(leader.get_state())
@@ -104,7 +108,9 @@ def compare(task_id, *, num_envs, steps, exactly=False, params=None, **options):
             for name, values in (before | {"ctrl": actions}).items():
                 getattr(data, name)[:] = values[env]
             mujoco.mj_step(model, data, substeps)
-            errors.exact_state.append(np.abs(np.r_[data.qpos, data.qvel] - our_state[env]).max())
+            exact = np.r_[data.qpos, data.qvel]
+            errors.exact_state.append(np.abs(exact - our_state[env]).max())
+            errors.stock_state.append(np.abs(exact - their_state[env]).max())
             errors.touched |= {
                 tuple(sorted(model.geom_type[x].tolist())) for x in data.contact.geom
             }

@@ -129,7 +129,8 @@ def test_flags_are_obeyed(disabled):
     assert_agrees(robot.model, request_for(robot), visit_states(robot.model, 150, STEPS)[0])
 
 
-def test_bits_depend_on_neither_lane_nor_neighbours_nor_width():
+@pytest.mark.parametrize("lanes", [2, pytest.param(8, marks=pytest.mark.long)])
+def test_bits_depend_on_neither_lane_nor_neighbours_nor_width(lanes):
     robot = RandomRobot(QUICK_SEEDS[0])
     request, (states, _) = request_for(robot), visit_states(robot.model, 400, STEPS)
     states["qvel"][::13] = np.nan
@@ -140,7 +141,7 @@ def test_bits_depend_on_neither_lane_nor_neighbours_nor_width():
 
     order = np.random.default_rng(0).permutation(400)
     shuffled = {name: values[order] for name, values in states.items()}
-    other_width = dataclasses.replace(host_target("avx2"), lanes=2)
+    other_width = dataclasses.replace(host_target("avx2"), lanes=lanes)
     for target in (None, other_width):
         results = step_in_lanes(robot.model, request, shuffled, STEPS, target)
         assert (results["deferred"] == expected["deferred"][order]).all()

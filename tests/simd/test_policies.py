@@ -6,7 +6,7 @@ import pytest
 
 import envpool2
 
-DIRECTIONS, ELITE, HORIZON, EPISODES = 32, 12, 150, 40
+DIRECTIONS, ELITE, HORIZON = 32, 12, 150
 
 
 class LinearPolicy:
@@ -52,21 +52,21 @@ def train(task_id, *, inputs, bonus, rounds):
 
 @pytest.mark.long
 @pytest.mark.parametrize(
-    ("task_id", "inputs", "bonus", "least"),
-    [("HalfCheetah-v5", 17, 0, 1000), ("Ant-v5", 27, 1, 1000)],
+    ("task_id", "inputs", "bonus", "episodes"),
+    [("HalfCheetah-v5", 17, 0, 300), ("Ant-v5", 27, 1, 100)],
 )
-def test_the_mean_return_carries_over(task_id, inputs, bonus, least):
+def test_the_mean_return_carries_over(task_id, inputs, bonus, episodes):
     policy = train(task_id, inputs=inputs, bonus=bonus, rounds=90)
     ours, theirs = (
         run_episodes(envs, policy, policy.weights, seed=1000, steps=1000)[0]
         for envs in (
-            envpool2.make(task_id, num_envs=EPISODES, engine="simd"),
-            gymnasium.make_vec(task_id, EPISODES, vectorization_mode="sync"),
+            envpool2.make(task_id, num_envs=episodes, engine="simd"),
+            gymnasium.make_vec(task_id, episodes, vectorization_mode="sync"),
         )
     )
-    error = np.sqrt((ours.var(ddof=1) + theirs.var(ddof=1)) / EPISODES)
+    error = np.sqrt((ours.var(ddof=1) + theirs.var(ddof=1)) / episodes)
     print(f"{task_id}: {ours.mean():.0f} here, {theirs.mean():.0f} there, error {error:.0f}")
     # Standing still earns less.
-    assert theirs.mean() > least
+    assert theirs.mean() > 1000
     # Equal means miss by more than one standard error in a third of all runs.
     assert abs(ours.mean() - theirs.mean()) <= 3 * error

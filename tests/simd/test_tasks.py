@@ -30,6 +30,9 @@ CONTACTS = {
 }
 # Their scenes change the physics, so the reference's model alone is not theirs.
 ARRANGED = ("PointMassHard", "Lqr", "Manipulator")
+# With its stock tolerance, libmujoco itself ends more than 1e-5 from the optimum in one step of a
+# thousand. The engine finds the optimum, so its bound here is libmujoco's own error.
+STOPS_EARLY = ("HumanoidStand-", "HumanoidWalk-", "HumanoidRun")
 # Each of these takes seconds to compile, and has a sibling in the quick run.
 SLOW = (
     "HumanoidStandup",
@@ -45,6 +48,8 @@ SLOW = (
 def assert_close_to_stock(task_id, errors, *, quantile):
     # PGS stops short of the optimum that the engine finds.
     median, most = (1e-5, 1e-2) if uses_pgs(task_id) else (1e-12, 1e-5)
+    if task_id.startswith(STOPS_EARLY) and errors.stock_state:
+        most = max(most, np.quantile(errors.stock_state, quantile) + 1e-8)
     assert np.median(errors.state) <= median
     assert np.quantile(errors.state, quantile) <= most
     # A force or an acceleration is a change of velocity over a time step, so errs more.
@@ -68,7 +73,8 @@ def test_a_step_agrees_from_ten_thousand_states(task_id):
         f"{task_id}: {len(errors.state)} states, stock median {np.median(errors.state):.0e}, "
         f"99.9% {np.quantile(errors.state, 0.999):.0e}, "
         f"results {np.quantile(errors.results, 0.999):.0e}, "
-        f"exact {max(errors.exact_state, default=0):.0e}"
+        f"exact {max(errors.exact_state, default=0):.0e}, "
+        f"stock against exact 99.9% {np.quantile(errors.stock_state or [0], 0.999):.0e}"
     )
     assert len(errors.state) >= 10_000
     assert_close_to_stock(task_id, errors, quantile=0.999)
