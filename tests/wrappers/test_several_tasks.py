@@ -239,6 +239,16 @@ def test_a_failure_names_the_env_by_its_id_in_the_pool(probe):
     assert [env_id for env_id, _ in env.failures()] == [2]
 
 
+@pytest.mark.parametrize("mode", AutoresetMode)
+def test_an_env_that_has_failed_keeps_its_task_index(probe, mode):
+    env = started([probe] * 3, 3, on_error="truncate", autoreset_mode=mode)
+    with pytest.warns(RuntimeWarning):
+        *_, truncated, info = env.step([IDLE, THROW, THROW])
+    assert truncated.tolist() == [False, True, True]
+    assert info["task_index"].tolist() == [0, 1, 2]
+    assert info.get("final_info", info)["task_index"][1:].tolist() == [1, 2]
+
+
 def test_the_spec_and_dm_env_describe_the_whole_list():
     spec = envpool2.make_spec(POLES)
     assert (spec.num_envs, spec.max_episode_steps, spec.reward_threshold) == (3, None, None)

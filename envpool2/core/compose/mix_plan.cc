@@ -179,6 +179,7 @@ void MixPlan::PlanInfo() {
       AddScalar("_" + key, EP2_BOOL);  // A later turn of this loop fills it.
     }
   }
+  // It comes last, where the core keeps it when it zeroes a failed env's info.
   const int column = AddScalar(kTaskIndex, EP2_INT32);
   for (size_t i = 0; i < tasks.size(); ++i) {
     tasks[i].constants.push_back({column, static_cast<int32_t>(i)});

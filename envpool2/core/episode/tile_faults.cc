@@ -31,6 +31,11 @@ EP2_HOT_LOOP bool AllWithin(double limit, const double* values, int rows) {
   return signs >> 63 == 0;
 }
 
+// A pool of several tasks ends its info with the index of each env's task.
+bool HasTaskIndex(const Task& task) {
+  return task.composition() && !task.composition()->TaskEnds().empty();
+}
+
 }  // namespace
 
 void Episodes::Tile::BeginRecovery() {
@@ -105,11 +110,13 @@ void Episodes::Tile::ReplaceFailedFields(void* const* fields,
                                          bool only_listed) {
   LastGoodObservations& last_good = recovery_->last_good;
   const bool any_failed = PhasesAmong(phases_, rows_.count) & kFailed;
+  const int end_of_own_info =
+      layout_.num_fields() - (any_failed && HasTaskIndex(owner_.task_));
   for (int row = 0; any_failed && row < rows_.count; ++row) {
     if (!(phases_[row] & kFailed)) continue;
     last_good.Show(rows_, row, fields);
     const int first_info = owner_.task_.spec().observation.count;
-    for (int i = first_info; i < layout_.num_fields(); ++i) {
+    for (int i = first_info; i < end_of_own_info; ++i) {
       const size_t bytes =
           layout_.columns()[kFirstViewColumn + kFirstFieldInView + i]
               .wide_bytes;
