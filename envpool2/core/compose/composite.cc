@@ -39,12 +39,9 @@ SharedTask Composite::Finish(std::shared_ptr<Composite> composite) {
   self.extension_.struct_size = sizeof(self.extension_);
   self.SetHooks();
   const ep2_task_extension optional = self.OptionalHooks();
-  TaskEntry entry = EntryOf(&self.facts_, &optional);
   self.computed_.struct_size = sizeof(self.computed_);
-  entry.computed_fields = [](const ep2_spec* spec) {
-    return &Of(spec).computed_;
-  };
-  self.task_.emplace(entry, ep2_options{}, &self);
+  self.extension_.computed = &self.computed_;
+  self.task_.emplace(EntryOf(&self.facts_, &optional), ep2_options{}, &self);
   return {composite, &*self.task_};
 }
 

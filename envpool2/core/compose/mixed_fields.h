@@ -6,8 +6,8 @@
 #include <cstdint>
 #include <vector>
 
-#include "envpool2/computed_fields.h"
 #include "envpool2/core/compose/mix_plan.h"
+#include "envpool2/extension.h"
 
 namespace ep2::compose {
 

@@ -47,8 +47,6 @@ std::vector<TaskEntry> LoadFamily(const std::string& path) {
     const ep2_task* task = family->tasks[i];
     try {
       entries.push_back(EntryOf(task, task && extend ? extend(task) : nullptr));
-      entries.back().computed_fields = Exported<ep2_computed_fields_function>(
-          library, "envpool2_computed_fields");
     } catch (const Error& error) {
       Throw(Fault::kRuntime, path, ": ", error.what());
     }

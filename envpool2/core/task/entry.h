@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "envpool2/abi.h"
-#include "envpool2/computed_fields.h"
 #include "envpool2/extension.h"
 
 namespace ep2 {
@@ -16,8 +15,6 @@ struct TaskEntry {
   const ep2_task* task;
   // All zeros for a task that has none.
   ep2_task_extension extension;
-  // Null for a family that has none.
-  ep2_computed_fields_function* computed_fields = nullptr;
 
   bool has_extension() const { return extension.struct_size != 0; }
 };

@@ -46,8 +46,8 @@ Task::Task(const TaskEntry& entry, ep2_options options,
     state_fields_ = Widened(task.id, extension_.state);
     CheckSpecExtension(entry, *spec_, extension_, state_fields_);
   }
-  if (entry.computed_fields) {
-    computed_hooks_ = Widened(task.id, entry.computed_fields(spec_.get()));
+  if (extension_.computed) {
+    computed_hooks_ = Widened(task.id, extension_.computed);
     computed_fields_ = Widened(task.id, computed_hooks_.fields);
     CheckComputedFields(task.id, computed_hooks_, computed_fields_,
                         state_fields_);

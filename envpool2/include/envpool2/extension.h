@@ -45,6 +45,24 @@ typedef struct ep2_state_fields {
   int32_t item_size;  // sizeof(ep2_state_field), which may grow
 } ep2_state_fields;
 
+// Named fields that a snapshot does not hold as they are, such as the poses
+// that follow from a robot's joints. Both functions may be called on several
+// threads at once, with snapshots of any alignment that `save` wrote.
+typedef struct ep2_computed_fields {
+  size_t struct_size;
+  // They hold FLOAT64, and their offsets mean nothing.
+  ep2_state_fields fields;
+  const void* context;  // the family's own
+  // Fills values[i] for each field i whose entry is not null. Returns 0 if it
+  // cannot, and the user then gets NaN.
+  uint8_t (*read)(const void* context, const double* params,
+                  const uint8_t* snapshot, double* const* values);
+  // Changes the snapshot so that a writable field has these values, which are
+  // within its bounds. It may be null if no field is writable.
+  void (*write)(const void* context, int32_t field, const double* values,
+                uint8_t* snapshot);
+} ep2_computed_fields;
+
 // More on a task under one choice of options.
 typedef struct ep2_spec_extension {
   size_t struct_size;
@@ -74,6 +92,8 @@ typedef struct ep2_spec_extension {
   // With more than one, the spec's fields, and advance's rewards and endings,
   // have an axis of agents after their rows. This release refuses such a task.
   int64_t num_agents;
+
+  const ep2_computed_fields* computed;
 } ep2_spec_extension;
 
 // One stored row on its way from an earlier state_version to the spec's. Either

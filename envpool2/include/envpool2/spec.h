@@ -117,6 +117,11 @@ class Spec : public internal::OptionTable {
     }
   }
 
+  // A ComputedFields calls this; see computed_fields.h.
+  void Computed(const ep2_computed_fields* fields) {
+    extension_.computed = fields;
+  }
+
   // For an env that has Save and Load in place of Snapshot: their size.
   void StateBytes(int64_t bytes) { view_.state_bytes = bytes; }
 
