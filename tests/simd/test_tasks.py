@@ -31,7 +31,7 @@ CONTACTS = {
 # Their scenes change the physics, so the reference's model alone is not theirs.
 ARRANGED = ("PointMassHard", "Lqr", "Manipulator")
 # With its stock tolerance, libmujoco itself ends more than 1e-5 from the optimum in one step of a
-# thousand. The engine finds the optimum, so its bound here is libmujoco's own error.
+# thousand. The engine finds the optimum, so it misses that bound by as much.
 STOPS_EARLY = ("HumanoidStand-", "HumanoidWalk-", "HumanoidRun")
 # Each of these takes seconds to compile, and has a sibling in the quick run.
 SLOW = (
@@ -48,8 +48,6 @@ SLOW = (
 def assert_close_to_stock(task_id, errors, *, quantile):
     # PGS stops short of the optimum that the engine finds.
     median, most = (1e-5, 1e-2) if uses_pgs(task_id) else (1e-12, 1e-5)
-    if task_id.startswith(STOPS_EARLY) and errors.stock_state:
-        most = max(most, np.quantile(errors.stock_state, quantile) + 1e-8)
     assert np.median(errors.state) <= median
     assert np.quantile(errors.state, quantile) <= most
     # A force or an acceleration is a change of velocity over a time step, so errs more.
@@ -64,7 +62,7 @@ def test_a_step_agrees(task_id):
 
 @pytest.mark.long
 @pytest.mark.parametrize("task_id", COVERED)
-def test_a_step_agrees_from_ten_thousand_states(task_id):
+def test_a_step_agrees_from_ten_thousand_states(task_id, request):
     falls = "terminate_when_unhealthy" in envpool2.make_spec(task_id).options
     options = {"terminate_when_unhealthy": False} if falls else {}
     exactly = not task_id.startswith(ARRANGED)
@@ -77,10 +75,14 @@ def test_a_step_agrees_from_ten_thousand_states(task_id):
         f"stock against exact 99.9% {np.quantile(errors.stock_state or [0], 0.999):.0e}"
     )
     assert len(errors.state) >= 10_000
-    assert_close_to_stock(task_id, errors, quantile=0.999)
     assert max(errors.exact_state, default=0) <= 1e-8
     for start, kinds in CONTACTS.items():
         assert not task_id.startswith(start) or errors.touched >= kinds
+    if task_id.startswith(STOPS_EARLY):
+        own_error = np.quantile(errors.stock_state, 0.999)
+        assert np.quantile(errors.state, 0.999) <= own_error + 1e-8
+        request.applymarker(pytest.mark.xfail(reason=f"stock libmujoco errs by {own_error:.0e}"))
+    assert_close_to_stock(task_id, errors, quantile=0.999)
 
 
 @pytest.mark.parametrize(
