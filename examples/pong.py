@@ -120,7 +120,7 @@ class Trainer:
             handle, (next_obs, reward, terminated, truncated, info) = self._x.step(handle, action)
             ended, is_step = terminated | truncated, info["elapsed_step"] > 0
             scores = jnp.where(info["game_over"] | truncated, info["episode_return"], scores)
-            row = Transitions(obs, action, jnp.sign(reward), terminated, ended, is_step, reward)
+            row = Transitions(obs, action, jnp.sign(reward), terminated, ended, is_step)
             return (handle, next_obs, scores), (row, _taken(log_probs, action), value)
 
         keys = jax.random.split(key, self._rollout_steps)

@@ -43,15 +43,17 @@ class Trainer:
         self._mesh = jax.sharding.Mesh(np.array(jax.devices()), DEVICES)
         per_device = FLAGS.num_seeds * FLAGS.num_envs // self._mesh.size
         options = {"engine": FLAGS.engine} if FLAGS.engine else {}
-        env = envpool2.make(FLAGS.task, num_envs=per_device * jax.local_device_count(), **options)
+        num_envs = per_device * jax.local_device_count()
+        # An env that diverges, or gets a NaN from one seed's policy, ends only its own episode.
+        env = envpool2.make(FLAGS.task, num_envs=num_envs, on_error="truncate", **options)
         learner = Learner(env, settings)
         self._handle = learner.x.global_handle(self._mesh)
 
         def start(handle: jax.Array) -> Any:
             seeds = FLAGS.seed + jnp.arange(FLAGS.num_seeds)
-            keys = jax.vmap(lambda seed: jax.random.split(jax.random.key(seed)))(seeds)
-            _, actors = jax.vmap(learner.new_actors)(_by_seed(handle), keys[:, 0])
-            return jax.vmap(learner.new_agent)(keys[:, 1]), _as_rows(actors)
+            keys = jax.vmap(jax.random.key)(seeds)
+            agents, actors = jax.vmap(learner.start)(_by_seed(handle), keys)
+            return agents, _as_rows(actors)
 
         def update(agents: Any, actors: Any, handle: jax.Array) -> Any:
             agents, actors, _ = jax.vmap(learner.update)(agents, *_by_seed((actors, handle)))
@@ -68,6 +70,14 @@ class Trainer:
         """For each seed, the mean return of every env's last episode."""
         self.agents, self._actors, returns = self._update(self.agents, self._actors, self._handle)
         return np.asarray(returns)
+
+    def failures(self) -> np.ndarray:
+        """For each seed, how many episodes have ended because their env failed."""
+
+        def total(counts: jax.Array) -> jax.Array:
+            return jax.lax.psum(_by_seed(counts).sum(1), DEVICES)
+
+        return np.asarray(self._on_devices(total, P(DEVICES), P())(self._actors.failures))
 
     def snapshot(self) -> dict[str, Any]:
         _, envs = self._get_state(self._handle)
@@ -164,6 +174,7 @@ def main(_: list[str]) -> None:
     )
     print(f"weights: {hashlib.sha256(weights).hexdigest()[:16]}")
     print(f"mean return: {' '.join(f'{value:.1f}' for value in curve[-1])}")
+    print(f"failed episodes: {' '.join(map(str, trainer.failures()))}")
     if jax.process_index() == 0:
         save_curve(curve)
         print(f"learning curve: {FLAGS.curve}")

@@ -9,8 +9,12 @@ import numpy as np
 import optax
 from gymnasium import spaces
 
+from envpool2.wrappers import NormalizeObservation, NormalizeReward
+
 DEVICES = "devices"
 Layers = list[tuple[jax.Array, jax.Array]]
+# Normalised observations and rewards are clipped to this.
+_MOST = 10
 
 
 @dataclass(frozen=True)
@@ -25,32 +29,12 @@ class Settings:
     clip: float = 0.2
 
 
-class Moments(NamedTuple):
-    weight: jax.Array
-    mean: jax.Array
-    variance: jax.Array
-
-    @staticmethod
-    def start(*shape: int) -> "Moments":
-        return Moments(jnp.float32(1e-4), jnp.zeros(shape), jnp.ones(shape))
-
-    def update(self, values: jax.Array) -> "Moments":
-        """With the values of all steps, envs and devices."""
-        mean = jax.lax.pmean(values.mean((0, 1)), DEVICES)
-        variance = jax.lax.pmean(jnp.square(values - mean).mean((0, 1)), DEVICES)
-        weight = self.weight + jax.lax.psum(values.shape[0] * values.shape[1], DEVICES)
-        old, shift = self.weight / weight, mean - self.mean
-        variance = old * self.variance + (1 - old) * (variance + old * jnp.square(shift))
-        return Moments(weight, mean - old * shift, variance)
-
-
 class Agent(NamedTuple):
     """The same on all devices."""
 
     params: dict[str, Any]
     optimizer_state: Any
-    obs_moments: Moments
-    return_moments: Moments
+    statistics: dict[str, Any]  # of the normalising wrappers
     key: jax.Array
 
 
@@ -58,8 +42,9 @@ class Actors(NamedTuple):
     """A row for each env."""
 
     obs: jax.Array
-    discounted_return: jax.Array
+    wrapper_rows: dict[str, Any]
     last_return: jax.Array  # of the last episode that ended; NaN before the first
+    failures: jax.Array  # episodes that ended because the env failed
 
 
 class Transitions(NamedTuple):
@@ -69,7 +54,6 @@ class Transitions(NamedTuple):
     terminated: jax.Array
     ended: jax.Array
     is_step: jax.Array  # false on the row after an episode's end, which only resets
-    discounted_return: jax.Array
 
 
 def advantages_of(
@@ -89,6 +73,7 @@ def advantages_of(
 class Learner:
     def __init__(self, env: Any, settings: Settings) -> None:
         self.x = env.xla()
+        self._env = NormalizeReward(NormalizeObservation(self.x), settings.gamma)
         self._settings = settings
         self._space = env.single_action_space
         self._is_discrete = isinstance(self._space, spaces.Discrete)
@@ -99,21 +84,23 @@ class Learner:
             optax.adam(optax.linear_schedule(settings.learning_rate, 0, steps), eps=1e-5),
         )
 
-    def new_agent(self, key: jax.Array) -> Agent:
-        key, actor_key, critic_key = jax.random.split(key, 3)
+    def start(self, handle: jax.Array, key: jax.Array) -> tuple[Agent, Actors]:
+        key, reset_key, params_key = jax.random.split(key, 3)
+        state, (obs, info) = self._env.reset(handle, reset_key)
+        _, statistics, rows = _parts(state)
+        params = self.new_params(params_key)
+        agent = Agent(params, self._optimizer.init(params), statistics, jax.random.key_data(key))
+        no_return, no_failures = info["episode_return"] + jnp.nan, info["failed"].astype(int)
+        return agent, Actors(_flat(obs), rows, no_return, no_failures)
+
+    def new_params(self, key: jax.Array) -> dict[str, Any]:
+        actor_key, critic_key = jax.random.split(key)
         outputs = int(self._space.n) if self._is_discrete else self._space.shape[0]
-        params = {
+        return {
             "actor": _new_layers(actor_key, [self._obs_size, 64, 64, outputs], 0.01),
             "critic": _new_layers(critic_key, [self._obs_size, 64, 64, 1], 1),
             "log_std": jnp.full(outputs, -0.5, jnp.float32),
         }
-        moments = Moments.start(self._obs_size), Moments.start()
-        return Agent(params, self._optimizer.init(params), *moments, jax.random.key_data(key))
-
-    def new_actors(self, handle: jax.Array, key: jax.Array) -> tuple[jax.Array, Actors]:
-        handle, (obs, info) = self.x.reset(handle, key)
-        zeros = info["episode_return"]
-        return handle, Actors(_flat(obs), zeros, zeros + jnp.nan)
 
     def update(
         self, agent: Agent, actors: Actors, handle: jax.Array
@@ -122,43 +109,49 @@ class Learner:
         key, own_key = jax.random.split(jax.random.wrap_key_data(agent.key))
         own_key = jax.random.fold_in(own_key, jax.lax.axis_index(DEVICES))
         act_key, train_key = jax.random.split(own_key)
-        handle, actors, batch = self._roll_out(agent, actors, handle, act_key)
-
-        return_moments = agent.return_moments.update(batch.discounted_return)
-        scaled = batch._replace(reward=batch.reward / jnp.sqrt(return_moments.variance + 1e-8))
-        params, optimizer_state = self._train(agent, scaled, actors.obs, train_key)
-        moments = agent.obs_moments.update(batch.obs), return_moments
-        return Agent(params, optimizer_state, *moments, jax.random.key_data(key)), actors, handle
+        # Adding this zero tells shard_map that the statistics will differ between devices.
+        zero = 0 * jax.lax.axis_index(DEVICES)
+        statistics = jax.tree.map(lambda shared: shared + zero, agent.statistics)
+        state = {"env": handle, **statistics, **actors.wrapper_rows}
+        state, actors, batch = self._roll_out(agent.params, state, actors, act_key)
+        handle, statistics, rows = _parts(state)
+        params, optimizer_state = self._train(agent, batch, actors.obs, train_key)
+        agent = Agent(params, optimizer_state, statistics, jax.random.key_data(key))
+        return agent, actors._replace(wrapper_rows=rows), handle
 
     def _roll_out(
-        self, agent: Agent, actors: Actors, handle: jax.Array, key: jax.Array
-    ) -> tuple[jax.Array, Actors, Transitions]:
-        def body(carry: tuple[jax.Array, Actors], key: jax.Array) -> tuple[Any, Transitions]:
-            handle, actors = carry
-            output = _apply(agent.params["actor"], _normalised(actors.obs, agent.obs_moments))
+        self, params: dict[str, Any], state: dict[str, Any], actors: Actors, key: jax.Array
+    ) -> tuple[dict[str, Any], Actors, Transitions]:
+        def body(carry: tuple[Any, Actors], key: jax.Array) -> tuple[Any, Transitions]:
+            state, actors = carry
+            output = _apply(params["actor"], actors.obs)
             if self._is_discrete:
                 action = taken = jax.random.categorical(key, output)
             else:
                 noise = jax.random.normal(key, output.shape)
-                action = output + jnp.exp(agent.params["log_std"]) * noise
+                action = output + jnp.exp(params["log_std"]) * noise
                 taken = jnp.clip(action, self._space.low, self._space.high)
-            handle, (obs, reward, terminated, truncated, info) = self.x.step(handle, taken)
+            state, (obs, reward, terminated, truncated, info) = self._env.step(state, taken)
 
             ended, is_step = terminated | truncated, info["elapsed_step"] > 0
-            discounted = is_step * (self._settings.gamma * actors.discounted_return + reward)
-            last_return = jnp.where(ended, info["episode_return"], actors.last_return)
-            step = Transitions(actors.obs, action, reward, terminated, ended, is_step, discounted)
-            return (handle, Actors(_flat(obs), discounted, last_return)), step
+            reward = jnp.clip(reward, -_MOST, _MOST)
+            step = Transitions(actors.obs, action, reward, terminated, ended, is_step)
+            actors = actors._replace(
+                obs=_flat(obs),
+                last_return=jnp.where(ended, info["episode_return"], actors.last_return),
+                failures=actors.failures + info["failed"],
+            )
+            return (state, actors), step
 
         keys = jax.random.split(key, self._settings.rollout_steps)
-        (handle, actors), batch = jax.lax.scan(body, (handle, actors), keys)
-        return handle, actors, batch
+        (state, actors), batch = jax.lax.scan(body, (state, actors), keys)
+        return state, actors, batch
 
     def _train(
         self, agent: Agent, batch: Transitions, last_obs: jax.Array, key: jax.Array
     ) -> tuple[Any, Any]:
         settings = self._settings
-        obs = _normalised(jnp.concatenate([batch.obs, last_obs[None]]), agent.obs_moments)
+        obs = jnp.concatenate([batch.obs, last_obs[None]])
         values = _apply(agent.params["critic"], obs)[..., 0]
         advantages = advantages_of(batch, values, settings.gamma, settings.gae_lambda)
         log_probs = self._log_prob(agent.params, obs[:-1], batch.action)
@@ -208,12 +201,18 @@ class Learner:
 
 
 def _flat(obs: Any) -> jax.Array:
-    leaves = [leaf.reshape(len(leaf), -1).astype(jnp.float32) for leaf in jax.tree.leaves(obs)]
-    return jnp.concatenate(leaves, axis=1)
+    leaves = [leaf.reshape(len(leaf), -1) for leaf in jax.tree.leaves(obs)]
+    return jnp.clip(jnp.concatenate(leaves, axis=1), -_MOST, _MOST)
 
 
-def _normalised(obs: jax.Array, moments: Moments) -> jax.Array:
-    return jnp.clip((obs - moments.mean) / jnp.sqrt(moments.variance + 1e-8), -10, 10)
+def _parts(state: dict[str, Any]) -> tuple[jax.Array, dict[str, Any], dict[str, Any]]:
+    """Of the wrappers' state: the handle, the statistics of all devices, and each env's rows.
+
+    Averaging here spares the processes a wait for each other at every step of a rollout.
+    """
+    rows = dict(state)
+    statistics = {name: rows.pop(name) for name in ("observation_statistics", "return_statistics")}
+    return rows.pop("env"), jax.lax.pmean(statistics, DEVICES), rows
 
 
 def _new_layers(key: jax.Array, sizes: list[int], last_scale: float) -> Layers:

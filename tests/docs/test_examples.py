@@ -69,6 +69,14 @@ def test_ppo_solves_cart_pole(tmp_path, folder):
     assert (tmp_path / "learning_curve.png").read_bytes().startswith(b"\x89PNG")
 
 
+@pytest.mark.long
+def test_ppo_on_the_simd_engine_outlives_failures_and_counts_them(tmp_path):
+    # The first update makes the weights NaN, so every later action fails its env.
+    flags = ["--task=InvertedPendulum-v5", "--engine=simd", "--learning_rate=nan", "--num_envs=4"]
+    sizes = ["--total_steps=64", "--rollout_steps=8", "--epochs=1", "--minibatches=1"]
+    assert finish(start("ppo.py", *flags, *sizes, cwd=tmp_path))["failed episodes"] == "16"
+
+
 def test_ppo_killed_and_resumed_ends_with_the_same_weights(tmp_path):
     flags = ["--task=Pendulum-v1", "--num_seeds=2", "--total_steps=100000", *SHORT[1:]]
     saving = [*flags, "--checkpoint_dir=saved", "--checkpoint_every=7"]
@@ -90,6 +98,7 @@ def test_ppo_on_two_processes_equals_two_devices(tmp_path):
     alone = finish(start("ppo.py", *SHORT, cwd=tmp_path, devices=2))
     assert first["weights"] == second["weights"] == alone["weights"]
     assert float(alone["mean return"]) > 30
+    assert first["failed episodes"] == "0"
 
 
 @pytest.fixture
@@ -106,14 +115,14 @@ def test_ppo_bootstraps_at_a_truncation_and_not_at_a_termination(ppo):
         jnp.array([[True, False], [False] * 2]),
         jnp.array([[True] * 2, [False] * 2]),
     )
-    batch = ppo.Transitions(None, None, jnp.ones((2, 2)), terminated, ended, None, None)
+    batch = ppo.Transitions(None, None, jnp.ones((2, 2)), terminated, ended, None)
     values = jnp.array([[2.0, 2.0], [10.0, 10.0], [1000.0, 1000.0]])
     assert ppo.advantages_of(batch, values, 0.5, 1.0)[0].tolist() == [1 - 2, 1 + 5 - 2]
 
 
 def test_ppo_does_not_train_on_reset_rows(ppo):
     learner = ppo.Learner(envpool2.make("CartPole-v1"), ppo.Settings(1, 1, 1, 1, 0.1))
-    params = learner.new_agent(jax.random.key(0)).params
+    params = learner.new_params(jax.random.key(0))
 
     def loss(last):
         row = jnp.array([[0.1, -0.2, last]])
