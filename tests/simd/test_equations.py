@@ -41,9 +41,11 @@ def assert_agrees(model, request, states, steps=STEPS):
     theirs = step_in_libmujoco(exactly_solved(model, tolerance=0), request, states, steps)
     computed = ours.pop("deferred")[:, 0] == 0
     assert computed.mean() > 0.95
+    # With elliptic cones, libmujoco's own forces move by 1e-7 when the state's last bit does.
+    most = 1e-5 if model.opt.cone == mujoco.mjtCone.mjCONE_ELLIPTIC else 1e-7
     for name, values in theirs.items():
         given = ours.get(name, np.zeros_like(values))
-        np.testing.assert_allclose(given[computed], values[computed], 1e-7, 1e-7, err_msg=name)
+        np.testing.assert_allclose(given[computed], values[computed], most, most, err_msg=name)
     for name in ("qpos", "qvel"):
         assert np.abs(ours[name] - theirs[name])[computed].max() < 1e-8
 
