@@ -30,7 +30,8 @@ TASK_IDS = [*DMC.task_ids(), *(each for each in GYMNASIUM.task_ids() if each in 
         ("FishUpright-v1", 1, 64),
         ("LqrLqr62-v1", 0, 64),
         ("ManipulatorInsertPeg-v1", -1, 84),
-        ("QuadrupedEscape-v1", 2, 64),
+        # At 64 it is within a few pixels of the bar, which another CPU's OSMesa might cross.
+        ("QuadrupedEscape-v1", 2, 84),
         ("ReacherHard-v1", 0, 64),
         ("SwimmerSwimmer15-v1", 0, 84),
         ("Ant-v5", -1, 64),
