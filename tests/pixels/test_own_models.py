@@ -7,6 +7,7 @@ from support import assert_same, random_actions, replay, started
 
 import envpool2
 from pixels.pictures import assert_close, differences
+from pixels.scenes import SCENES, scene_pool
 
 ROBOT = """
 <mujoco>
@@ -75,3 +76,17 @@ def test_each_env_has_its_own_colours_and_lights(robot):
         for ours, theirs in zip(frames[1:], pool.render([1, 2, 3]), strict=True):
             assert_close(ours, theirs)
             assert differences(ours, usual)[1] > 0.02
+
+
+def test_each_env_has_its_own_size_of_a_height_field(tmp_path):
+    def frames(scales):
+        options = {"num_envs": 2, "num_threads": 1, "camera_id": 0, "extra_params": ["hfield_size"]}
+        with scene_pool(SCENES["hills"], tmp_path, **options) as pool:
+            sizes = pool.get_params()["hfield_size"].copy()
+            sizes[:, 0, :2] *= np.array(scales)[:, None]
+            pool.set_params({"hfield_size": sizes})
+            return pool.reset(seed=[0, 0])[0]
+
+    wide, narrow = frames([1, 0.3])
+    assert differences(wide, narrow)[1] > 0.02
+    assert_same(frames([0.3, 1]), np.stack([narrow, wide]))

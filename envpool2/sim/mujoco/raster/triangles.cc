@@ -136,11 +136,13 @@ Triangle Skin::TriangleAt(int32_t index) const {
   return triangle;
 }
 
+// The tree is built with square cells, so that it is the same whichever env a
+// thread draws first.
 HeightField::HeightField(const mjModel& model, int id)
     : id_(id),
-      xs_(GridLines(model.hfield_ncol[id], model.hfield_size[4 * id])),
-      ys_(GridLines(model.hfield_nrow[id], model.hfield_size[4 * id + 1])),
-      heights_(xs_.size() * ys_.size(), -model.hfield_size[4 * id + 3]) {
+      xs_(GridLines(model.hfield_ncol[id], model.hfield_ncol[id])),
+      ys_(GridLines(model.hfield_nrow[id], model.hfield_nrow[id])),
+      heights_(xs_.size() * ys_.size()) {
   std::vector<Vec3> centres;
   for (size_t row = 1; row < ys_.size(); row += 2) {
     for (size_t column = 1; column < xs_.size(); column += 2) {
@@ -153,7 +155,11 @@ HeightField::HeightField(const mjModel& model, int id)
 
 void HeightField::Update(const mjModel& model) {
   const int rows = model.hfield_nrow[id_], columns = model.hfield_ncol[id_];
-  const float scale = model.hfield_size[4 * id_ + 2];
+  const mjtNum* size = model.hfield_size + 4 * id_;
+  xs_ = GridLines(columns, size[0]);
+  ys_ = GridLines(rows, size[1]);
+  std::fill(heights_.begin(), heights_.end(), -size[3]);
+  const float scale = size[2];
   const float* from = model.hfield_data + model.hfield_adr[id_];
   for (int row = 0; row < rows; ++row, from += columns) {
     float* to = &heights_[(row + 1) * xs_.size() + 1];
