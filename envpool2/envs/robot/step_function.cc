@@ -93,12 +93,18 @@ class StepFunction {
  private:
   void Take(const Row& action) {
     int field = 0;
+    was_given_nan_ = false;
+    const auto next = [&](int64_t items) {
+      const double* given = action.Field<double>(field++);
+      for (int64_t i = 0; i < items; ++i)
+        was_given_nan_ |= std::isnan(given[i]);
+      return given;
+    };
     for (const auto& [array, start] : config_.state) {
-      std::copy_n(action.Field<double>(field++), array.items,
-                  values_.data() + start);
+      std::copy_n(next(array.items), array.items, values_.data() + start);
     }
     for (const physics::ModelArray& array : config_.varying) {
-      model_.Assign(array, action.Field<double>(field++));
+      model_.Assign(array, next(array.items));
     }
   }
 
@@ -113,6 +119,9 @@ class StepFunction {
   }
 
   void Step() try {
+    has_result_ = false;
+    // libmujoco crashes if a pose of NaN meets a height field.
+    if (was_given_nan_) return;
     if (config_.masses_vary) SumMasses();
     config_.simulator.Step(model_.get(), nullptr, config_.steps,
                            values_.data());
@@ -124,6 +133,7 @@ class StepFunction {
   const Config& config_;
   physics::EnvModel model_;
   std::vector<double> values_;
+  bool was_given_nan_ = false;
   bool has_result_ = false;
 };
 
