@@ -90,12 +90,15 @@ void DeclareParam(Spec& spec, const mjModel& model, const ModelArray& array) {
       HasAny(name, {"mass", "inertia", "armature", "friction", "damping",
                     "stiffness", "_size", "radius", "cutoff", "delay",
                     "density", "viscosity", "impratio"});
+  // libmujoco's collisions can crash on a geom that is far enough away.
+  const bool is_usual = std::count(std::begin(kUsual), std::end(kUsual), name);
+  const double limit = is_usual ? kInfinity : mjMAXVAL;
   std::vector<double> defaults, low, high;
   for (int64_t i = 0; i < array.items; ++i) {
     const double value = array.At(model, i);
     defaults.push_back(value);
-    low.push_back(is_amount ? std::min(value, 0.0) : -kInfinity);
-    high.push_back(kInfinity);
+    low.push_back(std::min(value, is_amount ? 0.0 : -limit));
+    high.push_back(std::max(value, limit));
     const bool needs_mass = name == "body_mass" && model.body_dofnum[i] > 0;
     if (needs_mass && value >= mjMINVAL) low[i] = mjMINVAL;
     // For a tendon that wraps a geom, this array holds the id of a site.

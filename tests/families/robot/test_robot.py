@@ -268,6 +268,12 @@ def test_bad_options_are_refused_with_the_cause(options, error, message):
         envpool2.make("MuJoCo-v0", **options)
 
 
+def test_a_parameter_that_could_crash_the_collisions_is_refused():
+    pool = started("MuJoCo-v0", 1, model=ball(), extra_params=["geom_pos"])
+    with pytest.raises(ValueError, match="geom_pos"):
+        pool.set_params({"geom_pos": np.full((3, 3), 1e19)})
+
+
 def test_a_history_that_points_outside_its_buffer_is_refused():
     pool = started("MuJoCo-v0", 1, model=ball(**FEATURES["delays"]))
     rows = pool.get_state()
