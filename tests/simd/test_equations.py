@@ -160,3 +160,25 @@ def test_parallel_capsules_that_touch_are_deferred():
     states, _ = visit_states(model, 2, 1)
     states["qpos"][:, 0] = [0, 0.1]
     assert step_in_lanes(model, Request(), states, 1)["deferred"][:, 0].tolist() == [1, 0]
+
+
+def test_a_zero_quaternion_is_deferred():
+    model = mujoco.MjModel.from_xml_string("""
+        <mujoco><worldbody>
+          <body><joint type="ball"/><geom size=".1"/></body>
+        </worldbody></mujoco>""")
+    states, _ = visit_states(model, 2, 1)
+    states["qpos"][0] = 0
+    assert step_in_lanes(model, Request(), states, 1)["deferred"][:, 0].tolist() == [1, 0]
+
+
+def test_an_accelerometer_that_never_moves_feels_gravity():
+    model = mujoco.MjModel.from_xml_string("""
+        <mujoco>
+          <worldbody>
+            <site name="still" euler="20 30 0"/><body><joint/><geom size=".1"/></body>
+          </worldbody>
+          <sensor><accelerometer site="still"/></sensor>
+        </mujoco>""")
+    request = Request(fields=("sensordata",), senses_forces=True)
+    assert_agrees(model, request, visit_states(model, 2, 1)[0])

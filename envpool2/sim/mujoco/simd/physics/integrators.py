@@ -84,7 +84,7 @@ def _runge_kutta(
     return end, mean_slope.value[nv : 2 * nv]
 
 
-def _rotations(model: Model) -> list[tuple[slice, slice]]:
+def rotations(model: Model) -> list[tuple[slice, slice]]:
     """Where each quaternion is in qpos, and its angular velocity in qvel."""
     places = []
     for kind, address, dof in zip(model.jnt_type, model.jnt_qposadr, model.jnt_dofadr, strict=True):
@@ -102,7 +102,7 @@ def _moved(model: Model, qpos: Array, displacement: Array) -> Array:
     for kind, address, dof in zip(model.jnt_type, model.jnt_qposadr, model.jnt_dofadr, strict=True):
         for i in range({FREE: 3, BALL: 0}.get(kind, 1)):
             moved[address + i] += displacement[dof + i]
-    for quaternion, turn in _rotations(model):
+    for quaternion, turn in rotations(model):
         rotation = displacement[turn]
         step = algebra.quaternion_about(algebra.normalized(rotation), algebra.norm(rotation))
         moved[quaternion] = algebra.quaternion_product(algebra.normalized(qpos[quaternion]), step)
@@ -112,7 +112,7 @@ def _moved(model: Model, qpos: Array, displacement: Array) -> Array:
 def _displacement_rate(model: Model, displacement: Array, qvel: Array) -> Array:
     """A rotation vector grows at the angular velocity only while the two are parallel."""
     rate = qvel.copy()
-    for _, turn in _rotations(model):
+    for _, turn in rotations(model):
         rotation = displacement[turn]
         twist = cross(rotation, qvel[turn])
         factor: Real = polynomial(_MUNTHE_KAAS_SERIES, dot(rotation, rotation))

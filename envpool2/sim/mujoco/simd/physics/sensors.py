@@ -49,8 +49,6 @@ class _Target:
         return velocity_at(self.known.velocity.of_body(self.body), self.frame.position)
 
     def acceleration(self) -> Array:
-        if not self.model.moves(self.body):
-            return algebra.zeros(3)
         spatial = velocity_at(self.known.body_acceleration(self.body), self.frame.position)
         return cross(self.spin(), self.velocity(), start=spatial)
 

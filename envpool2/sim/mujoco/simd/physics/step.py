@@ -8,10 +8,10 @@ import numpy as np
 from envpool2.sim.mujoco.simd.codegen.memory import Variable
 from envpool2.sim.mujoco.simd.codegen.program import Program
 from envpool2.sim.mujoco.simd.codegen.values import Mask, select
-from envpool2.sim.mujoco.simd.physics.algebra import Array, array, dot, join
+from envpool2.sim.mujoco.simd.physics.algebra import TINY, Array, array, dot, join
 from envpool2.sim.mujoco.simd.physics.dynamics import Dynamics, Kinematics, State
 from envpool2.sim.mujoco.simd.physics.fields import DYNAMIC_FIELDS, KINEMATIC_FIELDS
-from envpool2.sim.mujoco.simd.physics.integrators import integrate
+from envpool2.sim.mujoco.simd.physics.integrators import integrate, rotations
 from envpool2.sim.mujoco.simd.physics.model import Model
 from envpool2.sim.mujoco.simd.physics.pairs import possible_pairs
 from envpool2.sim.mujoco.simd.physics.sensors import read_sensors
@@ -46,6 +46,10 @@ class _Step:
         time = Variable(program, program.input(("time", 0)))
         qpos, qvel, act = (Variable(program, self._input(*field)) for field in sizes.items())
         self._defer_if_huge(join(qpos.value, qvel.value, self._ctrl))
+        # libmujoco takes a zero quaternion for no rotation.
+        start = qpos.value
+        for quaternion in (*(start[place] for place, _ in rotations(model)), *model.mocap_quat):
+            self._defer(dot(quaternion, quaternion) < TINY)
         with program.loop() as self._continue_while:
             self._steps_left.value -= 1
             state = State(time.value, qpos.value, qvel.value, act.value)
