@@ -88,7 +88,8 @@ class Learner:
         key, reset_key, params_key = jax.random.split(key, 3)
         state, (obs, info) = self._env.reset(handle, reset_key)
         _, statistics, rows = _parts(state)
-        params = self.new_params(params_key)
+        # Seed by seed: on the CPU, the batched QR of an orthogonal start can deadlock JAX.
+        params = jax.custom_batching.sequential_vmap(self.new_params)(params_key)
         agent = Agent(params, self._optimizer.init(params), statistics, jax.random.key_data(key))
         no_return, no_failures = info["episode_return"] + jnp.nan, info["failed"].astype(int)
         return agent, Actors(_flat(obs), rows, no_return, no_failures)
