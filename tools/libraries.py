@@ -7,7 +7,7 @@ import shlex
 import sys
 import sysconfig
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tools.build_facts import FLAGS, PACKAGE, BuildFacts, facts_of, families, is_benchmark
@@ -18,6 +18,8 @@ from tools.source_archive import include_folder
 class Object:
     source: Path
     flags: tuple[str, ...]
+    # More sources that are compiled in the same unit.
+    joined: tuple[Path, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -44,8 +46,12 @@ def chosen_families() -> list[Path]:
 
 def extension_module(output: Path) -> Library:
     # Each layer sees only the headers that it needs, so the core's objects serve every Python.
+    *others, last = _objects(
+        [PACKAGE / "bindings"], _system_headers([*python_headers(), *xla_headers()])
+    )
     objects = [
-        *_objects([PACKAGE / "bindings"], _system_headers([*python_headers(), *xla_headers()])),
+        # As one unit, since pybind11 costs each unit as much as several files of ours.
+        replace(last, joined=tuple(each.source for each in others)),
         *_objects([PACKAGE / "ffi"], _system_headers(xla_headers())),
         *_objects([PACKAGE / "core"], []),
     ]

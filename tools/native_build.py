@@ -68,7 +68,8 @@ def _write_libraries(writer: ninja.Writer, libraries: Sequence[Library], work_di
     # Libraries that compile a source with equal flags share its object.
     paths = {each: _path_of(each, work_dir) for library in libraries for each in library.objects}
     for each, path in paths.items():
-        writer.build([path], "compile", [str(each.source)], variables={"flags": _words(each.flags)})
+        flags = [*each.flags, *(word for file in each.joined for word in ("-include", str(file)))]
+        writer.build([path], "compile", [str(each.source)], variables={"flags": _words(flags)})
     for library in libraries:
         writer.build(
             [str(library.output)],
@@ -106,7 +107,8 @@ def _write_compile_commands(libraries: Sequence[Library]) -> None:
     first: dict[Path, Object] = {}
     for library in libraries:
         for each in library.objects:
-            first.setdefault(each.source, each)
+            for source in (each.source, *each.joined):
+                first.setdefault(source, each)
     commands = [
         {
             "directory": os.getcwd(),

@@ -5,12 +5,17 @@ load("//tools:flags.bzl", "COMMON_FLAGS", "INSTRUCTION_SET_FLAGS", "WARNING_FLAG
 
 FLAGS = COMMON_FLAGS + WARNING_FLAGS + ["-Werror"]
 
-def folder_library(name, deps, folder = "", copts = [], **attributes):
+def folder_library(name, deps, folder = "", copts = [], as_one_unit = False, **attributes):
     """`folder` counts from the BUILD file, and ends with a slash."""
     benchmarks = [folder + "benchmark*", folder + "benchmark*/**"]
+    sources = native.glob([folder + "**/*.cc"], exclude = benchmarks, allow_empty = True)
+    joined = sources[:-1] if as_one_unit else []
+    for source in joined:
+        copts = copts + ["-include", native.package_name() + "/" + source]
     native.cc_library(
         name = name,
-        srcs = native.glob([folder + "**/*.cc"], exclude = benchmarks, allow_empty = True),
+        srcs = sources[len(joined):],
+        textual_hdrs = joined,
         hdrs = native.glob([folder + "**/*.h"], exclude = benchmarks, allow_empty = True),
         copts = FLAGS + ["-include", "tools/bazel/tsan.h"] + copts,
         deps = deps + ["//tools/bazel:tsan"],
@@ -19,8 +24,8 @@ def folder_library(name, deps, folder = "", copts = [], **attributes):
         **attributes
     )
 
-def shared_library(name, deps, folder = "", copts = [], **attributes):
-    folder_library(name = name + ".code", folder = folder, deps = deps, copts = copts, **attributes)
+def shared_library(name, deps, folder = "", copts = [], as_one_unit = False, **attributes):
+    folder_library(name + ".code", deps, folder, copts, as_one_unit, **attributes)
     native.cc_binary(
         name = name,
         deps = [name + ".code"],
