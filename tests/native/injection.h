@@ -4,6 +4,7 @@
 #define ENVPOOL2_TESTS_NATIVE_INJECTION_H_
 
 #include <atomic>
+#include <cstddef>
 #include <cstdio>
 #include <cstdlib>
 #include <new>
