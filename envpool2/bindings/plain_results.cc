@@ -39,8 +39,8 @@ bool AreInside(const void* values, const void* low, const void* high,
 class ObservedLeaf {
  public:
   // Its keys in the observation, its column, and its lower and upper bounds,
-  // stacked, unless its dtype proves them.
-  using Arguments = std::tuple<py::tuple, py::array, std::optional<py::array>>;
+  // stacked, or None if its dtype proves them.
+  using Arguments = std::tuple<py::tuple, py::array, py::object>;
 
   explicit ObservedLeaf(const Arguments& arguments)
       : keys_(std::get<0>(arguments)),
@@ -59,8 +59,9 @@ class ObservedLeaf {
     PyObject* value = Pick(observation);
     char* to = column_.At(place);
     if (!value || !Copy(value, to)) return false;
-    if (!checks_bounds || !bounds_) return true;
-    const auto* low = static_cast<const char*>(bounds_->data());
+    if (!checks_bounds || bounds_.is_none()) return true;
+    const auto* low = static_cast<const char*>(
+        py::reinterpret_borrow<py::array>(bounds_).data());
     return are_inside_ && are_inside_(to, low, low + bytes_, size_);
   }
 
@@ -112,7 +113,7 @@ class ObservedLeaf {
 
   py::tuple keys_;
   RecordColumn column_;
-  std::optional<py::array> bounds_;
+  py::object bounds_;
   py::dtype dtype_;
   std::vector<Py_ssize_t> shape_;
   Py_ssize_t size_, bytes_;
