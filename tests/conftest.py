@@ -7,6 +7,8 @@ os.environ.setdefault("JAX_NUM_CPU_DEVICES", "4")
 os.environ.setdefault("MUJOCO_GL", "osmesa")
 os.environ.setdefault("SDL_VIDEODRIVER", "dummy")
 os.environ.setdefault("SDL_AUDIODRIVER", "dummy")
+# Tianshou would compile for seconds. Numba fails if this changes after its import.
+os.environ.setdefault("NUMBA_DISABLE_JIT", "1")
 
 pytest.register_assert_rewrite("families.beside_envpool", "parity", "recordings", "support")
 

@@ -13,12 +13,6 @@ import envpool2
 from envpool2 import compat
 
 
-@pytest.fixture(autouse=True)
-def without_numba(monkeypatch):
-    """Tianshou would compile for seconds as it is imported."""
-    monkeypatch.setenv("NUMBA_DISABLE_JIT", "1")
-
-
 @pytest.mark.parametrize("mode", ["Disabled", "SameStep"])
 @pytest.mark.parametrize("task_id", ["CartPole-v1", "Hopper-v5", "WalkerWalk-v1"])
 def test_torchrl_gets_what_it_gets_from_gymnasium(task_id, mode):
