@@ -60,10 +60,16 @@ void Report(std::string text, bool on_several_devices) {
     const std::unique_ptr<std::string> cause(
         static_cast<std::string*>(argument));
     try {
-      py::module_::import("logging")
-          .attr("getLogger")("envpool2")
-          .attr("error")("envpool2: a computation has failed: %s",
-                         DecodeMessage(*cause));
+      // Not logger.error(), which blames the code that a pending call has
+      // interrupted, and that may have no line number.
+      const auto logging = py::module_::import("logging");
+      const py::object logger = logging.attr("getLogger")("envpool2");
+      const py::object level = logging.attr("ERROR");
+      if (!py::bool_(logger.attr("isEnabledFor")(level))) return 0;
+      logger.attr("handle")(logger.attr("makeRecord")(
+          "envpool2", level, "envpool2", 0,
+          "envpool2: a computation has failed: %s",
+          py::make_tuple(DecodeMessage(*cause)), py::none()));
       return 0;
     } catch (py::error_already_set& error) {
       error.restore();

@@ -1,5 +1,7 @@
 """Ordinary mistakes under XLA."""
 
+import contextlib
+
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -110,7 +112,9 @@ def test_an_error_whose_results_are_dropped_is_logged_and_then_forgotten(task_id
     x = env.xla()
     # The product makes XLA run it in the background.
     run = jax.jit(lambda handle, matrix: (x.step(handle, ZEROS + 9), matrix @ matrix))
-    run(x.handle, np.ones((400, 400)))
+    # JAX may raise all the same, if the computation fails before its dispatch has returned.
+    with contextlib.suppress(RuntimeError, ValueError):
+        run(x.handle, np.ones((400, 400)))
     env.reset()
     assert caplog.text.count("env 0: action is 9") == 1
     jax.effects_barrier()
