@@ -94,3 +94,11 @@ def test_async_state_and_pickle():
 def test_same_step_mode_is_refused():
     with pytest.raises(ValueError, match="both LAST and FIRST"):
         envpool2.make_dm("CartPole-v1", autoreset_mode="SameStep")
+
+
+def test_named_fields_under_xla():
+    env = envpool2.make_dm("Pendulum-v1", num_envs=4)
+    env.reset()
+    x = env.xla()
+    handle, _ = x.set_fields(x.handle, {"state": [1, 2]})
+    assert x.get_fields(handle, ["state"])[1]["state"].tolist() == [[1, 2]] * 4

@@ -107,11 +107,3 @@ def test_mistakes_are_named_while_tracing():
         x.set_state(x.handle, STATES, STATES)
     with pytest.raises(TypeError, match="set_fields"):
         pool.set_state(STATES, STATES)
-
-
-def test_the_dm_interface_has_both_calls():
-    env = envpool2.make_dm("Pendulum-v1", num_envs=4)
-    env.reset()
-    x = env.xla()
-    handle, _ = x.set_fields(x.handle, {"state": [1, 2]})
-    assert x.get_fields(handle, ["state"])[1]["state"].tolist() == [[1, 2]] * 4
