@@ -1,7 +1,5 @@
 """Ordinary mistakes under XLA."""
 
-import contextlib
-
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -107,17 +105,34 @@ def test_a_failing_env_is_named(probe):
 
 @pytest.mark.parametrize("task_id", ["CartPole-v1", "Probe-v0"])
 @pytest.mark.usefixtures("probe")
-def test_an_error_whose_results_are_dropped_is_logged_and_then_forgotten(task_id, caplog):
-    env = started(task_id)
-    x = env.xla()
-    # The product makes XLA run it in the background.
-    run = jax.jit(lambda handle, matrix: (x.step(handle, ZEROS + 9), matrix @ matrix))
-    # JAX may raise all the same, if the computation fails before its dispatch has returned.
-    with contextlib.suppress(RuntimeError, ValueError):
-        run(x.handle, np.ones((400, 400)))
-    env.reset()
-    assert caplog.text.count("env 0: action is 9") == 1
-    jax.effects_barrier()
+def test_an_error_whose_results_are_dropped_is_logged_and_then_forgotten(task_id):
+    run_script(
+        f"""
+        import io, logging, jax
+        log = io.StringIO()
+        logging.getLogger("envpool2").addHandler(logging.StreamHandler(log))
+        env = envpool2.make("{task_id}", num_envs=4, seed=0)
+        env.reset()
+        x = env.xla()
+
+        # The product makes XLA run it in the background.
+        @jax.jit
+        def run(handle, matrix, action):
+            return x.step(handle, action), matrix @ matrix
+
+        for wrong in range(9, 99):
+            try:
+                run(x.handle, np.ones((400, 400)), np.full(4, wrong))
+                break
+            except (RuntimeError, ValueError):  # It failed before its dispatch had returned.
+                env.reset()
+        env.reset()
+        while f"action is {{wrong}}," not in log.getvalue():
+            time.sleep(0.01)
+        assert log.getvalue().count(f"env 0: action is {{wrong}},") == 1
+        jax.effects_barrier()
+        """
+    )
 
 
 def test_another_pools_handle_steps_that_pool_if_it_fits():
