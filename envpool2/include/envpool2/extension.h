@@ -63,6 +63,16 @@ typedef struct ep2_computed_fields {
                 uint8_t* snapshot);
 } ep2_computed_fields;
 
+// One of a task's agents, with its own spaces. Each field matches the spec's of
+// the same number in all but its bounds and shape. The spec's has an axis of
+// agents in front, and each other axis is at least as long. The rest of that
+// axis is padding: zeros in an observation, and to be ignored in an action.
+typedef struct ep2_agent {
+  const char* name;
+  ep2_fields observation;
+  ep2_fields action;
+} ep2_agent;
+
 // More on a task under one choice of options.
 typedef struct ep2_spec_extension {
   size_t struct_size;
@@ -89,11 +99,13 @@ typedef struct ep2_spec_extension {
   // that end puts slots in a tile that are not consecutive.
   int32_t tile_multiple;
 
-  // With more than one, the spec's fields, and advance's rewards and endings,
-  // have an axis of agents after their rows. This release refuses such a task.
-  int64_t num_agents;
+  int64_t num_agents;  // the length of `agents`
 
   const ep2_computed_fields* computed;
+
+  // With these, the observation, the action, the info, and advance's rewards
+  // and endings have an axis of agents after their rows. See agents.h.
+  const ep2_agent* agents;
 } ep2_spec_extension;
 
 // One stored row on its way from an earlier state_version to the spec's. Either

@@ -70,6 +70,26 @@ class Spec : public internal::OptionTable {
     action_.push_back(Field(std::move(space), path));
   }
 
+  // DeclareAgents calls this for each agent; see agents.h. Each space comes
+  // after its path.
+  void Agent(const char* name,
+             const std::vector<std::pair<std::string, Space>>& observation,
+             std::vector<std::pair<std::string, Space>> action) {
+    for (auto& [path, space] : action) {
+      if (space.discrete) space.dtype = EP2_INT32;
+    }
+    const auto keep = [this](const auto& spaces) -> ep2_fields {
+      std::vector<ep2_field>& fields = agent_fields_.emplace_back();
+      for (const auto& [path, space] : spaces) {
+        fields.push_back(Field(space, path.c_str()));
+      }
+      return {fields.data(), Count(fields)};
+    };
+    agents_.push_back({Keep(name), keep(observation), keep(action)});
+    extension_.agents = agents_.data();
+    extension_.num_agents = Count(agents_);
+  }
+
   void Info(const char* key, ep2_dtype dtype, std::vector<int64_t> shape = {}) {
     info_.push_back(Field(Box(dtype, std::move(shape)), key));
   }
@@ -216,9 +236,11 @@ class Spec : public internal::OptionTable {
   std::vector<ep2_state_field> state_;
   std::vector<ep2_field> observation_, action_, info_, params_;
   std::vector<double> param_defaults_;
+  std::vector<ep2_agent> agents_;
   // Deques, because the ABI structs point into their elements.
   std::deque<std::string> texts_;
   std::deque<Space> spaces_;
+  std::deque<std::vector<ep2_field>> agent_fields_;
 };
 
 }  // namespace ep2
