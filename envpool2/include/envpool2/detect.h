@@ -29,6 +29,8 @@ template <typename T>
 using ObserveOf = decltype(&T::Observe);
 template <typename T>
 using AdvanceOf = decltype(&T::Advance);
+template <typename T>
+using ResetOf = decltype(&T::Reset);
 
 }  // namespace ep2::internal
 

@@ -145,6 +145,14 @@ typedef struct ep2_task_extension {
   // Returns 0, with the error filled in, for a row that it cannot upgrade.
   uint8_t (*upgrade)(const ep2_spec* spec, const ep2_upgrade_args* args,
                      ep2_error* error);
+  // Spares a pool with on_error="truncate" its copy of each observation, and is
+  // what that pool calls in place of `advance`. A slot stays as it was if it
+  // fails, or if its reward is not finite as a float32; the result is 1 if
+  // there is such a reward. A task that has this also promises that a slot
+  // which fails in `reset` is observed as before, and that `observe` never
+  // fails.
+  uint8_t (*advance_or_keep)(void* envs, const ep2_tile* tile,
+                             const ep2_advance_args* args);
 } ep2_task_extension;
 
 typedef const ep2_task_extension* ep2_extension_function(const ep2_task* task);

@@ -100,6 +100,9 @@ using ReseedOf = decltype(std::declval<Envs&>().Reseed(
     ep2_tile{}, std::declval<const ep2_seed* const*>()));
 template <typename Envs>
 using RefreshOf = decltype(std::declval<Envs&>().Refresh(ep2_tile{}));
+template <typename Envs>
+using AdvanceOrKeepOf =
+    std::enable_if_t<Envs::template KeepsFailedSlots<Envs>()>;
 
 }  // namespace internal
 
@@ -213,6 +216,8 @@ class Register : private internal::Registration {
     if constexpr (kHas<internal::RefreshOf, Envs>) extension.refresh = Refresh;
     if constexpr (kHas<internal::UpgradeOf, Config>)
       extension.upgrade = Upgrade;
+    if constexpr (kHas<internal::AdvanceOrKeepOf, Envs>)
+      extension.advance_or_keep = AdvanceOrKeep;
   }
 
   static const ep2_spec* Configure(const ep2_task* task, ep2_options given,
@@ -267,6 +272,11 @@ class Register : private internal::Registration {
 
   static void Refresh(void* created, const ep2_tile* tile) {
     On(created, tile, [&](Envs& envs) { envs.Refresh(*tile); });
+  }
+
+  static uint8_t AdvanceOrKeep(void* created, const ep2_tile* tile,
+                               const ep2_advance_args* args) {
+    return static_cast<Created*>(created)->envs.AdvanceOrKeep(*tile, *args);
   }
 
   static uint8_t Upgrade(const ep2_spec* spec, const ep2_upgrade_args* args,
