@@ -14,15 +14,23 @@ BUILD := $(CACHED_CXX) PYTHONPATH=build/tools $(BIN)/python -S setup.py --quiet 
 CXX_FILES = $(filter-out tests/abi/v1/% tests/docs/released/%, \
     $(shell find envpool2 tests benchmarks examples third_party -name '*.cc' -o -name '*.h'))
 
-.PHONY: demo test build lint format benchmark test-oldest test-installed test-native \
-    test-tsan test-asan downloads clean
+.PHONY: demo test test-with-torch opengl build lint format benchmark test-oldest test-installed \
+    test-native test-tsan test-asan downloads clean
 
 demo: build/tools/installed .venv/examples.installed
 	ENVPOOL2_FAMILIES=classic_control $(BUILD)
 	$(BIN)/python examples/ppo.py
 
-test: lint build build/old-gym/installed build/metaworld/installed
+TEST_SETUP := opengl lint build build/old-gym/installed build/metaworld/installed
+test: $(TEST_SETUP)
+	$(BIN)/python $(PYTEST) --without-torch
+
+# The same tests, and those that need PyTorch, whose download can be several gigabytes.
+test-with-torch: $(TEST_SETUP) .venv/torch.installed
 	$(BIN)/python $(PYTEST)
+
+opengl:
+	@$(PYTHON) tools/check_opengl.py
 
 # Compiles what has changed, next to the Python sources.
 build: build/tools/installed
@@ -100,9 +108,8 @@ test-asan: $(BAZEL_BINARY) build .venv/dev.installed
 
 # All that the test targets fetch. `make -j2 build downloads` overlaps it with compiling.
 downloads: build/tools/installed
-	$(MAKE) -j1 .venv/dev.installed build/old-gym/installed build/oldest/installed \
-	    build/metaworld/installed \
-	    build/newest/installed $(BAZEL_BINARY)
+	$(MAKE) -j1 .venv/dev.installed .venv/torch.installed build/old-gym/installed \
+	    build/oldest/installed build/metaworld/installed build/newest/installed $(BAZEL_BINARY)
 
 build/bazel/bin/bazel: .bazelversion
 	rm -rf build/bazel
@@ -113,7 +120,7 @@ $(BIN)/python:
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -c 'import os, site; open(site.getsitepackages()[0] + "/envpool2.pth", "w").write(os.getcwd())'
 
-# The package's dependencies and those of one extra, without building the package.
+# The package's dependencies and those of one group or extra, without building the package.
 .venv/%.installed: pyproject.toml | $(BIN)/python
 	$(BIN)/python tools/requirements.py $* > $@.txt
 	$(BIN)/python $(PIP_INSTALL) -r $@.txt

@@ -9,6 +9,7 @@ from gymnasium.envs.registration import EnvSpec
 from envpool2._host.vector_env import PoolEnv
 from envpool2._registry.families import resolve
 from envpool2._registry.pool_spec import PoolSpec
+from envpool2._spec.extras import install_command
 from envpool2._spec.mixed import TaskList
 from envpool2._spec.names import unknown_name
 
@@ -162,7 +163,7 @@ def _facade(env_type: str) -> Callable[[PoolEnv], Any]:
     if env_type != "dm":
         raise ValueError(unknown_name("env_type", env_type, ["gymnasium", "gym", "dm"]))
     if importlib.util.find_spec("dm_env") is None:
-        raise ImportError('env_type="dm" needs dm_env: pip install ".[dm]"')
+        raise ImportError(f'env_type="dm" needs dm_env: {install_command("dm")}')
     from envpool2._host.dm import DmEnv
 
     return DmEnv

@@ -13,6 +13,20 @@ os.environ.setdefault("NUMBA_DISABLE_JIT", "1")
 pytest.register_assert_rewrite("families.beside_envpool", "parity", "recordings", "support")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--without-torch", action="store_true", help="leave out what needs PyTorch")
+
+
+def pytest_configure(config):
+    if config.option.without_torch:
+        config.option.markexpr = f"not torch and ({config.option.markexpr or 'not torch'})"
+
+
+def pytest_ignore_collect(collection_path, config):
+    """The tests of Stable-Baselines3 need PyTorch even to be listed."""
+    return (config.option.without_torch and collection_path.name.endswith("_sb3.py")) or None
+
+
 @pytest.fixture(scope="session", autouse=True)
 def kernel_cache(tmp_path_factory):
     """Keeps the SIMD engine's kernels out of the user's own cache."""

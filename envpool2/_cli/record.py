@@ -9,6 +9,7 @@ import numpy as np
 import envpool2
 from envpool2._cli.progress import with_progress
 from envpool2._host.rendering import tile
+from envpool2._spec.extras import install_command
 
 # Viewers slow a GIF down if its frames are shorter than 20 ms.
 _FASTEST_GIF = 50
@@ -20,7 +21,7 @@ def record(task_id: str, options: dict[str, Any], output: str | None, steps: int
     if not is_gif and path.suffix.lower() != ".mp4":
         raise ValueError(f"--output must end in .gif or .mp4, got {path}")
     if not all(map(importlib.util.find_spec, ["imageio"] if is_gif else ["imageio_ffmpeg"])):
-        raise ImportError('recording needs imageio: pip install ".[render]"')
+        raise ImportError(f"recording needs imageio: {install_command('render')}")
     import imageio.v2 as imageio
 
     options = {"seed": 0, **options, "render_mode": "rgb_array"}

@@ -1,11 +1,28 @@
-"""Optional packages that several parts need, with the way to install them."""
+"""Optional packages, and the way to install them."""
 
+import shlex
 from typing import Any
+
+# The extras of pyproject.toml. Advice names their packages, since envpool2 itself is on no index.
+PACKAGES = {
+    "atari": ["ale-py==0.12.1"],
+    "brax": ["brax>=0.14"],
+    "dm": ["dm-env>=1.6"],
+    "dmc": ["mujoco==4.2.0", "llvmlite>=0.50", "dm-env>=1.6", "dm-control==1.0.54"],
+    "gymnax": ["gymnax>=1.1"],
+    "mujoco": ["mujoco==4.2.0", "llvmlite>=0.50"],
+    "render": ["pygame-ce>=2.5", "imageio>=2.30", "imageio-ffmpeg>=0.5", "moviepy>=2.0"],
+    "sb3": ["stable-baselines3>=2.7"],
+}
+
+
+def install_command(extra: str) -> str:
+    return shlex.join(["pip", "install", *PACKAGES[extra]])
 
 
 def import_pygame() -> Any:
     try:
         import pygame
     except ImportError:
-        raise ImportError('rendering needs pygame: pip install ".[render]"') from None
+        raise ImportError(f"rendering needs pygame: {install_command('render')}") from None
     return pygame

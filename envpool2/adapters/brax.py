@@ -9,12 +9,13 @@ from gymnasium import spaces
 
 import envpool2
 from envpool2._pure.env import PureEnv
+from envpool2._spec.extras import install_command
 from envpool2.adapters._observations import Observations
 
 try:
     from brax import envs
 except ImportError as error:
-    raise ImportError('this adapter needs Brax: pip install ".[brax]"') from error
+    raise ImportError(f"this adapter needs Brax: {install_command('brax')}") from error
 
 __all__ = ["make"]
 

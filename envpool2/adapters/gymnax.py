@@ -11,6 +11,7 @@ from gymnasium import spaces as gymnasium_spaces
 
 import envpool2
 from envpool2._pure.env import PureEnv
+from envpool2._spec.extras import install_command
 from envpool2._spec.names import unknown_name
 from envpool2.adapters._observations import Observations
 
@@ -18,7 +19,7 @@ try:
     from flax import serialization, struct
     from gymnax.environments import environment, spaces
 except ImportError as error:
-    raise ImportError('this adapter needs gymnax: pip install ".[gymnax]"') from error
+    raise ImportError(f"this adapter needs gymnax: {install_command('gymnax')}") from error
 
 __all__ = ["make"]
 

@@ -8,12 +8,13 @@ import numpy as np
 from gymnasium.vector import AutoresetMode
 
 from envpool2._host.vector_env import PoolEnv, attributes_of, host_pool
+from envpool2._spec.extras import install_command
 
 try:
     from stable_baselines3.common.monitor import Monitor
     from stable_baselines3.common.vec_env import base_vec_env as _base
 except ModuleNotFoundError as error:
-    raise ImportError('envpool2.sb3 needs Stable-Baselines3: pip install ".[sb3]"') from error
+    raise ImportError(f"envpool2.sb3 needs Stable-Baselines3: {install_command('sb3')}") from error
 
 __all__ = ["PoolVecEnv"]
 

@@ -4,6 +4,7 @@ import functools
 import importlib.util
 from typing import Any
 
+from envpool2._spec.extras import install_command
 from envpool2._spec.names import unknown_name
 from envpool2.compat._gymnasium import GymnasiumEnvPool
 from envpool2.compat._pool import EnvPool
@@ -30,7 +31,7 @@ make.__module__ = "envpool2.compat"
 def _pool_class(env_type: str) -> type[EnvPool]:
     if env_type == "dm":
         if importlib.util.find_spec("dm_env") is None:
-            raise ImportError('EnvPool\'s "dm" interface needs dm_env: pip install ".[dm]"')
+            raise ImportError(f'EnvPool\'s "dm" interface needs dm_env: {install_command("dm")}')
         from envpool2.compat._dm import DmEnvPool
 
         return DmEnvPool

@@ -298,7 +298,7 @@ def test_wrong_calls_are_errors_that_move_no_env():
 
 def test_without_dm_env_the_error_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "dm_env", None)
-    with pytest.raises(ImportError, match=r"\[dm\]"):
+    with pytest.raises(ImportError, match="pip install 'dm-env"):
         compat.make_dm(CLIFF)
 
 

@@ -20,15 +20,20 @@ def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
 
 
+def script(source, corridor, name):
+    needs_torch = re.search(r"^(from|import) (torch|tianshou|stable_baselines3)", source, re.M)
+    return pytest.param(source, corridor, id=name, marks=[pytest.mark.torch] if needs_torch else [])
+
+
 def scripts():
     """Today's pages, and the released ones that are not the start of one of today's."""
     today = {page: "\n".join(blocks(page, "python")) for page in PAGES if blocks(page, "python")}
     for page, source in today.items():
-        yield pytest.param(source, ROOT / "examples/corridor.cc", id=page.name)
+        yield script(source, ROOT / "examples/corridor.cc", page.name)
     for page in sorted(RELEASED.glob("pages/*.py")):
         if not any(source.startswith(page.read_text()) for source in today.values()):
             corridor = TESTS / "abi/v1/corridor.cc"
-            yield pytest.param(page.read_text(), corridor, id=f"released-{page.stem}")
+            yield script(page.read_text(), corridor, f"released-{page.stem}")
 
 
 @pytest.mark.parametrize(("source", "corridor"), list(scripts()))

@@ -2,15 +2,22 @@
 
 import array
 import gc
+import importlib
 
 import jax.numpy as jnp
 import numpy as np
 import pytest
-import torch
 from support import assert_same, started
 
 TORQUES = [[0.5], [-1.0], [1.5], [0.0]]
 PUSHES = [1, 0, 1, 1]
+
+
+def with_torch(convert):
+    """A case that imports PyTorch only if it runs."""
+    return pytest.param(
+        lambda x: convert(importlib.import_module("torch"), x), marks=pytest.mark.torch
+    )
 
 
 class OnlyDlpack:
@@ -39,11 +46,11 @@ def unaligned(values):
         lambda x: np.array(x[::-1])[::-1],
         lambda x: np.repeat(x, 3, axis=1)[:, 1:2],
         lambda x: jnp.array(x, jnp.bfloat16),
-        lambda x: torch.tensor(x, dtype=torch.bfloat16),
-        lambda x: torch.tensor(x, requires_grad=True),
         lambda x: OnlyDlpack(np.array(x)),
         lambda x: RefusesNumpy(np.array(x)),
-        lambda x: OnlyDlpack(torch.tensor(x, dtype=torch.bfloat16)),
+        with_torch(lambda torch, x: torch.tensor(x, dtype=torch.bfloat16)),
+        with_torch(lambda torch, x: torch.tensor(x, requires_grad=True)),
+        with_torch(lambda torch, x: OnlyDlpack(torch.tensor(x, dtype=torch.bfloat16))),
     ],
 )
 def test_continuous_actions_of_any_kind(convert):
@@ -56,7 +63,7 @@ def test_continuous_actions_of_any_kind(convert):
     [
         tuple,
         jnp.array,
-        torch.tensor,
+        with_torch(lambda torch, x: torch.tensor(x)),
         lambda x: array.array("h", x),
         lambda x: memoryview(np.array(x, np.uint8)),
         lambda x: np.array(x, np.uint64),
@@ -76,11 +83,27 @@ def test_results_are_writable_aligned_and_shared_through_dlpack(num_envs):
         assert result.ctypes.data % 64 == 0
     obs = arrays[0]
     assert jnp.from_dlpack(obs).unsafe_buffer_pointer() == obs.ctypes.data
+
+
+@pytest.mark.torch
+@pytest.mark.parametrize("num_envs", [1, 1000])
+def test_torch_takes_results_without_a_copy(num_envs):
+    import torch
+
+    obs = started(num_envs=num_envs).step(np.zeros(num_envs, int))[0]
     assert torch.from_dlpack(obs).data_ptr() == obs.ctypes.data
 
 
 @pytest.mark.parametrize("num_envs", [2, 1000])
-@pytest.mark.parametrize("hold", [lambda x: x, lambda x: x[1:], jnp.from_dlpack, torch.from_dlpack])
+@pytest.mark.parametrize(
+    "hold",
+    [
+        lambda x: x,
+        lambda x: x[1:],
+        jnp.from_dlpack,
+        with_torch(lambda torch, x: torch.from_dlpack(x)),
+    ],
+)
 def test_kept_results_never_change(num_envs, hold):
     env = started(num_envs=num_envs)
     action = np.ones(num_envs, int)

@@ -15,6 +15,7 @@ from envpool2 import compat
 
 @pytest.mark.parametrize("mode", ["Disabled", "SameStep"])
 @pytest.mark.parametrize("task_id", ["CartPole-v1", "Hopper-v5", "WalkerWalk-v1"])
+@pytest.mark.torch
 def test_torchrl_gets_what_it_gets_from_gymnasium(task_id, mode):
     import torch
     from torchrl.envs import GymWrapper
@@ -59,6 +60,7 @@ def collect(env, action_space, *, random=False):
 
 
 @pytest.mark.parametrize("task_id", ["CartPole-v1", "Hopper-v5"])
+@pytest.mark.torch
 def test_tianshou_collects_what_it_collects_from_its_own_envs(task_id):
     from tianshou.env import DummyVectorEnv
 
@@ -83,6 +85,7 @@ def seeded_at_first(vector_env):
 
 @pytest.mark.parametrize("library", [envpool2, compat])
 @pytest.mark.parametrize("task_id", ["CartPole-v1", "Hopper-v5", "FrozenLake-v1"])
+@pytest.mark.torch
 def test_tianshou_draws_random_actions(library, task_id):
     env = library.make(task_id, num_envs=3, seed=0, max_episode_steps=9)
     env.action_space.seed(0)

@@ -63,7 +63,7 @@ def test_errors_say_what_is_missing():
         for name in ("SDL_VIDEODRIVER", "DISPLAY", "WAYLAND_DISPLAY"):
             os.environ.pop(name, None)
         sys.modules["pygame"] = None
-        with pytest.raises(ImportError, match=r"pip install .*render"):
+        with pytest.raises(ImportError, match=r"pip install .*pygame-ce"):
             envpool2.make("CartPole-v1", render_mode="human").reset()
         del sys.modules["pygame"]
         with pytest.raises(RuntimeError, match="needs a display.*xvfb"):

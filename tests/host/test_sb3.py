@@ -141,5 +141,5 @@ def test_wrong_use_is_a_clear_error(monkeypatch):
     monkeypatch.delitem(sys.modules, "envpool2.sb3")
     monkeypatch.delitem(sys.modules, "envpool2.adapters.sb3")
     monkeypatch.setitem(sys.modules, "stable_baselines3.common.vec_env", None)
-    with pytest.raises(ImportError, match=r"\[sb3\]"):
+    with pytest.raises(ImportError, match="pip install 'stable-baselines3"):
         importlib.import_module("envpool2.sb3")

@@ -1,12 +1,12 @@
 """Gymnasium's vector wrappers give the same results on a pool as on its sync vector env."""
 
+import importlib
 import inspect
 from functools import partial
 
 import gymnasium
 import numpy as np
 import pytest
-import torch
 from gymnasium import spaces, wrappers
 from gymnasium.vector import AutoresetMode
 from gymnasium.wrappers import vector
@@ -35,8 +35,14 @@ def as_dict(env):
     )
 
 
+def torch():
+    """Imported only by the cases that need it."""
+    return importlib.import_module("torch")
+
+
+NEED_TORCH = ("NumpyToTorch", "ArrayConversion")
 WRAP = {
-    "ArrayConversion": partial(vector.ArrayConversion, env_xp=np, target_xp=torch),
+    "ArrayConversion": lambda env: vector.ArrayConversion(env, env_xp=np, target_xp=torch()),
     "ClipAction": vector.ClipAction,
     "ClipReward": partial(vector.ClipReward, min_reward=-2),
     "DictInfoToList": vector.DictInfoToList,
@@ -80,7 +86,7 @@ def plain(value):
         return {key: plain(each) for key, each in value.items() if key not in ("t", "_t")}
     if isinstance(value, tuple | list):
         return tuple(map(plain, value))
-    return value.numpy() if isinstance(value, torch.Tensor) else value
+    return value.numpy() if hasattr(value, "numpy") else value
 
 
 class KeepsOptions(gymnasium.vector.VectorWrapper):
@@ -93,7 +99,7 @@ class KeepsOptions(gymnasium.vector.VectorWrapper):
 def run(name, env, mode):
     env = WRAP[name](env)
     env.action_space.seed(0)
-    convert = torch.from_numpy if name in ("NumpyToTorch", "ArrayConversion") else np.asarray
+    convert = torch().from_numpy if name in NEED_TORCH else np.asarray
     results = [env.reset(seed=0)]
     for step in range(20):
         results.append(env.step(convert(env.action_space.sample())))
@@ -104,7 +110,9 @@ def run(name, env, mode):
 
 
 @pytest.mark.parametrize("mode", AutoresetMode)
-@pytest.mark.parametrize("name", WRAP)
+@pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=[pytest.mark.torch] * (name in NEED_TORCH)) for name in WRAP]
+)
 def test_wrapper_gives_the_same_results(name, mode):
     options = {"num_envs": 3, "max_episode_steps": 7}
     reference = gymnasium.make_vec(

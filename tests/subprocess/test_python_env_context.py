@@ -148,6 +148,7 @@ def test_libraries_get_one_thread_and_the_environment_stays_as_it_is(own_choice)
 
 
 @pytest.mark.long
+@pytest.mark.torch
 def test_pytorch_gets_one_thread(monkeypatch):
     def make_env():
         import torch

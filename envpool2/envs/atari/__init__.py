@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from envpool2 import _core
+from envpool2._spec.extras import install_command
 from envpool2._spec.family import Family
 
 _OLD_ID = re.compile(r"(?P<game>\w+?)(?P<ram>-ram)?NoFrameskip-v(?P<version>[04])")
@@ -18,7 +19,7 @@ def rom_path(game: str) -> Path:
         return Path(folder, f"{game}.bin")
     package = importlib.util.find_spec("ale_py")
     if package is None or package.origin is None:
-        raise ImportError('the Atari games need the ROMs in ale-py: pip install ".[atari]"')
+        raise ImportError(f"the Atari games need the ROMs in ale-py: {install_command('atari')}")
     return Path(package.origin).parent / "roms" / f"{game}.bin"
 
 

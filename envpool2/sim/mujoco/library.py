@@ -9,6 +9,8 @@ import struct
 from pathlib import Path
 from typing import Any
 
+from envpool2._spec.extras import install_command
+
 VERSION = "4.2.0"
 _LIBRARY_NAME = re.compile(r"libmujoco\.(?:so\.)?(\d+(?:\.\d+)+)(?:\.dylib)?")
 # Of a 64-bit ELF file: its mark, and the offset, entry size and length of its table of sections.
@@ -35,9 +37,7 @@ def package_folder(package: str, extra: str) -> Path:
     """Does not import the package, which would look for OpenGL."""
     found = importlib.util.find_spec(package)
     if found is None or found.origin is None:
-        raise ImportError(
-            f'this task needs {package}: in a checkout of envpool2, run pip install ".[{extra}]"'
-        )
+        raise ImportError(f"this task needs {package}: {install_command(extra)}")
     return Path(found.origin).parent
 
 

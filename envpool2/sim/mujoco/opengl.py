@@ -4,6 +4,7 @@ import contextlib
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from envpool2._spec.extras import install_command
 from envpool2._spec.family import NoOpenGLError
 from envpool2.sim.mujoco.library import BrokenMujocoError, import_bindings
 
@@ -26,9 +27,9 @@ def needing_opengl() -> Iterator[None]:
             _lasting_errors[:] = [str(error)]
         raise NoOpenGLError(
             f"MuJoCo could not draw: {error}\n"
-            'Its renderer needs pip install ".[render]" and OpenGL. Without a display, install '
-            "libosmesa6 and set MUJOCO_GL=osmesa, or with a GPU set MUJOCO_GL=egl. "
-            'renderer="native" needs neither.'
+            f"Its renderer needs OpenGL, and these packages: {install_command('render')}\n"
+            "Without a display, install libosmesa6 and set MUJOCO_GL=osmesa, or with a GPU set "
+            'MUJOCO_GL=egl. renderer="native" needs neither.'
         ) from error
 
 

@@ -167,7 +167,7 @@ def test_missing_or_wrong_roms_are_named(monkeypatch, tmp_path):
         envpool2.make("Breakout-v5")
     monkeypatch.delenv("ALE_ROMS_DIR")
     monkeypatch.setattr(importlib.util, "find_spec", lambda name: None)
-    with pytest.raises(ImportError, match=r'pip install "\.\[atari\]"'):
+    with pytest.raises(ImportError, match="pip install ale-py=="):
         envpool2.make("Pong-v5")
 
 

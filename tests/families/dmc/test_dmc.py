@@ -237,7 +237,7 @@ def test_pool_imports_neither_the_suite_nor_opengl_and_names_a_missing_extra(tmp
         """,
         tmp_path,
     )
-    assert 'pip install ".[dmc]"' in output
+    assert "pip install" in output and "dm-control==" in output
 
 
 WITH_SCENES = [

@@ -257,7 +257,7 @@ def test_another_mujoco_is_refused_with_both_versions(tmp_path):
 
 def test_missing_mujoco_gives_the_install_command(tmp_path):
     output = run_python(MAKE_AND_PRINT_THE_ERROR.format("sys.modules['mujoco'] = None"), tmp_path)
-    assert 'pip install ".[mujoco]"' in output
+    assert f"pip install mujoco=={library.VERSION}" in output
 
 
 def test_all_pins_agree():
