@@ -4,10 +4,10 @@
 #include <cstring>
 #include <type_traits>
 
+#include "envpool2/core/borrowed.h"
 #include "envpool2/core/error.h"
 #include "envpool2/core/pool.h"
 #include "envpool2/core/threads/float_mode.h"
-#include "envpool2/ffi/borrowed.h"
 #include "envpool2/ffi/field_operands.h"
 #include "envpool2/ffi/handles.h"
 #include "envpool2/ffi/pure_call.h"

@@ -3,8 +3,8 @@
 #include <exception>
 #include <string>
 
+#include "envpool2/core/borrowed.h"
 #include "envpool2/core/error.h"
-#include "envpool2/ffi/borrowed.h"
 #include "envpool2/ffi/cuda_staging.h"
 #include "envpool2/ffi/supervisor.h"
 #include "xla/ffi/api/ffi.h"

@@ -3,9 +3,9 @@
 #include <utility>
 #include <vector>
 
+#include "envpool2/core/borrowed.h"
 #include "envpool2/core/error.h"
 #include "envpool2/core/pure/pure_env.h"
-#include "envpool2/ffi/borrowed.h"
 #include "envpool2/ffi/field_operands.h"
 #include "envpool2/field.h"
 

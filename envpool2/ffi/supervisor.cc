@@ -6,9 +6,9 @@
 #include <optional>
 #include <utility>
 
+#include "envpool2/core/borrowed.h"
 #include "envpool2/core/error.h"
 #include "envpool2/core/task/result_layout.h"
-#include "envpool2/ffi/borrowed.h"
 #include "envpool2/ffi/computation.h"
 #include "envpool2/ffi/handles.h"
 #include "envpool2/field.h"

@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include "envpool2/core/borrowed.h"
 #include "envpool2/core/compose/composite.h"
 #include "envpool2/core/compose/convert.h"
 #include "envpool2/core/error.h"
@@ -35,8 +36,8 @@ class FlatteningEnvs final : public TaskEnvs {
 
   void Observe(const ep2_tile& tile, RowList rows,
                void* const* fields) override {
-    thread_local FieldRoom room;
-    void* const* own = room.For(task().spec(), tile.count, fields + 1);
+    Borrowed<FieldRoom, FlatteningEnvs> room;
+    void* const* own = room->For(task().spec(), tile.count, fields + 1);
     TaskEnvs::Observe(tile, rows, own);
     for (int32_t i = 0; i < rows.count; ++i) {
       auto* to = static_cast<uint8_t*>(fields[0]) + rows[i] * row_bytes_;

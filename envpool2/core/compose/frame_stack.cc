@@ -13,6 +13,7 @@
 #include <utility>
 #include <vector>
 
+#include "envpool2/core/borrowed.h"
 #include "envpool2/core/buffers.h"
 #include "envpool2/core/compose/composite.h"
 #include "envpool2/core/error.h"
@@ -134,9 +135,9 @@ class StackingEnvs final : public TaskEnvs {
 
   void Observe(const ep2_tile& tile, RowList rows,
                void* const* fields) override {
-    thread_local FieldRoom room;
+    Borrowed<FieldRoom, StackingEnvs> room;
     void* const* frames =
-        room.For(task().spec(), tile.count, fields + stacks_.size());
+        room->For(task().spec(), tile.count, fields + stacks_.size());
     TaskEnvs::Observe(tile, rows, frames);
     for (size_t i = 0; i < stacks_.size(); ++i) {
       Stack({.tile = tile,
@@ -182,9 +183,9 @@ class StackingEnvs final : public TaskEnvs {
   // The stacks take the changed frame now, whether or not the caller observes.
   void Refresh(const ep2_tile& tile) override {
     TaskEnvs::Refresh(tile);
-    thread_local FieldRoom unseen;
+    Borrowed<FieldRoom> unseen;
     Observe(tile, RowList::All(tile),
-            unseen.For(stacked_, tile.count, nullptr));
+            unseen->For(stacked_, tile.count, nullptr));
   }
 
  private:

@@ -5,6 +5,7 @@
 #include <deque>
 #include <vector>
 
+#include "envpool2/core/borrowed.h"
 #include "envpool2/core/compose/convert.h"
 #include "envpool2/core/compose/inner_tile.h"
 #include "envpool2/field.h"
@@ -77,7 +78,8 @@ class MixedEnvs final : public Envs {
 
   void Advance(const ep2_tile& tile, const ep2_advance_args& args,
                StepCounts steps) override {
-    thread_local std::vector<const void*> actions;
+    Borrowed<std::vector<const void*>, MixedEnvs> room;
+    std::vector<const void*>& actions = *room;
     ForEachPart(tile, [&](const Part& part) {
       const int32_t row = part.row, count = part.tile.count;
       actions.clear();
@@ -127,7 +129,8 @@ class MixedEnvs final : public Envs {
 
   void Load(const ep2_tile& tile, const uint8_t* rows,
             int64_t stride) override {
-    thread_local std::vector<uint8_t> patched;
+    Borrowed<std::vector<uint8_t>, MixedEnvs> room;
+    std::vector<uint8_t>& patched = *room;
     ForEachPart(tile, [&](const Part& part) {
       const uint8_t* snapshot = rows + part.row * stride;
       if (part.plan.writable_fields.empty()) {
@@ -205,8 +208,13 @@ class MixedEnvs final : public Envs {
   }
 
   void ObservePart(const Part& part, RowList rows, void* const* fields) {
-    thread_local std::vector<void*> arrays;
-    thread_local std::vector<std::vector<uint64_t>> unconverted;
+    struct Room {
+      std::vector<void*> arrays;
+      std::vector<std::vector<uint64_t>> unconverted;
+    };
+    Borrowed<Room> room;
+    std::vector<void*>& arrays = room->arrays;
+    std::vector<std::vector<uint64_t>>& unconverted = room->unconverted;
     const ep2_spec& spec = part.plan.task->spec();
     const std::vector<int>& columns = part.plan.columns;
     const int32_t count = part.tile.count;

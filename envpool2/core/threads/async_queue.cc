@@ -5,6 +5,7 @@
 #include <new>
 #include <utility>
 
+#include "envpool2/core/borrowed.h"
 #include "envpool2/core/error.h"
 
 namespace ep2 {
@@ -107,8 +108,12 @@ bool AsyncQueue::DoQueued() {
 // A tile writes consecutive rows, so these go to the table by way of a copy.
 Failures AsyncQueue::PerformGathered(TileRows rows, bool reset) {
   const std::vector<ResultColumn>& columns = layout_.columns();
-  thread_local std::vector<uint64_t> storage;
-  thread_local std::vector<void*> arrays;
+  struct Room {
+    std::vector<uint64_t> storage;
+    std::vector<void*> arrays;
+  };
+  Borrowed<Room> room;
+  auto& [storage, arrays] = *room;
   storage.resize(std::max(storage.size(), rows.count * layout_.RowBytes() / 8 +
                                               2 * columns.size()));
   arrays.clear();
