@@ -152,6 +152,41 @@ def test_a_reward_that_is_not_finite_is_a_fault():
     assert env.failures() == [(1, "its reward is -inf")]
 
 
+@pytest.mark.parametrize("batch_size", [2, 1])
+def test_a_reward_beyond_float32_is_a_fault_wherever_it_is_received(batch_size):
+    # The cost of the action is its square.
+    env = truncating("MountainCarContinuous-v0", 2, batch_size=batch_size)
+    before, _ = env.reset(env_id=[1])
+    obs, reward, _, truncated, _ = env.step(np.float32([[3e38]]), env_id=[1])
+    assert_same(obs, before)
+    assert (reward.item(), truncated.item()) == (0, True)
+    assert "too large for float32" in env.failures()[0][1]
+
+
+@each_mode
+@pytest.mark.parametrize("task_id", ["CartPole-v1", "Pendulum-v1", "MountainCarContinuous-v0"])
+def test_a_task_that_keeps_its_failed_slots_equals_one_whose_pool_copies(task_id, mode):
+    """A layer around the task takes its advance_or_keep away. 71 envs make an uneven block."""
+    options = {"autoreset_mode": mode, "max_episode_steps": 5}
+    env, copying = (
+        truncating(task_id, 71, flatten_observation=each, **options) for each in (False, True)
+    )
+    if task_id == "CartPole-v1":  # With 2e40 two members overflow, and their sum does not.
+        for each in env, copying:
+            each.set_params({"force_mag": [2e40, 1e300, 2e40]}, env_id=[5, 66, 70])
+    actions, random = random_actions(env, 12), np.random.default_rng(0)
+    for wrong in (np.nan, 3e38) if actions.dtype.kind == "f" else (2,):
+        actions[random.random(actions.shape) < 0.1] = wrong
+    for action in actions:
+        results, expected = env.step(action), copying.step(action)
+        np.testing.assert_equal(*(list(it[4].pop("final_obs", [])) for it in (results, expected)))
+        assert_same(results, expected)
+        assert np.isfinite(results[0]).all()
+        for each in (env, copying) if mode == "Disabled" else ():
+            each.reset(options={"reset_mask": results[2] | results[3]})
+    assert sorted(env.failures()) == sorted(copying.failures()) != []
+
+
 def test_a_level_that_could_not_be_made_can_be_saved():
     env = truncating("MiniGrid-PutNear-6x6-N2-v0", 1, size=5, numObjs=3, seed=1)
     assert any(env.reset()[1]["failed"].item() for _ in range(200))

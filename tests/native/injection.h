@@ -74,6 +74,7 @@ class FallibleTask {
     outer.extension.render = Optional<&ep2_task_extension::render>;
     outer.extension.reseed = Optional<&ep2_task_extension::reseed>;
     outer.extension.refresh = Optional<&ep2_task_extension::refresh>;
+    outer.extension.advance_or_keep = nullptr;  // Any call may fail here.
     return outer;
   }
 

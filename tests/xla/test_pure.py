@@ -94,7 +94,7 @@ def test_a_fault_truncates_one_episode_as_in_a_pool(probe, mode):
 
 @pytest.mark.filterwarnings("ignore:env 1 failed")
 @pytest.mark.parametrize("x64", [False, True])
-def test_a_reward_that_its_dtype_cannot_hold_is_a_fault_as_with_a_handle(x64):
+def test_a_reward_that_float32_cannot_hold_is_a_fault_as_with_a_handle(x64):
     task_id = "MountainCarContinuous-v0"
     env = envpool2.make_pure(task_id)
     pool = started(task_id, num_envs=2, autoreset_mode="SameStep", on_error="truncate")
@@ -106,8 +106,8 @@ def test_a_reward_that_its_dtype_cannot_hold_is_a_fault_as_with_a_handle(x64):
         _, (*results, info) = env.step(env.reset(seed=[0, 1])[0], actions)
         assert_same(tuple(results), expected[:4])
     assert np.isfinite(results[1]).all()
-    assert info["failed"].tolist() == expected[4]["failed"].tolist() == [False, not x64]
-    assert ["too large for float32" in cause for _, cause in pool.failures()] == [True] * (not x64)
+    assert info["failed"].tolist() == expected[4]["failed"].tolist() == [False, True]
+    assert ["too large for float32" in cause for _, cause in pool.failures()] == [True]
 
 
 def test_bad_states_fail_and_spare_their_neighbours():

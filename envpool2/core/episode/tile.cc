@@ -139,7 +139,7 @@ void Episodes::Tile::Step(const uint8_t* mask) {
   if (recovery_) {
     BeginRecovery();
     RefuseUnfitRows(live.at, mask);
-    recovery_->last_good.Prefetch(rows_);
+    if (!TaskKeepsFailed()) recovery_->last_good.Prefetch(rows_);
   }
   // Before the advance, so that a remote family can send both in one message.
   if (layout_.autoreset() == Autoreset::kNextStep) RestartEnded(mask);
@@ -264,10 +264,15 @@ void Episodes::Tile::Advance(const uint8_t* live, const uint8_t* mask) {
   const int rows = rows_.count;
   alignas(kAlignment) uint8_t ending[EP2_MAX_TILE];
   const ep2_advance_args args{live, Actions(), reward_, raw_reward_, ending};
-  owner_.task_.Advance(envs(), tile_, args, {elapsed_, owner_.max_steps_});
+  bool doubts_rewards = owner_.checks_rewards_;
+  if (doubts_rewards && TaskKeepsFailed()) {
+    doubts_rewards = optional_.advance_or_keep(envs(), &tile_, &args);
+  } else {
+    owner_.task_.Advance(envs(), tile_, args, {elapsed_, owner_.max_steps_});
+  }
 
   const bool shaped = owner_.task_.spec().shapes_reward;
-  if (owner_.checks_rewards_) {
+  if (doubts_rewards) {
     FailRowsNotFinite(live, reward_);
     if (shaped) FailRowsNotFinite(live, raw_reward_);
   }

@@ -93,7 +93,10 @@ class Episodes::Tile {
   void WriteRest();
 
   // From here on in this call, a failure ends its episode and is not raised.
-  void BeginRecovery();
+  void BeginRecovery() { ends_failed_ = true; }
+  // Whether a failed env still shows its last good observation, so that the
+  // pool needs no copy of it until then.
+  bool TaskKeepsFailed() const { return optional_.advance_or_keep; }
   // Fails the rows that cannot take this step, and takes them out of `live`.
   void RefuseUnfitRows(uint8_t* live, const uint8_t* mask);
   void FailRowsNotFinite(const uint8_t* live, const double* rewards);
@@ -138,8 +141,8 @@ class Episodes::Tile {
 
   // The rest serves on_error="truncate".
   Recovery* const recovery_;  // null without it
-  bool ends_failed_ = false, observing_ = false;
-  uint8_t failed_[EP2_MAX_TILE];  // in this call; set only if ends_failed_
+  bool ends_failed_ = false, observing_ = false, any_ended_ = false;
+  uint8_t failed_[EP2_MAX_TILE];  // in this call; set only if any_ended_
   // What this step has added to the returns, while a failure may still undo it.
   const double* earned_ = nullptr;
   // Rows that have no episode to end, so a failure of their reset is raised.

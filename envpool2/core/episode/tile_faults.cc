@@ -38,11 +38,6 @@ bool HasTaskIndex(const Task& task) {
 
 }  // namespace
 
-void Episodes::Tile::BeginRecovery() {
-  ends_failed_ = true;
-  std::memset(failed_, 0, rows_.count);
-}
-
 void Episodes::Tile::RefuseUnfitRows(uint8_t* live, const uint8_t* mask) {
   InvalidActions& invalid = recovery_->invalid_actions;
   for (int i = 0; !invalid.empty() && i < rows_.count; ++i) {
@@ -67,9 +62,8 @@ void Episodes::Tile::RefuseUnfitRows(uint8_t* live, const uint8_t* mask) {
 
 void Episodes::Tile::FailRowsNotFinite(const uint8_t* live,
                                        const double* rewards) {
-  // What counts is the number that the caller would get.
-  const double limit = results_.narrow ? std::numeric_limits<float>::max()
-                                       : std::numeric_limits<double>::max();
+  // The caller may get it as a float32, and the rule must not depend on that.
+  const double limit = std::numeric_limits<float>::max();
   if (AllWithin(limit, rewards, rows_.count)) return;
   for (int i = 0; i < rows_.count; ++i) {
     if (!live[i] || std::abs(rewards[i]) <= limit || Failed(i)) continue;
@@ -93,6 +87,7 @@ void Episodes::Tile::EndFailedEpisodes() {
       continue;
     }
     phases_[row] = kEnded | kFailed;
+    if (!std::exchange(any_ended_, true)) std::memset(failed_, 0, rows_.count);
     failed_[row] = 1;
     if (earned_) {
       returns_[row] -= earned_[row];  // Not zero if only the observing failed.
@@ -114,6 +109,8 @@ void Episodes::Tile::ReplaceFailedFields(void* const* fields,
       layout_.num_fields() - (any_failed && HasTaskIndex(owner_.task_));
   for (int row = 0; any_failed && row < rows_.count; ++row) {
     if (!(phases_[row] & kFailed)) continue;
+    if (TaskKeepsFailed() && any_ended_ && failed_[row])
+      last_good.Keep(rows_, row, fields);
     last_good.Show(rows_, row, fields);
     const int first_info = owner_.task_.spec().observation.count;
     for (int i = first_info; i < end_of_own_info; ++i) {
@@ -124,6 +121,7 @@ void Episodes::Tile::ReplaceFailedFields(void* const* fields,
                   std::byte{});
     }
   }
+  if (TaskKeepsFailed()) return;
   if (!only_listed) return last_good.KeepAll(rows_, fields);
   for (int i = 0; i < num_listed_; ++i)
     last_good.Keep(rows_, listed_[i], fields);

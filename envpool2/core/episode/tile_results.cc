@@ -59,8 +59,8 @@ void Episodes::Tile::WriteView(bool only_listed) {
     if (ends_failed_ && !failures_.empty()) EndFailedEpisodes();
     ReplaceFailedFields(fields, only_listed);
     auto* failed = Output<uint8_t>(first + num_fields);
-    ends_failed_ ? std::copy_n(failed_, rows_.count, failed)
-                 : std::fill_n(failed, rows_.count, 0);
+    any_ended_ ? std::copy_n(failed_, rows_.count, failed)
+               : std::fill_n(failed, rows_.count, 0);
   }
   std::memcpy(Output(kFirstViewColumn + kElapsedStep), elapsed_,
               rows_.count * sizeof(int32_t));

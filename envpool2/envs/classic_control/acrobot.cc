@@ -87,7 +87,7 @@ class Acrobot : public StartRange {
   }
 
   // One step of fourth-order Runge-Kutta.
-  LaneOutcome Advance(State& s, const Params& p, Reals action) const {
+  LaneOutcome Advance(State& s, const Params& p, Reals action) const noexcept {
     const Reals torque = action - 1;
     const auto accelerate = [&](const State& at) {
       return Acceleration(p, {at.sin1, at.cos1}, {at.sin2, at.cos2}, at.speed,

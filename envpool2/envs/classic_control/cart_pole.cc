@@ -47,7 +47,7 @@ class CartPole : public StartRange {
 
   // The order of operations is Gymnasium's: a balanced pole amplifies any
   // other rounding past 1e-5 within an episode.
-  LaneOutcome Advance(State& s, const Params& p, Reals action) const {
+  LaneOutcome Advance(State& s, const Params& p, Reals action) const noexcept {
     const Reals total_mass = p.pole_mass + p.cart_mass;
     const Reals pole_moment = p.pole_mass * p.half_length;
     const Reals force = (2 * action - 1) * p.force;

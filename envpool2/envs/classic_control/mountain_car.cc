@@ -60,7 +60,7 @@ class MountainCar : public Valley {
     return {Draw(generator, options), Reals{}};
   }
 
-  LaneOutcome Advance(State& s, const Params& p, Reals action) const {
+  LaneOutcome Advance(State& s, const Params& p, Reals action) const noexcept {
     const Reals slope = SinCosOf(3 * s.position).cos;
     s.velocity += (action - 1) * p.force - slope * p.gravity;
     Move(s.position, s.velocity, p.max_speed, [](Reals x) { return x; });
@@ -98,7 +98,7 @@ class MountainCarContinuous : public Valley {
     return {Draw(generator, options), Reals{}, Reals{}};
   }
 
-  LaneOutcome Advance(State& s, const Params& p, Reals action) const {
+  LaneOutcome Advance(State& s, const Params& p, Reals action) const noexcept {
     const Bools is_float32 = s.has_moved > 0;
     const auto round = [is_float32](Reals x) {
       return Where(is_float32, AsFloat32(x), x);

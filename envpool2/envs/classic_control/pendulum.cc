@@ -61,7 +61,7 @@ class Pendulum {
   }
 
   // NumPy keeps the terms in the torque in float32, the action's type.
-  LaneOutcome Advance(State& s, const Params& p, Reals action) const {
+  LaneOutcome Advance(State& s, const Params& p, Reals action) const noexcept {
     const Reals torque = AsFloat32(Clip(action, -p.max_torque, p.max_torque));
     const Reals tilt = WrapAngle(s.theta);
     const Reals effort = AsFloat32(double{0.001f} * AsFloat32(torque * torque));

@@ -9,11 +9,13 @@
 //   LaneOutcome Advance(State&, const Params&, Reals action) const
 // and may have:
 //   kMemberNames      an array with the name of each member of State
+// With an Advance that is noexcept, on_error="truncate" costs less.
 #ifndef ENVPOOL2_COLUMNS_H_
 #define ENVPOOL2_COLUMNS_H_
 
 #include <algorithm>
 #include <atomic>
+#include <cmath>
 #include <cstddef>
 #include <cstring>
 #include <iterator>
@@ -22,6 +24,8 @@
 #include <new>
 #include <stdexcept>
 #include <string>
+#include <type_traits>
+#include <utility>
 #include <vector>
 
 #include "envpool2/abi.h"
@@ -51,6 +55,11 @@ class Columns {
 
   template <typename T>
   using MemberNamesOf = decltype(T::kMemberNames);
+
+  template <typename T>
+  using NoexceptAdvanceOf =
+      std::enable_if_t<noexcept(std::declval<const T&>().Advance(
+          std::declval<State&>(), std::declval<const Params&>(), Reals{}))>;
 
   // One env, as it is saved.
   struct Slot {
@@ -110,19 +119,19 @@ class Columns {
   }
 
   void Advance(const ep2_tile& tile, const ep2_advance_args& args) {
-    const double* own = own_params_.load(std::memory_order_acquire);
-    const size_t stride = Stride();
-    if (own) {
-      AdvanceWith(tile, args,
-                  [=, first = own + tile.first](int row, int count) {
-                    return Gather([&](int p) {
-                      return ep2::Load(first + p * stride + row, count);
-                    });
-                  });
-    } else {
-      const Params shared = Gather([&](int p) { return All(defaults_[p]); });
-      AdvanceWith(tile, args, [shared](int, int) { return shared; });
-    }
+    AdvanceRows(tile, args, /*checks_rewards=*/false);
+  }
+
+  // These two give extension.h's advance_or_keep.
+  bool AdvanceOrKeep(const ep2_tile& tile, const ep2_advance_args& args) {
+    return AdvanceRows(tile, args, /*checks_rewards=*/true);
+  }
+  template <typename Envs>
+  static constexpr bool KeepsFailedSlots() {
+    return internal::kInherits<internal::ResetOf, Envs, Columns> &&
+           internal::kInherits<internal::AdvanceOf, Envs, Columns> &&
+           internal::kInherits<internal::ObserveOf, Envs, Columns> &&
+           internal::kHas<NoexceptAdvanceOf, Rules>;
   }
 
   void Observe(const ep2_tile& tile, void* const* fields) const {
@@ -224,9 +233,30 @@ class Columns {
     return param_storage_.data();
   }
 
+  // A slot that diverges stays as it was. With `checks_rewards` so does one
+  // whose reward does not fit a float32, and the result tells if there is any.
+  __attribute__((noinline)) bool AdvanceRows(const ep2_tile& tile,
+                                             const ep2_advance_args& args,
+                                             bool checks_rewards) {
+    const double* own = own_params_.load(std::memory_order_acquire);
+    const size_t stride = Stride();
+    if (own) {
+      return AdvanceWith(tile, args, checks_rewards,
+                         [=, first = own + tile.first](int row, int count) {
+                           return Gather([&](int p) {
+                             return ep2::Load(first + p * stride + row, count);
+                           });
+                         });
+    }
+    const Params shared = Gather([&](int p) { return All(defaults_[p]); });
+    return AdvanceWith(tile, args, checks_rewards,
+                       [shared](int, int) { return shared; });
+  }
+
   template <typename ParamsAt>
-  __attribute__((flatten)) void AdvanceWith(const ep2_tile& tile,
+  __attribute__((flatten)) bool AdvanceWith(const ep2_tile& tile,
                                             const ep2_advance_args& args,
+                                            bool checks_rewards,
                                             ParamsAt params_at) {
     // Copies, so that the compiler knows that no store below changes them.
     const Rules rules = rules_;
@@ -237,54 +267,85 @@ class Columns {
     const size_t stride = Stride();
     const int rows = tile.count;
 
-    Bools diverged{};
-    const auto advance = [&](int row, int count) {
-      Reals before[kColumns];
+    const auto advance = [&](int row, int count, Reals(&before)[kColumns]) {
 #pragma GCC unroll 16
       for (int c = 0; c < kColumns; ++c) {
         before[c] = ep2::Load(first + c * stride + row, count);
       }
       State state;
       std::memcpy(&state, before, sizeof(state));
+      const State old = state;
       const LaneOutcome outcome = rules.Advance(state, params_at(row, count),
                                                 ep2::Load(action + row, count));
       const Bools live = LoadFlags(arrays.live + row, count);
 #pragma GCC unroll 16
       for (int c = 0; c < kColumns; ++c) {
-        Store(Where(live, Member(state, c), before[c]),
+        Store(Where(live, Member(state, c), Member(old, c)),
               first + c * stride + row, count);
       }
-      diverged |= live & HasDiverged(state);
       Store(outcome.reward, arrays.reward + row, count);
       static_assert(EP2_TERMINATED == 1);
       StoreFlags(outcome.terminated, arrays.ending + row, count);
     };
-    int row = 0;
-    for (; row + kLanes <= rows; row += kLanes) advance(row, kLanes);
-    if (row < rows) advance(row, (rows - row) % kLanes);
-    if (Any(diverged)) ReportDiverged(tile, args.live);
-  }
-
-  // Whether a value is NaN, or too large for the observation's float32.
-  static Bools HasDiverged(const State& state) {
-    Reals sum = Member(state, 0);
+    const auto size_at = [&](int row, int count) {
+      Reals sum = Abs(ep2::Load(arrays.reward + row, count));
 #pragma GCC unroll 16
-    for (int c = 1; c < kColumns; ++c) sum += Member(state, c);
-    return ~(Abs(sum) <= std::numeric_limits<float>::max());
-  }
-
-  __attribute__((cold, noinline)) void ReportDiverged(
-      const ep2_tile& tile, const uint8_t* live) const {
-    for (int row = 0; row < tile.count; ++row) {
-      Reals members[kColumns];
       for (int c = 0; c < kColumns; ++c)
-        members[c] = All(Column(c)[tile.first + row]);
-      State state;
-      std::memcpy(&state, members, sizeof(state));
-      if (live[row] && Any(HasDiverged(state))) {
-        tile.fail(&tile, tile.first + row, "the simulation diverged");
+        sum += Abs(ep2::Load(first + c * stride + row, count));
+      return sum;
+    };
+
+    // The check has a loop of its own. At the end of each step's long chain of
+    // arithmetic it would keep the CPU from starting on the next.
+    bool any_unfit_reward = false;
+    for (int begin = 0; begin < rows; begin += kBlockRows) {
+      const int size = std::min(rows - begin, kBlockRows);
+      const int whole = size / kLanes, rest = size % kLanes;
+      Block before;
+      for (int i = 0; i < whole; ++i)
+        advance(begin + i * kLanes, kLanes, before[i]);
+      Reals total{};
+      if (rest > 0) {
+        advance(begin + whole * kLanes, rest, before[whole]);
+        total = size_at(begin + whole * kLanes, rest);
+      }
+      for (int i = 0; i < whole; ++i)
+        total += size_at(begin + i * kLanes, kLanes);
+      if (Any(~(total <= kLargest))) {
+        any_unfit_reward |=
+            UndoFaults(tile, args, checks_rewards, begin, before);
       }
     }
+    return any_unfit_reward;
+  }
+
+  // Results must fit a float32.
+  static constexpr double kLargest = std::numeric_limits<float>::max();
+  static constexpr int kBlockRows = 64;
+  // The states of that many rows.
+  using Block = Reals[kBlockRows / kLanes][kColumns];
+
+  // Does as AdvanceRows says for the block that starts at row `begin`.
+  __attribute__((cold, noinline)) bool UndoFaults(const ep2_tile& tile,
+                                                  const ep2_advance_args& args,
+                                                  bool checks_rewards,
+                                                  int begin,
+                                                  const Block& before) {
+    const auto fits = [](double value) { return std::abs(value) <= kLargest; };
+    bool any_unfit_reward = false;
+    for (int i = 0; i < std::min(tile.count - begin, kBlockRows); ++i) {
+      const int row = begin + i, slot = tile.first + row;
+      if (!args.live[row]) continue;
+      bool diverged = false;
+      for (int c = 0; c < kColumns; ++c) diverged |= !fits(Column(c)[slot]);
+      const bool unfit_reward = checks_rewards && !fits(args.reward[row]);
+      if (!diverged && !unfit_reward) continue;
+      for (int c = 0; c < kColumns; ++c)
+        Column(c)[slot] = before[i / kLanes][c][i % kLanes];
+      if (diverged) tile.fail(&tile, slot, "the simulation diverged");
+      any_unfit_reward |= unfit_reward;
+    }
+    return any_unfit_reward;
   }
 
   static constexpr int kPerLine = 8;
