@@ -3,8 +3,10 @@
 `bindings/signals.h` tells how that is noticed.
 """
 
+import functools
 import os
 import time
+from typing import Any
 
 import jax
 
@@ -49,3 +51,20 @@ def _wind_down(inside_call: bool) -> None:
         time.sleep(_POLL_SECONDS)
     # A computation has no array if its results were dropped, or the signal cut its dispatch short.
     time.sleep(_MARGIN_SECONDS)
+    if late := [array for array in awaited if not dispatched.is_finished(array)]:
+        _core.interrupt_queued(functools.partial(_is_behind, late))
+
+
+def _is_behind(late: list[Any], device: int, devices: int) -> bool:
+    """Whether a computation that begins now, on that many devices, was queued with `late`.
+
+    The CPU begins those of the same devices in order, so a later one finds these finished.
+    """
+    late[:] = [array for array in late if not dispatched.is_finished(array)]
+    if not late:
+        _core.interrupt_queued(None)
+    return any(
+        len(own) == devices
+        and any(it.platform == "cpu" and device in (it.id, it.local_hardware_id) for it in own)
+        for own in (array.sharding.addressable_devices for array in late)
+    )

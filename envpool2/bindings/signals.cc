@@ -2,7 +2,6 @@
 
 #include <pthread.h>
 #include <signal.h>
-#include <time.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -12,6 +11,7 @@
 #include <memory>
 #include <utility>
 
+#include "envpool2/core/threads/interrupt.h"
 #include "envpool2/ffi/computation.h"
 
 namespace ep2 {
@@ -37,17 +37,9 @@ std::atomic<int64_t> sigint_time{0};  // 0 once it has been looked into
 // These need the GIL.
 bool inside_call = false;
 py::error_already_set* raised_inside_call = nullptr;
-
-// Cheap enough for every call, and safe in a signal handler.
-int64_t Milliseconds() {
-  timespec now;
-#ifdef CLOCK_MONOTONIC_COARSE
-  clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
-#else
-  clock_gettime(CLOCK_MONOTONIC, &now);
-#endif
-  return int64_t{now.tv_sec} * 1000 + now.tv_nsec / 1'000'000;
-}
+// Tells if a device is still at work on what an interrupt found queued. It is
+// null most of the time, which may be read without the GIL.
+std::atomic<PyObject*> is_behind{nullptr};
 
 bool HasPythonHandler(int number, struct sigaction* action) {
   return sigaction(number, nullptr, action) == 0 &&
@@ -60,7 +52,7 @@ void OnSignal(int number) {
   if (HasPythonHandler(spare_signal, &spare)) {
     int64_t none = 0;
     if (number == SIGINT)
-      sigint_time.compare_exchange_strong(none, Milliseconds());
+      sigint_time.compare_exchange_strong(none, CoarseMilliseconds());
     unrelayed |= 1u << number;
     number = spare_signal;
   }
@@ -145,8 +137,9 @@ bool HandlerRaisesInsideCall() {
   return raised;
 }
 
-// For a SIGINT that the main thread has not got to.
-void InterruptIfHandlerIsDefault() {
+// For one of XLA's threads.
+template <typename Body>
+void WithGil(Body body) {
   if (!Py_IsInitialized()) return;
   PyGILState_STATE before;
   try {
@@ -155,17 +148,22 @@ void InterruptIfHandlerIsDefault() {
     while (true) pause();  // See RetakeGil.
   }
   try {
-    const auto signal = py::module_::import("_signal");
-    const bool is_default =
-        signal.attr("getsignal")(SIGINT).is(signal.attr("default_int_handler"));
-    if (is_default && unrelayed & 1u << SIGINT) {
-      Computation::InterruptAll(true);  // until the relay has run
-      RaiseAtNextEvent();
-    }
+    body();
   } catch (const py::error_already_set&) {
     // The interpreter is shutting down.
   }
   PyGILState_Release(before);
+}
+
+// For a SIGINT that the main thread has not got to.
+void InterruptIfHandlerIsDefault() {
+  const auto signal = py::module_::import("_signal");
+  const bool is_default =
+      signal.attr("getsignal")(SIGINT).is(signal.attr("default_int_handler"));
+  if (is_default && unrelayed & 1u << SIGINT) {
+    Computation::InterruptAll(true);  // until the relay has run
+    RaiseAtNextEvent();
+  }
 }
 
 // Runs on the main thread. Without a spare signal, nothing is intercepted.
@@ -196,7 +194,7 @@ bool PollSignals(bool computation_begins) {
   thread_local struct {
     int64_t poll = 0, handlers = 0;
   } next;
-  const int64_t now = Milliseconds();
+  const int64_t now = CoarseMilliseconds();
   if (computation_begins) {
     Intercept(SIGINT);  // A notebook sets its handler anew for each cell.
     next.handlers = now + kGraceMilliseconds;
@@ -213,9 +211,20 @@ bool PollSignals(bool computation_begins) {
   int64_t since = sigint_time;
   if (since != 0 && now >= since + kGraceMilliseconds &&
       sigint_time.compare_exchange_strong(since, 0)) {
-    InterruptIfHandlerIsDefault();
+    WithGil(InterruptIfHandlerIsDefault);
   }
   return false;
+}
+
+bool WasInterruptedInQueue(const Launch& launch) {
+  // What runs on its caller's thread was never queued.
+  if (!is_behind || PyGILState_GetThisThreadState()) return false;
+  bool was = false;
+  WithGil([&] {
+    if (const auto ask = py::reinterpret_borrow<py::object>(is_behind.load()))
+      was = ask(launch.device, launch.devices).is(py::bool_(true));
+  });
+  return was;
 }
 
 void BindSignals(py::module_& module) {
@@ -231,6 +240,10 @@ void BindSignals(py::module_& module) {
         std::chrono::duration<double>(seconds)));
   });
   module.def("interrupt_all", [] { Computation::InterruptAll(true); });
+  module.def("interrupt_queued", [](py::object ask) {
+    PyObject* given = ask.is_none() ? nullptr : ask.release().ptr();
+    py::handle(is_behind.exchange(given)).dec_ref();
+  });
   module.def("any_condemned", Computation::AnyCondemned);
   module.def("forget_condemned", Computation::ForgetCondemned);
 }

@@ -15,11 +15,13 @@
 #define ENVPOOL2_BINDINGS_SIGNALS_H_
 
 #include "envpool2/bindings/python.h"
+#include "envpool2/ffi/call.h"
 
 namespace ep2 {
 
-// For Interpreter::poll_signals. The caller does not hold the GIL.
+// For Interpreter. The caller does not hold the GIL.
 bool PollSignals(bool computation_begins);
+bool WasInterruptedInQueue(const Launch& launch);
 
 void BindSignals(py::module_& module);
 

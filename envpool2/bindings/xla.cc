@@ -99,7 +99,7 @@ py::array IssueHandle(HandleIssuer& issuer, bool strict) {
 }  // namespace
 
 void BindXla(py::module_& module) {
-  SetInterpreter({PollSignals, WarnSoon, Report});
+  SetInterpreter({PollSignals, WasInterruptedInQueue, WarnSoon, Report});
   BindSignals(module);
   py::enum_<Operation>(module, "Operation")
       .value("reset", Operation::kReset)

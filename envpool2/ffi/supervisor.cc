@@ -64,6 +64,9 @@ class Supervisor {
   }
 
   void Run(bool computation_begins) {
+    if (computation_begins &&
+        interpreter.was_interrupted_in_queue(call_.launch))
+      computation_.Interrupt();
     // Until the devices meet, an interrupted computation goes on for real, so
     // that its results are right if it comes to its end first.
     if (Interrupted(computation_begins) && Meet()) {

@@ -14,6 +14,8 @@ struct Interpreter {
   // Before each call, and now and then within a long one. Returns true to
   // interrupt this thread's computation.
   bool (*poll_signals)(bool computation_begins);
+  // At a computation's first call: whether an interrupt found it still queued.
+  bool (*was_interrupted_in_queue)(const Launch& launch);
   void (*warn)(std::string text);
   // Is told of each failure, since nobody may ever read the failed results.
   void (*report)(std::string text, bool on_several_devices);

@@ -19,6 +19,18 @@ def test_ctrl_c_ends_a_step():
             env.step(np.full(4000, EARN))
         env.reset()
         assert env.step(np.full(4000, EARN))[1].sum() == 4000
+
+        # One step of one env is as long, on this thread, on the worker or on both.
+        options = {"sleep_ms": 50, "action_repeat": 10_000, "max_episode_steps": -1}
+        options |= {"num_envs": 2, "num_threads": 2, "on_error": "truncate"}
+        for actions in [SLEEP, IDLE], [IDLE, SLEEP], [SLEEP, SLEEP]:
+            env = envpool2.make("Probe-v0", **options)
+            env.reset()
+            with pytest.raises(KeyboardInterrupt):
+                threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
+                env.step(actions)
+            env.reset()
+            assert env.step([EARN, EARN])[1].tolist() == [10_000] * 2 and not env.failures()
     """)
 
 

@@ -90,6 +90,27 @@ TEST(Scheduler, AnInterruptSkipsThePiecesThatHaveNotBegun) {
   }
 }
 
+TEST(Scheduler, AnInterruptReachesThePieceThatAWorkerIsIn) {
+  Scheduler scheduler(2, {}, NoBackground);
+  const std::thread::id caller = std::this_thread::get_id();
+  static std::atomic<bool> worker_has_begun;
+  for (const bool interrupts : {true, false}) {
+    worker_has_begun = false;
+    Counting work(2, [&](int) {
+      if (std::this_thread::get_id() == caller) {
+        while (!worker_has_begun) std::this_thread::yield();
+        return;
+      }
+      worker_has_begun = true;
+      while (InterruptWatch::PollCurrent() != interrupts)
+        std::this_thread::yield();
+    });
+    const InterruptCheck check = [] { return worker_has_begun.load(); };
+    EXPECT_NE(scheduler.Run(work, 2, true, interrupts ? check : nullptr),
+              interrupts);
+  }
+}
+
 TEST(Scheduler, LosesNoWakeUpForBackgroundWork) {
   for (int threads : {1, kManyThreads}) {
     std::atomic<bool> queued{false};

@@ -14,7 +14,6 @@ ENDLESS = """
     from jax.sharding import PartitionSpec as P
     from envpool2._host.vector_env import host_pool
     from envpool2._xla import interrupts
-    interrupts._STOP_SECONDS = 60  # A loaded machine may start a queued rollout late.
     mesh = jax.sharding.Mesh(jax.devices()[:2], "d")
     DISPATCHING = threading.Lock()
     ERROR = jax.errors.JaxRuntimeError, ValueError
@@ -115,6 +114,40 @@ def test_ctrl_c_ends_a_rollout_wherever_the_main_thread_waits():
     assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
     """)
     assert done.stderr == ""
+
+
+def test_ctrl_c_ends_a_rollout_that_begins_long_after_it_and_spares_a_later_one():
+    run_script(f"""{ENDLESS}
+    interrupts._STOP_SECONDS = 0
+    turn = lambda _, matrix: jnp.tanh(matrix @ matrix)
+    other_work = jax.jit(lambda turns, matrix: jax.lax.fori_loop(0, turns, turn, matrix))
+    def seconds_of(turns, matrix):
+        start = time.monotonic()
+        jax.block_until_ready(other_work(turns, matrix))
+        return time.monotonic() - start
+
+    for task_id, is_sharded in ("CartPole-v1", False), ("Probe-v0", True):
+        env = started(task_id)
+        x, matrix = env.xla(), MATRIX
+        step = lambda handle: x.step(handle, jnp.zeros(len(handle), int))[0]
+        rollout = lambda handle, matrix: forever(step, (step(handle), matrix), True)[0]
+        if is_sharded:
+            rollout = jax.shard_map(rollout, mesh=mesh, in_specs=(P("d"), P()), out_specs=P("d"))
+            matrix = jax.device_put(MATRIX, jax.NamedSharding(mesh, P()))
+        run, ends_at_once = jax.jit(rollout), matrix * 2
+        handle = jax.block_until_ready(run(x.handle, ends_at_once))
+        jax.block_until_ready(run(handle, ends_at_once))
+        turns = int(2000 / min(seconds_of(2000, matrix) for _ in range(3)))  # for a second
+        queued = run(handle, other_work(turns, matrix))
+        with pytest.raises(KeyboardInterrupt):
+            os.kill(os.getpid(), signal.SIGINT)
+            time.sleep(60)
+        later = run(handle, ends_at_once)
+        with pytest.raises(ERROR, match="interrupted"):
+            jax.block_until_ready(queued)
+        jax.block_until_ready(later)
+        assert_works(env)
+    """)
 
 
 @pytest.mark.long

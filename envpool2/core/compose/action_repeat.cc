@@ -39,6 +39,12 @@ EP2_HOT_LOOP bool KeepGoing(bool repeats, const uint8_t* __restrict ending,
   return any;
 }
 
+void FailLive(const ep2_tile& tile, const uint8_t* live) {
+  for (int row = 0; row < tile.count; ++row) {
+    if (live[row]) tile.fail(&tile, ep2_slot_of(&tile, row), "interrupted");
+  }
+}
+
 class RepeatingEnvs final : public TaskEnvs {
  public:
   RepeatingEnvs(const Task& task, int32_t num_envs, int32_t times)
@@ -61,6 +67,7 @@ class RepeatingEnvs final : public TaskEnvs {
     const ep2_advance_args once{live, args.action, reward, raw_reward, ending};
     int32_t left = times_;
     do {
+      if (left < times_ && tile.interrupted()) return FailLive(tile, live);
       TaskEnvs::Advance(inner.get(), once, steps);
       AddLive(live, reward, rows, args.reward);
       if (shaped) AddLive(live, raw_reward, rows, args.raw_reward);

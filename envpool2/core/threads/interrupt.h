@@ -2,6 +2,8 @@
 #ifndef ENVPOOL2_CORE_THREADS_INTERRUPT_H_
 #define ENVPOOL2_CORE_THREADS_INTERRUPT_H_
 
+#include <time.h>
+
 #include <atomic>
 #include <chrono>
 #include <condition_variable>
@@ -19,6 +21,18 @@ using Clock = std::chrono::steady_clock;
 using InterruptCheck = bool (*)();
 
 inline constexpr std::chrono::milliseconds kInterruptPeriod{50};
+
+// A few milliseconds coarse, but cheap enough for every tile, and safe in a
+// signal handler.
+inline int64_t CoarseMilliseconds() {
+  timespec now;
+#ifdef CLOCK_MONOTONIC_COARSE
+  clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+#else
+  clock_gettime(CLOCK_MONOTONIC, &now);
+#endif
+  return int64_t{now.tv_sec} * 1000 + now.tv_nsec / 1'000'000;
+}
 
 [[noreturn]] inline void ThrowInterrupted() {
   Throw(Fault::kInterrupt, "interrupted");
@@ -40,11 +54,11 @@ class InterruptWatch {
     if (interrupted_ || abandoned_.load(std::memory_order_relaxed))
       return gave_up_ = true;
     if (!check_) return false;
-    const Clock::time_point now = Clock::now();
-    if (next_ == Clock::time_point{}) next_ = now + kInterruptPeriod;
+    const int64_t now = CoarseMilliseconds();
+    if (next_ == 0) next_ = now + kInterruptPeriod.count();
     if (now < next_) return false;
     interrupted_ = check_();
-    next_ = Clock::now() + kInterruptPeriod;
+    next_ = CoarseMilliseconds() + kInterruptPeriod.count();
     return interrupted_;
   }
   // Whether it was the check that said yes, or only `abandoned`.
@@ -66,7 +80,7 @@ class InterruptWatch {
   const InterruptCheck check_;
   const std::atomic<bool>& abandoned_;
   InterruptWatch* const outer_;
-  Clock::time_point next_;
+  int64_t next_ = 0;
   bool interrupted_ = false, gave_up_ = false;
 };
 

@@ -136,7 +136,7 @@ bool Scheduler::Run(Work& work, int32_t count, bool share,
       share && count > 1 && num_threads_ > 1 ? Post(work, count) : nullptr;
   if (job) {
     Help(*job, 0, &watch);
-    Join(*job);
+    Join(*job, watch);
   } else {
     for (int32_t piece = 0; piece < count; ++piece) {
       if (piece > 0 && watch.Poll()) break;
@@ -153,6 +153,7 @@ Scheduler::Job* Scheduler::Post(Work& work, int32_t count) {
   for (Job& job : jobs_) {
     if (job.taken.exchange(true)) continue;
     job.work = &work;
+    job.given_up.store(false, std::memory_order_relaxed);
     job.unfinished.store(count, std::memory_order_relaxed);
     // Rounding up gives the caller a piece even when there are few.
     const auto start = [&](uint64_t thread) {
@@ -193,10 +194,16 @@ bool Scheduler::Help(Job& job, int thread, InterruptWatch* watch) {
   int victim = 0;
   while (true) {
     const bool skip = watch && watch->Poll();
+    if (skip) job.given_up = true;
     const int32_t piece = Claim(job, thread, &victim);
     if (piece == kNoPiece) break;
     // An unreported piece keeps the job, and so job.work, alive.
-    if (!skip) job.work->Do(piece);
+    if (!watch) {
+      InterruptWatch of_owner(nullptr, job.given_up);
+      job.work->Do(piece);
+    } else if (!skip) {
+      job.work->Do(piece);
+    }
     ++done;
   }
   if (done == 0) return false;
@@ -209,12 +216,16 @@ bool Scheduler::Help(Job& job, int thread, InterruptWatch* watch) {
   return true;
 }
 
-void Scheduler::Join(Job& job) {
+void Scheduler::Join(Job& job, InterruptWatch& watch) {
   const auto finished = [&] { return job.unfinished.load() == 0; };
   if (!SpinUntil(finished)) {
     std::unique_lock lock(mutex_);
     ++sleeping_callers_;
-    job_finished_.wait(lock, finished);
+    while (!job_finished_.wait_for(lock, kInterruptPeriod, finished)) {
+      lock.unlock();  // A poll may run signal handlers.
+      if (watch.Poll()) job.given_up = true;
+      lock.lock();
+    }
     --sleeping_callers_;
   }
   job.taken.store(false, std::memory_order_release);

@@ -2,8 +2,9 @@
 //
 // Handing out pieces takes no lock. Invariants:
 // - A Job belongs to the caller that set its `taken`, until that caller clears
-//   it. Only the owner writes `work` and fills the slices, and it fills them
-//   last, with release stores: who claims a piece sees the job that it is of.
+//   it. Only the owner writes `work` and `given_up` and fills the slices, and
+//   it fills them last, with release stores: who claims a piece sees the job
+//   that it is of.
 // - A piece is claimed by one compare-exchange on its slice, so exactly one
 //   thread gets it. All slices are empty between jobs. A late thread whose
 //   stale value matches again has claimed a real piece of the next job, which
@@ -78,6 +79,8 @@ class Scheduler {
     std::atomic<bool> taken{false};
     std::unique_ptr<Slice[]> slices;
     Work* work = nullptr;
+    // Passes the owner's interrupt on to the pieces that workers are in.
+    std::atomic<bool> given_up{false};
     alignas(kAlignment) std::atomic<int32_t> unfinished{0};
   };
   static constexpr int kMaxJobs = 16;
@@ -89,7 +92,7 @@ class Scheduler {
   Job* Post(Work& work, int32_t count);
   int32_t Claim(Job& job, int thread, int* victim) const;
   bool Help(Job& job, int thread, InterruptWatch* watch);
-  void Join(Job& job);
+  void Join(Job& job, InterruptWatch& watch);
 
   const int num_threads_;
   const std::vector<int> cpus_;
