@@ -39,6 +39,7 @@ std::pair<SharedTask, size_t> Mix(
 }  // namespace
 
 void BindCompose(py::module_& module) {
+  module.def("join_agents", &JoinAgents);
   module.def("repeat_actions", &RepeatActions);
   module.def("flatten_observations", &Flatten);
   module.def("stack_frames", &StackFrames);

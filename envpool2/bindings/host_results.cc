@@ -114,7 +114,8 @@ py::list HostResults::ColumnArrays(int first, int count) const {
 
 py::tuple HostResults::ToTuple() const {
   const ResultLayout& layout = format_.layout_;
-  const ep2_field& flag = layout.columns()[kTerminated].field;
+  ep2_field flag{};
+  flag.dtype = EP2_BOOL;
   py::dict info;
   int mask_index = static_cast<int>(layout.columns().size());
   for (const ResultFormat::InfoKey& key : format_.info_keys_) {

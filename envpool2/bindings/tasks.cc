@@ -32,13 +32,26 @@ py::tuple Describe(const ep2_field& field) {
                         field.discrete != 0, field.step_only != 0);
 }
 
+py::list DescribeAll(ep2_fields fields) {
+  py::list described;
+  for (const ep2_field& field : fields) described.append(Describe(field));
+  return described;
+}
+
 auto FieldsOf(ep2_fields ep2_spec::* member) {
-  return [member](const Task& task) {
-    py::list described;
-    for (const ep2_field& field : task.spec().*member)
-      described.append(Describe(field));
-    return described;
-  };
+  return
+      [member](const Task& task) { return DescribeAll(task.spec().*member); };
+}
+
+// Each as (name, observation, action).
+py::list AgentsOf(const Task& task) {
+  py::list described;
+  for (int32_t i = 0; i < task.num_agents(); ++i) {
+    const ep2_agent& agent = task.extension().agents[i];
+    described.append(py::make_tuple(agent.name, DescribeAll(agent.observation),
+                                    DescribeAll(agent.action)));
+  }
+  return described;
 }
 
 py::object OptionDefaults(const Task& task) {
@@ -140,6 +153,7 @@ void BindTasks(py::module_& module) {
       .def("action", FieldsOf(&ep2_spec::action))
       .def("info", FieldsOf(&ep2_spec::info))
       .def("params", FieldsOf(&ep2_spec::params))
+      .def("agents", &AgentsOf)
       .def("state_fields", &StateFields)
       .def("computed_fields", &ComputedFieldsOf)
       .def("result_columns", &ResultColumns)

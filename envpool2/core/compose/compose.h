@@ -1,8 +1,8 @@
 // Tasks that are made of other tasks. Each keeps those alive, and throws if it
 // cannot be made.
 //
-// Their observations declare no bounds: the core reads none, and Python gets
-// the spaces from Gymnasium's own functions.
+// Flat and stacked observations declare no bounds: the core reads none, and
+// Python gets the spaces from Gymnasium's own functions.
 #ifndef ENVPOOL2_CORE_COMPOSE_COMPOSE_H_
 #define ENVPOOL2_CORE_COMPOSE_COMPOSE_H_
 
@@ -16,6 +16,10 @@
 namespace ep2 {
 
 using SharedTask = std::shared_ptr<Task>;
+
+// The only way in which the core runs a task that has agents. The functions
+// below take the result, and then treat each agent's observation by itself.
+SharedTask JoinAgents(SharedTask task);
 
 // A step takes the action `times` times, or until the episode ends.
 SharedTask RepeatActions(SharedTask task, int32_t times);

@@ -1,5 +1,6 @@
 #include "envpool2/core/compose/composite.h"
 
+#include <algorithm>
 #include <cstdio>
 #include <limits>
 #include <utility>
@@ -133,6 +134,19 @@ void Decorator::CheckReset(const double* options) const {
 
 void Decorator::Upgrade(const ep2_upgrade_args& args) const {
   UpgradeWith(inner(), args);
+}
+
+void Decorator::UpgradeAllBut(int64_t own_bytes, const char* contents,
+                              const ep2_upgrade_args& args) const {
+  if (args.stored_bytes < own_bytes) {
+    Throw(Fault::kValue, "it is too short for its ", contents);
+  }
+  ep2_upgrade_args rest = args;
+  rest.stored_bytes -= own_bytes;
+  rest.upgraded_bytes -= own_bytes;
+  UpgradeWith(inner(), rest);
+  std::copy_n(rest.stored + rest.stored_bytes, own_bytes,
+              rest.upgraded + rest.upgraded_bytes);
 }
 
 void CheckResetOf(const Task& task, const double* options) {

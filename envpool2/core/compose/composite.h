@@ -25,6 +25,9 @@ class Composite : public Composition {
 
   void Advance(void* envs, const ep2_tile& tile, const ep2_advance_args& args,
                StepCounts steps) const final;
+  AgentTable* AgentsOf(void* envs) const final {
+    return static_cast<Envs*>(envs)->agents();
+  }
 
  protected:
   Composite() = default;
@@ -61,6 +64,9 @@ class Decorator : public Composite {
   const Task& inner() const { return *inner_; }
   void CheckReset(const double* options) const override;
   void Upgrade(const ep2_upgrade_args& args) const override;
+  // For a snapshot that ends with bytes of the decorator's own, its `contents`.
+  void UpgradeAllBut(int64_t own_bytes, const char* contents,
+                     const ep2_upgrade_args& args) const;
 
  private:
   const SharedTask inner_;

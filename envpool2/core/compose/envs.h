@@ -39,6 +39,8 @@ class Envs {
   virtual void Reseed(const ep2_tile& tile, const ep2_seed* const* seeds) = 0;
   // This one may always be called.
   virtual void Refresh(const ep2_tile& tile) = 0;
+  // Null unless the task has agents.
+  virtual AgentTable* agents() { return nullptr; }
 };
 
 // Passes each call on to new slots of `task`, which must outlive it.
@@ -59,6 +61,7 @@ class TaskEnvs : public Envs {
   void Render(const ep2_tile& tile, uint8_t* frames) override;
   void Reseed(const ep2_tile& tile, const ep2_seed* const* seeds) override;
   void Refresh(const ep2_tile& tile) override;
+  AgentTable* agents() override { return task_.AgentsOf(envs_.get()); }
 
   const Task& task() const { return task_; }
 

@@ -1,4 +1,6 @@
-// flatten_observation: all fields of an observation in one vector.
+// flatten_observation: all fields of an observation in one vector, or in
+// one for each agent.
+#include <algorithm>
 #include <cstring>
 #include <memory>
 #include <utility>
@@ -14,7 +16,11 @@ namespace ep2 {
 namespace compose {
 namespace {
 
-// A FlatPiece, with what follows from its field.
+size_t VectorsPerEnv(const Task& task) {
+  return std::max(task.num_agents(), 1);
+}
+
+// A FlatPiece, with what follows from its field. The sizes are for one vector.
 struct Piece : FlatPiece {
   ep2_dtype dtype;
   size_t items, row_bytes;
@@ -29,7 +35,8 @@ class FlatteningEnvs final : public TaskEnvs {
         pieces_(pieces),
         dtype_(flat.dtype),
         item_bytes_(ItemBytes(dtype_)),
-        row_bytes_(RowBytes(flat)) {
+        vectors_(VectorsPerEnv(task)),
+        row_bytes_(RowBytes(flat) / vectors_) {
     const uint8_t one = 1;
     Convert(EP2_BOOL, &one, dtype_, &one_, 1);
   }
@@ -40,21 +47,28 @@ class FlatteningEnvs final : public TaskEnvs {
     void* const* own = room->For(task().spec(), tile.count, fields + 1);
     TaskEnvs::Observe(tile, rows, own);
     for (int32_t i = 0; i < rows.count; ++i) {
-      auto* to = static_cast<uint8_t*>(fields[0]) + rows[i] * row_bytes_;
-      for (const Piece& piece : pieces_) {
-        const auto* from = static_cast<const uint8_t*>(own[piece.field]) +
-                           rows[i] * piece.row_bytes;
-        if (piece.counts.empty()) {
-          Convert(piece.dtype, from, dtype_, to, piece.items);
-        } else {
-          WriteOneHot(piece, from, to);
-        }
-        to += piece.length * item_bytes_;
+      const size_t first = rows[i] * vectors_;
+      for (size_t vector = first; vector < first + vectors_; ++vector) {
+        WriteVector(own, vector, static_cast<uint8_t*>(fields[0]));
       }
     }
   }
 
  private:
+  void WriteVector(void* const* own, size_t vector, uint8_t* flat) const {
+    uint8_t* to = flat + vector * row_bytes_;
+    for (const Piece& piece : pieces_) {
+      const auto* from = static_cast<const uint8_t*>(own[piece.field]) +
+                         vector * piece.row_bytes;
+      if (piece.counts.empty()) {
+        Convert(piece.dtype, from, dtype_, to, piece.items);
+      } else {
+        WriteOneHot(piece, from, to);
+      }
+      to += piece.length * item_bytes_;
+    }
+  }
+
   // A value outside its space gives zeros alone.
   void WriteOneHot(const Piece& piece, const uint8_t* from, uint8_t* to) const {
     std::memset(to, 0, piece.length * item_bytes_);
@@ -72,7 +86,7 @@ class FlatteningEnvs final : public TaskEnvs {
 
   const std::vector<Piece>& pieces_;
   const ep2_dtype dtype_;
-  const size_t item_bytes_, row_bytes_;
+  const size_t item_bytes_, vectors_, row_bytes_;
   uint64_t one_ = 0;  // its first bytes are a 1 of the dtype
 };
 
@@ -82,10 +96,13 @@ class Flatten final : public Decorator {
       : Decorator(std::move(task)), flat_(Unbounded({})) {
     flat_.path = "";
     flat_.dtype = dtype;
-    flat_.rank = 1;
+    if (inner().num_agents() > 0) {
+      flat_.shape[flat_.rank++] = inner().num_agents();
+    }
+    int64_t& length = flat_.shape[flat_.rank++];
     for (FlatPiece& piece : pieces) {
       pieces_.push_back(Measured(std::move(piece)));
-      flat_.shape[0] += pieces_.back().length;
+      length += pieces_.back().length;
     }
     spec_.observation = {&flat_, 1};
   }
@@ -98,7 +115,7 @@ class Flatten final : public Decorator {
     };
     require(piece.field >= 0 && piece.field < fields.count);
     const ep2_field& field = fields.items[piece.field];
-    const size_t items = RowItems(field);
+    const size_t items = RowItems(field) / VectorsPerEnv(inner());
     require(piece.starts.size() == piece.counts.size() &&
             (piece.counts.empty() || piece.counts.size() == items));
     size_t length = piece.counts.empty() ? items : 0;
@@ -106,7 +123,8 @@ class Flatten final : public Decorator {
       require(count > 0 && count <= INT32_MAX);
       length += count;
     }
-    return {std::move(piece), field.dtype, items, RowBytes(field), length};
+    return {std::move(piece), field.dtype, items,
+            items * ItemBytes(field.dtype), length};
   }
 
   std::unique_ptr<Envs> Create(int32_t num_envs) const override {

@@ -33,6 +33,7 @@ struct StackCall {
   RowList rows;
   const uint8_t* effects;  // by slot
   size_t depth, frame_bytes;
+  size_t stacks_per_env;  // one, or one for each agent
   const uint8_t* frames;  // by row
   uint8_t* stacks;        // by slot
   uint8_t* shown;         // by row
@@ -71,21 +72,25 @@ void StackLarge(const StackCall& call) {
   const size_t bytes = call.frame_bytes, last = (call.depth - 1) * bytes;
   for (int32_t i = 0; i < call.rows.count; ++i) {
     const size_t row = call.rows[i], slot = ep2_slot_of(&call.tile, row);
-    const uint8_t* frame = call.frames + row * bytes;
-    uint8_t* stack = call.stacks + slot * (last + bytes);
     const uint8_t effect = call.effects[slot];
-    if (effect == kPush) std::memmove(stack, stack + bytes, last);
-    for (size_t to = effect == kFill ? 0 : last; to <= last; to += bytes) {
-      std::memcpy(stack + to, frame, bytes);
+    for (size_t part = 0; part < call.stacks_per_env; ++part) {
+      const size_t shown = row * call.stacks_per_env + part;
+      const uint8_t* frame = call.frames + shown * bytes;
+      uint8_t* stack =
+          call.stacks + (slot * call.stacks_per_env + part) * (last + bytes);
+      if (effect == kPush) std::memmove(stack, stack + bytes, last);
+      for (size_t to = effect == kFill ? 0 : last; to <= last; to += bytes) {
+        std::memcpy(stack + to, frame, bytes);
+      }
+      std::memcpy(call.shown + shown * (last + bytes), stack, last + bytes);
     }
-    std::memcpy(call.shown + row * (last + bytes), stack, last + bytes);
   }
 }
 
 void Stack(const StackCall& call) {
+  if (call.frame_bytes == 0) return;
+  if (call.stacks_per_env > 1) return StackLarge(call);
   switch (call.frame_bytes) {
-    case 0:
-      return;
     case 4:
       return StackSmall<4>(call);
     case 8:
@@ -110,6 +115,7 @@ class StackingEnvs final : public TaskEnvs {
       : TaskEnvs(task, num_envs),
         stacked_(stacked),
         depth_(depth),
+        stacks_per_env_(std::max(task.num_agents(), 1)),
         effects_(num_envs) {
     for (const ep2_field& field : stacked.observation) {
       const size_t bytes = RowBytes(field);
@@ -144,7 +150,8 @@ class StackingEnvs final : public TaskEnvs {
              .rows = rows,
              .effects = effects_.data(),
              .depth = depth_,
-             .frame_bytes = stacks_[i].bytes / depth_,
+             .frame_bytes = stacks_[i].bytes / depth_ / stacks_per_env_,
+             .stacks_per_env = stacks_per_env_,
              .frames = static_cast<const uint8_t*>(frames[i]),
              .stacks = stacks_[i].of_slots.data(),
              .shown = static_cast<uint8_t*>(fields[i])});
@@ -210,7 +217,7 @@ class StackingEnvs final : public TaskEnvs {
   }
 
   const ep2_spec& stacked_;
-  const size_t depth_;
+  const size_t depth_, stacks_per_env_;
   Array<uint8_t> effects_;
   std::vector<Stacks> stacks_;
 };
@@ -225,8 +232,10 @@ class FrameStack final : public Decorator {
               "observation already has the most, ", +EP2_MAX_RANK);
       }
       ep2_field& stack = fields_.emplace_back(Unbounded(frame));
-      std::copy_n(frame.shape, stack.rank++, stack.shape + 1);
-      stack.shape[0] = depth;
+      const int axis = inner().num_agents() > 0 ? 1 : 0;
+      std::copy_n(frame.shape + axis, stack.rank++ - axis,
+                  stack.shape + axis + 1);
+      stack.shape[axis] = depth;
       added_bytes_ += RowBytes(stack);
     }
     spec_.observation.items = fields_.data();
@@ -240,15 +249,7 @@ class FrameStack final : public Decorator {
   }
 
   void Upgrade(const ep2_upgrade_args& args) const override {
-    if (args.stored_bytes < added_bytes_) {
-      Throw(Fault::kValue, "it is too short for its stacked frames");
-    }
-    ep2_upgrade_args own = args;
-    own.stored_bytes -= added_bytes_;
-    own.upgraded_bytes -= added_bytes_;
-    Decorator::Upgrade(own);
-    std::copy_n(own.stored + own.stored_bytes, added_bytes_,
-                own.upgraded + own.upgraded_bytes);
+    UpgradeAllBut(added_bytes_, "stacked frames", args);
   }
 
   const int32_t depth_;

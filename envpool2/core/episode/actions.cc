@@ -6,6 +6,7 @@
 #include <string>
 #include <type_traits>
 
+#include "envpool2/core/agents/agent_table.h"
 #include "envpool2/core/error.h"
 #include "envpool2/core/hot_loop.h"
 #include "envpool2/field.h"
@@ -30,12 +31,14 @@ EP2_HOT_LOOP bool CopyInRange(const From* __restrict from, To* __restrict to,
 template <typename From, typename To>
 class Stager {
  public:
-  Stager(const ep2_field& field, const void* from, std::byte* to,
-         InvalidActions* invalid)
-      : field_(field),
-        width_(RowItems(field)),
+  Stager(ep2_fields fields, int index, const void* from, std::byte* to,
+         const AgentTable* agents, InvalidActions* invalid)
+      : field_(fields.items[index]),
+        index_(index),
+        width_(RowItems(field_)),
         from_(static_cast<const From*>(from)),
         to_(reinterpret_cast<To*>(to)),
+        agents_(agents),
         invalid_(invalid) {}
 
   void Stage(const Selection& selection, const uint8_t* mask) const {
@@ -72,12 +75,14 @@ class Stager {
     for (size_t item = 0; item < width_; ++item) {
       if (Copy(run, item, 1)) continue;
       const auto [low, high] = Range(item);
-      std::string name = "action";
-      if (*field_.path) name += std::string(" '") + field_.path + "'";
-      if (width_ > 1) name += " element " + std::to_string(item);
+      if (agents_ && !agents_->Reads(run.env, index_, item)) {
+        to_[run.env * width_ + item] =
+            field_.discrete ? static_cast<To>(low) : 0;
+        continue;
+      }
       const From value = from_[run.row * width_ + item];
       const std::string cause =
-          Join(name, " is ", value, ", expected ",
+          Join(NameOf(item), " is ", value, ", expected ",
                field_.discrete ? Join("an integer from ", low, " to ", high)
                                : Join("a finite float", 8 * sizeof(To)));
       if (invalid_) return invalid_->Add(run.env, cause);
@@ -85,17 +90,29 @@ class Stager {
     }
   }
 
+  std::string NameOf(size_t item) const {
+    const size_t own_width = width_ / (agents_ ? agents_->roster().size() : 1);
+    std::string name = "action";
+    if (*field_.path) name += Join(" '", field_.path, "'");
+    if (own_width > 1) name += Join(" element ", item % own_width);
+    if (agents_) name += Join(" of ", agents_->roster().name(item / own_width));
+    return name;
+  }
+
   const ep2_field& field_;
+  const int index_;
   const size_t width_;
   const From* from_;
   To* to_;
+  const AgentTable* agents_;
   InvalidActions* invalid_;
 };
 
 }  // namespace
 
-ActionTable::ActionTable(ep2_fields fields, int32_t num_envs)
-    : fields_(fields) {
+ActionTable::ActionTable(ep2_fields fields, int32_t num_envs,
+                         const AgentTable* agents)
+    : fields_(fields), agents_(agents) {
   for (const ep2_field& field : fields) {
     row_bytes_.push_back(RowBytes(field));
     columns_.emplace_back(RowBytes(field) * num_envs);
@@ -128,8 +145,8 @@ void ActionTable::Stage(const Selection& selection, const ActionArray* arrays,
   for (int i = 0; i < fields_.count; ++i) {
     const ep2_field& field = fields_.items[i];
     const auto stage = [&](auto from, auto to) {
-      Stager<decltype(from), decltype(to)>(field, arrays[i].data,
-                                           columns_[i].data(), invalid)
+      Stager<decltype(from), decltype(to)>(fields_, i, arrays[i].data,
+                                           columns_[i].data(), agents_, invalid)
           .Stage(selection, mask);
     };
     const auto stage_real = [&](auto from) {

@@ -12,6 +12,8 @@
 
 namespace ep2 {
 
+class AgentTable;
+
 // One action field of a call: contiguous, with a row per selected env.
 // INT32 or INT64 for a discrete field, else FLOAT32 or FLOAT64.
 struct ActionArray {
@@ -21,7 +23,8 @@ struct ActionArray {
 
 class ActionTable {
  public:
-  ActionTable(ep2_fields fields, int32_t num_envs);
+  // With `agents`, a value that the next step does not read is never invalid.
+  ActionTable(ep2_fields fields, int32_t num_envs, const AgentTable* agents);
 
   // Throws on an invalid value in a row that `mask` (null: all) lets through,
   // or lists it in `invalid` if that is not null.
@@ -46,6 +49,7 @@ class ActionTable {
   }
 
   ep2_fields fields_;
+  const AgentTable* agents_;
   std::vector<size_t> row_bytes_;
   std::vector<Block> columns_;
 };

@@ -109,6 +109,7 @@ class Episodes {
                    recovery_ ? &recovery_->invalid_actions : nullptr);
   }
   const ParamTable& params() const { return params_; }
+  AgentTable* agents() const { return agents_; }  // null if there are none
   Seeder& seeder() { return seeder_; }
 
  private:
@@ -123,6 +124,7 @@ class Episodes {
   const int32_t max_steps_;
   const bool checks_rewards_;
   Task::Envs envs_;
+  AgentTable* const agents_;
   ActionTable actions_;
   Seeder seeder_;
   ParamTable params_;

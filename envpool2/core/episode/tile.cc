@@ -145,11 +145,18 @@ void Episodes::Tile::Step(const uint8_t* mask) {
   if (layout_.autoreset() == Autoreset::kNextStep) RestartEnded(mask);
   Advance(live.at, mask);
   WriteView();
+  if (owner_.agents_) {
+    SettleAgents(mask);
+    ShowAgents();
+  }
   if (layout_.autoreset() == Autoreset::kSameStep) {
     CopyToFinalView();
     earned_ = nullptr;  // The step stands, whatever becomes of the resets.
     RestartEnded(mask);
-    if (num_listed_ > 0) WriteView(/*only_listed=*/true);
+    if (num_listed_ > 0) {
+      WriteView(/*only_listed=*/true);
+      if (owner_.agents_) ShowAgents(/*after_restart=*/true);
+    }
   }
   WriteEnvIds();
 }

@@ -1,7 +1,8 @@
 // One call's work on one tile of envs. Only Episodes uses it. Its members are
-// in five files: tile.cc moves episodes on, tile_results.cc writes what the
-// caller gets, tile_faults.cc ends failed episodes, tile_state.cc saves and
-// changes states, and tile_backup.cc undoes such changes.
+// in six files: tile.cc moves episodes on, tile_results.cc writes what the
+// caller gets, tile_agents.cc spreads that over agents, tile_faults.cc ends
+// failed episodes, tile_state.cc saves and changes states, and tile_backup.cc
+// undoes such changes.
 #ifndef ENVPOOL2_CORE_EPISODE_TILE_H_
 #define ENVPOOL2_CORE_EPISODE_TILE_H_
 
@@ -34,7 +35,10 @@ class Episodes::Tile {
   // Parts of the above, for pure envs.
   void Restore(const uint8_t* params, const uint8_t* snapshots, size_t stride);
   void Extract(uint8_t* snapshots, size_t stride);
-  void Observe() { WriteView(); }
+  void Observe() {
+    WriteView();
+    if (owner_.agents_) ShowAgents();
+  }
   void Restart() { RestartEnded(nullptr); }
   void Reseed(const uint8_t* mask, const Seeds& seeds);
 
@@ -91,6 +95,10 @@ class Episodes::Tile {
   void CopyToFinalView() const;
   // Writes all results of a call that took no step.
   void WriteRest();
+
+  // For a task with agents. Each comes after a WriteView.
+  void SettleAgents(const uint8_t* mask);
+  void ShowAgents(bool after_restart = false) const;
 
   // From here on in this call, a failure ends its episode and is not raised.
   void BeginRecovery() { ends_failed_ = true; }

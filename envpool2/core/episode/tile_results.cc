@@ -94,7 +94,7 @@ void Episodes::Tile::WriteRest() {
     std::memset(Output(column), 0, rows_.count * RowBytes(column));
   }
   WriteEnvIds();
-  WriteView();
+  Observe();
   if (layout_.autoreset() == Autoreset::kSameStep) {
     CopyToFinalView();
   }

@@ -110,36 +110,57 @@ void PureTile::FailStep(int32_t row) {
   std::memmove(call_.next_bodies + offset, call_.bodies + offset,
                pure_.body_bytes);
   Slots& slots = SlotsFor(row, 1);
-  if (slots.Load()) {
+  const ResultLayout& layout = pure_.step_layout;
+  bool ended = slots.Load();
+  if (ended) {
     slots.End();
-    const bool restarts = pure_.settings.autoreset == Autoreset::kSameStep;
-    const bool ready =
-        !restarts ||
-        (slots.Observe(pure_.step_layout.final_view()) && slots.Restart());
-    if (ready && slots.Observe()) {
-      slots.Save();
-    } else {
-      ClearResults(row);
+    if (pure_.settings.autoreset == Autoreset::kSameStep) {
+      ended = slots.Observe(layout.final_view()) && slots.Restart();
     }
   }
-  static_cast<uint8_t*>(call_.results.arrays[kTruncated])[row] = 1;
+  if (ended && slots.Observe()) {
+    slots.Save();
+  } else {
+    ClearResults(row);
+    Fill(kTruncated, row, 1);
+  }
+  FillAgentInfo("done", row);
   KeepEndings(row, 1);
 }
 
 void PureTile::ClearResults(int32_t row) const {
+  for (size_t i = 0; i < pure_.step_layout.columns().size(); ++i) {
+    Fill(i, row, 0);
+  }
+  FillAgentInfo("action_mask", row);
+}
+
+void PureTile::Fill(size_t column, int32_t row, uint8_t byte) const {
   const auto [arrays, narrow] = call_.results;
+  if (!arrays || !arrays[column]) return;
+  const size_t bytes = pure_.step_layout.columns()[column].RowBytes(narrow);
+  std::memset(static_cast<std::byte*>(arrays[column]) + row * bytes, byte,
+              bytes);
+}
+
+void PureTile::FillAgentInfo(std::string_view key, int32_t row) const {
   const auto& columns = pure_.step_layout.columns();
-  for (size_t i = 0; arrays && i < columns.size(); ++i) {
-    if (!arrays[i]) continue;
-    const size_t bytes = columns[i].RowBytes(narrow);
-    std::memset(static_cast<std::byte*>(arrays[i]) + row * bytes, 0, bytes);
+  for (size_t i = 0; pure_.task->num_agents() > 0 && i < columns.size(); ++i) {
+    const ResultPart part = columns[i].part;
+    if ((part == ResultPart::kInfo || part == ResultPart::kFinalInfo) &&
+        key == columns[i].field.path) {
+      Fill(i, row, 1);
+    }
   }
 }
 
 void PureTile::KeepEndings(int32_t row, int32_t count) const {
   if (pure_.settings.autoreset != Autoreset::kDisabled) return;
-  const auto flag = [this](int column, int32_t row) {
-    return static_cast<const uint8_t*>(call_.results.arrays[column])[row];
+  // Agents have their endings in the snapshot, and the head's are not read.
+  const size_t width = pure_.step_layout.columns()[kTerminated].items;
+  const auto flag = [&](int column, int32_t row) {
+    return static_cast<const uint8_t*>(
+        call_.results.arrays[column])[row * width];
   };
   for (int32_t each = row; each < row + count; ++each) {
     uint8_t* body = call_.next_bodies + each * pure_.body_bytes;

@@ -8,6 +8,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <string_view>
 
 #include "envpool2/core/pure/pure_task.h"
 #include "envpool2/core/pure/slots.h"
@@ -32,6 +33,9 @@ class PureTile {
   void Fail(int32_t row);
   void FailStep(int32_t row);
   void ClearResults(int32_t row) const;
+  void Fill(size_t column, int32_t row, uint8_t byte) const;
+  // Sets all flags of this key, if the task has agents.
+  void FillAgentInfo(std::string_view key, int32_t row) const;
   void KeepEndings(int32_t row, int32_t count) const;
 
   const PureTask& pure_;

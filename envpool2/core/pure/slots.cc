@@ -1,7 +1,9 @@
 #include "envpool2/core/pure/slots.h"
 
+#include <algorithm>
 #include <cstring>
 
+#include "envpool2/core/agents/agent_table.h"
 #include "envpool2/core/error.h"
 #include "envpool2/core/pure/pure_state.h"
 #include "envpool2/field.h"
@@ -47,7 +49,8 @@ Slots::Slots(const PureTask& pure, const ResultLayout& layout, int32_t capacity)
       episodes_(*pure.task, layout, ForSlots(pure.settings, capacity),
                 UnusedFirstSeeds(), unused_log_),
       columns_(layout.columns().size()),
-      actions_(pure.task->spec().action.count) {
+      actions_(pure.task->spec().action.count),
+      unwanted_(capacity * layout.columns()[kReward].items) {
   const auto* defaults =
       reinterpret_cast<const uint8_t*>(pure.task->spec().param_defaults);
   params_.reserve(capacity * pure.params_bytes);
@@ -73,7 +76,7 @@ Results Slots::ResultsHere() {
   for (size_t i = 0; i < columns_.size(); ++i) {
     const size_t offset = row_ * layout_.columns()[i].RowBytes(all.narrow);
     auto* array = static_cast<std::byte*>(all.arrays[i]);
-    columns_[i] = array ? static_cast<void*>(array + offset) : unwanted_;
+    columns_[i] = array ? static_cast<void*>(array + offset) : unwanted_.data();
   }
   return {columns_.data(), all.narrow};
 }
@@ -192,8 +195,13 @@ void Slots::RepeatEndings() {
     if (running_[i]) continue;
     const StateHead head =
         StateHead::Of(call_->bodies + (row_ + i) * pure_.body_bytes);
-    terminated[i] = head.terminated != 0;
-    truncated[i] = head.truncated != 0;
+    if (const AgentTable* agents = episodes_.agents()) {
+      const size_t first = i * agents->roster().size();
+      agents->ShowEndings(i, terminated + first, truncated + first);
+    } else {
+      terminated[i] = head.terminated != 0;
+      truncated[i] = head.truncated != 0;
+    }
     call_->failed[row_ + i] = head.failed != 0;
   }
 }
@@ -253,6 +261,16 @@ void Slots::End() {
   for (int32_t i = 0; i < count_; ++i) {
     progress.elapsed_step[i] += progress.phase[i] == kRunning;
     progress.phase[i] = kEnded;
+  }
+  const auto [arrays, narrow] = ResultsHere();
+  auto* truncated = static_cast<uint8_t*>(arrays[kTruncated]);
+  if (AgentTable* agents = episodes_.agents()) {
+    const std::vector cuts(count_, AgentTable::Cut::kFault);
+    agents->Settle(tile(), cuts.data(),
+                   {arrays[kReward], static_cast<uint8_t*>(arrays[kTerminated]),
+                    truncated, narrow});
+  } else {
+    std::fill_n(truncated, count_, 1);
   }
 }
 

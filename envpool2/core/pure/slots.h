@@ -34,8 +34,9 @@ class Slots {
   bool SetParams();
   bool GetFields();
   bool SetFields();
-  // Ends the episodes as a failed step does, and starts the next ones.
+  // Ends the episodes as a failed step does, and writes its flags.
   void End();
+  // Starts the next ones.
   bool Restart();
 
   // After a simulator's failure these slots may hold anything.
@@ -64,7 +65,7 @@ class Slots {
   std::vector<ActionArray> actions_;
   bool all_running_ = true;
   uint8_t running_[EP2_MAX_TILE];
-  double unwanted_[EP2_MAX_TILE];  // takes the columns that the call leaves out
+  std::vector<double> unwanted_;  // takes the columns that the call leaves out
 };
 
 }  // namespace ep2

@@ -10,6 +10,8 @@
 
 namespace ep2 {
 
+class AgentTable;
+
 // The core counts one step for each live row after an advance. A task that
 // takes more adds the others itself, and stops at the limit.
 struct StepCounts {
@@ -23,6 +25,9 @@ class Composition {
   virtual void Advance(void* envs, const ep2_tile& tile,
                        const ep2_advance_args& args,
                        StepCounts steps) const = 0;
+
+  // Null unless the task has agents.
+  virtual AgentTable* AgentsOf(void* envs) const = 0;
 
   // The rest is for a pool of several tasks.
 

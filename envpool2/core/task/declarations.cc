@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstdint>
 #include <cstring>
+#include <functional>
 #include <set>
 #include <string>
 
@@ -17,6 +18,7 @@ namespace {
 // a number of envs within 64 bits.
 constexpr int64_t kMostBytes = INT32_MAX;
 constexpr int kDeepestOption = 64;
+constexpr int kMostAgents = 1024;
 
 template <typename... Parts>
 void Require(bool holds, const char* id, const Parts&... fault) {
@@ -182,6 +184,29 @@ void CheckGroup(const char* id, const char* kind, ep2_fields fields,
   }
 }
 
+// `own` are one agent's fields, and `all` the spec's.
+void CheckAgentFields(const char* who, const char* kind, ep2_fields own,
+                      ep2_fields all, int64_t num_agents) {
+  RequireList(who, kind, own);
+  Require(own.count == all.count, who, "has ", own.count, " ", kind,
+          " fields, and the spec has ", all.count);
+  for (int i = 0; i < own.count; ++i) {
+    const ep2_field &part = own.items[i], &whole = all.items[i];
+    const FieldCheck check(who, kind, part);
+    check.CheckShape();
+    check.CheckBounds();
+    check.Require(std::strcmp(part.path, whole.path) == 0 &&
+                      part.dtype == whole.dtype &&
+                      !part.discrete == !whole.discrete,
+                  "must have the same path, dtype and kind for all agents");
+    check.Require(whole.rank == part.rank + 1 && whole.shape[0] == num_agents &&
+                      std::equal(part.shape, part.shape + part.rank,
+                                 whole.shape + 1, std::less_equal<>()),
+                  "does not fit in the spec's, after an axis of the ",
+                  num_agents, " agents");
+  }
+}
+
 }  // namespace
 
 ep2_task_extension Widened(const char* id, const ep2_task_extension* given) {
@@ -299,9 +324,37 @@ void CheckSpecExtension(const TaskEntry& entry, const ep2_spec& spec,
               (multiple & (multiple - 1)) == 0,
           id, "has the tile_multiple ", multiple,
           ", expected a power of two up to ", +EP2_MAX_TILE);
-  Require(extension.num_agents == 0 || extension.num_agents == 1, id, "has ",
-          extension.num_agents,
-          " agents, and this release runs one agent to an env");
+}
+
+void CheckAgents(const char* id, const ep2_spec& spec,
+                 const ep2_spec_extension& extension) {
+  const int64_t count = extension.num_agents;
+  if (!extension.agents) {
+    return Require(count == 0 || count == 1, id, "has ", count,
+                   " agents, and its list of them is null");
+  }
+  Require(count >= 1 && count <= kMostAgents, id, "has ", count,
+          " agents, expected 1 to ", kMostAgents);
+  std::set<std::string> names;
+  for (int64_t i = 0; i < count; ++i) {
+    const ep2_agent& agent = extension.agents[i];
+    Require(agent.name && *agent.name, id, "has an agent without a name");
+    Require(names.insert(agent.name).second, id, "has two agents named '",
+            agent.name, "'");
+    const std::string who = Join(id, ", agent '", agent.name, "'");
+    CheckAgentFields(who.c_str(), "observation", agent.observation,
+                     spec.observation, count);
+    CheckAgentFields(who.c_str(), "action", agent.action, spec.action, count);
+    for (const ep2_field& field : agent.action) {
+      FieldCheck(who.c_str(), "action", field).CheckAction();
+    }
+  }
+  for (const ep2_field& field : spec.info) {
+    if (std::strcmp(field.path, "state") == 0 || *field.path == '_') continue;
+    FieldCheck(id, "info field", field)
+        .Require(field.rank > 0 && field.shape[0] == count,
+                 "must have an axis of the ", count, " agents first");
+  }
 }
 
 void CheckComputedFields(const char* id, const ep2_computed_fields& hooks,

@@ -24,6 +24,8 @@ void CheckSpec(const ep2_task& task, const ep2_spec& spec);
 void CheckSpecExtension(const TaskEntry& entry, const ep2_spec& spec,
                         const ep2_spec_extension& extension,
                         const std::vector<ep2_state_field>& state_fields);
+void CheckAgents(const char* id, const ep2_spec& spec,
+                 const ep2_spec_extension& extension);
 void CheckComputedFields(const char* id, const ep2_computed_fields& hooks,
                          const std::vector<ep2_state_field>& computed_fields,
                          const std::vector<ep2_state_field>& state_fields);

@@ -24,6 +24,14 @@ ResultColumn Scalar(ResultPart part, const char* name, ep2_dtype dtype) {
   return ColumnOf(part, field);
 }
 
+// One value for each agent, or one for the env if it has no agents.
+ResultColumn OfAgents(const Task& task, ResultPart part, const char* name,
+                      ep2_dtype dtype) {
+  ep2_field field = Scalar(part, name, dtype).field;
+  if (task.num_agents() > 0) field.shape[field.rank++] = task.num_agents();
+  return ColumnOf(part, field);
+}
+
 std::string Describe(const ep2_field& field) {
   std::string text =
       std::string(field.path) + ":" + std::to_string(field.dtype);
@@ -91,15 +99,18 @@ bool TakeIntegersWrapped() {
 
 ResultLayout::ResultLayout(const Task& task, Autoreset autoreset,
                            OnError on_error)
-    : columns_{Scalar(ResultPart::kReward, "reward", EP2_FLOAT64),
-               Scalar(ResultPart::kTerminated, "terminated", EP2_BOOL),
-               Scalar(ResultPart::kTruncated, "truncated", EP2_BOOL),
+    : columns_{OfAgents(task, ResultPart::kReward, "reward", EP2_FLOAT64),
+               OfAgents(task, ResultPart::kTerminated, "terminated", EP2_BOOL),
+               OfAgents(task, ResultPart::kTruncated, "truncated", EP2_BOOL),
                Scalar(ResultPart::kInfo, "env_id", EP2_INT32)},
       autoreset_(autoreset),
       num_fields_(task.spec().observation.count + task.spec().info.count) {
+  if (task.num_agents() > 0 && !task.composition()) {
+    Throw(Fault::kValue, task.entry().id, " runs only with its agents joined");
+  }
   const auto add_view = [&](ResultPart observation, ResultPart info) {
     columns_.push_back(Scalar(info, "elapsed_step", EP2_INT32));
-    columns_.push_back(Scalar(info, "episode_return", EP2_FLOAT64));
+    columns_.push_back(OfAgents(task, info, "episode_return", EP2_FLOAT64));
     for (const ep2_field& field : task.spec().observation) {
       columns_.push_back(ColumnOf(observation, field));
     }

@@ -46,6 +46,8 @@ Task::Task(const TaskEntry& entry, ep2_options options,
     state_fields_ = Widened(task.id, extension_.state);
     CheckSpecExtension(entry, *spec_, extension_, state_fields_);
   }
+  // A composite keeps the agents of its task, whatever it does to their fields.
+  if (!composition) CheckAgents(task.id, *spec_, extension_);
   if (extension_.computed) {
     computed_hooks_ = Widened(task.id, extension_.computed);
     computed_fields_ = Widened(task.id, computed_hooks_.fields);

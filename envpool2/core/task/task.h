@@ -43,6 +43,10 @@ class Task {
   int32_t tile_multiple() const {
     return std::max(extension_.tile_multiple, 1);
   }
+  // 0 for a task without an axis of agents.
+  int32_t num_agents() const {
+    return extension_.agents ? static_cast<int32_t>(extension_.num_agents) : 0;
+  }
   // 0 for a task that does not draw.
   size_t frame_bytes() const {
     return size_t{3} * extension_.frame_height * extension_.frame_width;
@@ -53,6 +57,9 @@ class Task {
 
   // Null unless the task is made of others.
   const Composition* composition() const { return composition_; }
+  AgentTable* AgentsOf(void* envs) const {
+    return composition_ ? composition_->AgentsOf(envs) : nullptr;
+  }
   // The core steps through this, and never calls entry().advance itself.
   void Advance(void* envs, const ep2_tile& tile, const ep2_advance_args& args,
                StepCounts steps) const {

@@ -1,6 +1,7 @@
 // Tasks with several agents.
 //
-// A Config calls DeclareAgents in place of Spec::Observation and Spec::Action.
+// A Config calls DeclareAgents in place of Spec::Observation and Spec::Action,
+// and the task is registered with the attribute {"multi_agent", true}.
 // An env's arrays then have an axis of agents in front. So have advance's
 // rewards and endings: those of agent `a` are at `row * num_agents + a`.
 //
@@ -35,6 +36,10 @@
 #include "envpool2/spec.h"
 
 namespace ep2 {
+
+// Beside EP2_TERMINATED in an agent's ending: the agent is not also truncated
+// if the episode reaches its time limit in the same step.
+inline constexpr uint8_t kOutranksTimeLimit = 8;
 
 // One space, or the parts of a Dict or Tuple, each after its path.
 struct AgentSpace {
