@@ -10,6 +10,7 @@ from envpool2._make import (
     make_dm,
     make_gym,
     make_gymnasium,
+    make_multi_agent,
     make_pure,
     make_spec,
 )
@@ -34,6 +35,7 @@ __all__ = [
     "make_dm",
     "make_gym",
     "make_gymnasium",
+    "make_multi_agent",
     "make_pure",
     "make_spec",
 ]

@@ -53,6 +53,45 @@ def make(task_id: _Tasks, env_type: str = "gymnasium", **options: Any) -> Any:
         flatten_observation: the observation is one vector, as `gymnasium.spaces.flatten` makes it.
         frame_stack: each array of the observation gains a first axis with that many steps.
     """
+    facade, spec = _facade(env_type), resolve(task_id, options)
+    if spec.agents:
+        raise ValueError(
+            f"{task_id} has an axis of agents in its arrays, which Gymnasium's interface has not: "
+            "use envpool2.make_multi_agent"
+        )
+    return facade(PoolEnv(spec))
+
+
+@overload
+def make_multi_agent(
+    task_id: str, env_type: Literal["gymnasium", "gym"] = ..., **options: Any
+) -> PoolEnv: ...
+@overload
+def make_multi_agent(task_id: str, env_type: Literal["dm"], **options: Any) -> "DmEnv": ...
+@overload
+def make_multi_agent(task_id: str, env_type: str, **options: Any) -> Any: ...
+def make_multi_agent(task_id: str, env_type: str = "gymnasium", **options: Any) -> Any:
+    """Makes a pool of envs that each have several agents. It has `make`'s options and calls.
+
+    Observations, actions, rewards and both flags have the shape `(envs, agents, ...)`, in the
+    order of `env.agents`, padded with zeros to the largest agent. `env.observation_spaces` and
+    `env.action_spaces` have each agent's own spaces. The info has:
+        done: `(envs,)`, whether the episode has ended. This alone triggers autoreset.
+        to_act: `(envs, agents)`, whose action the next step reads. The others' are ignored.
+        action_mask: `(envs, agents, actions)`, for discrete actions. It is never all false.
+        state: `(envs, ...)`, the reference's `state()`, with the option `state_info=True`.
+    """
+    facade, spec = _facade(env_type), resolve(task_id, options)
+    if not spec.agents:
+        raise ValueError(
+            f"{task_id} is for one agent: use envpool2.make. "
+            "list_all_envs(multi_agent=True) gives the tasks that have several"
+        )
+    return facade(PoolEnv(spec))
+
+
+def make_either_kind(task_id: _Tasks, env_type: str = "gymnasium", **options: Any) -> Any:
+    """`make` or `make_multi_agent`, whichever takes the task. For the package's own tools."""
     return _facade(env_type)(PoolEnv(resolve(task_id, options)))
 
 
@@ -73,6 +112,8 @@ def make_dm(task_id: _Tasks, **options: Any) -> "DmEnv":
 
 def make_pure(task_id: str, **options: Any) -> "PureEnv":
     """Makes a task into pure JAX functions, whose state is a pytree of arrays.
+
+    It takes the ids of `make` and of `make_multi_agent`.
 
     Options, beside the keyword arguments of the task's reference environment:
         autoreset_mode: as for `make`, but "SameStep" by default.

@@ -10,7 +10,8 @@ import numpy as np
 from gymnasium.vector.utils import concatenate, create_empty_array, iterate
 
 from envpool2._host.vector_env import PoolEnv, host_pool
-from envpool2._make import make, make_pure
+from envpool2._make import make_either_kind, make_pure
+from envpool2._spec.agents import unpadded
 
 __all__ = ["check_task"]
 
@@ -25,9 +26,10 @@ _SHARED_SECONDS = 1e-4
 def check_task(task_id: str, *, steps: int = 16, num_envs: int = 3, **options: Any) -> None:
     """Raises AssertionError, with the cause, unless the task keeps the pool's guarantees.
 
-    `options` go to `make`. Unless they give `max_episode_steps`, episodes are cut short, so
-    that `steps` crosses resets. Most checks use `num_envs` envs. One runs copies of them in a
-    pool of 19 envs, and in larger ones until a step is long enough to be split over threads.
+    `options` go to `make` or `make_multi_agent`. Unless they give `max_episode_steps`, episodes
+    are cut short, so that `steps` crosses resets. Most checks use `num_envs` envs. One runs copies
+    of them in a pool of 19 envs, and in larger ones until a step is long enough to be split over
+    threads.
     """
     if steps < 4 or num_envs < 2:
         raise ValueError(f"need steps >= 4 and num_envs >= 2, got {steps} and {num_envs}")
@@ -35,10 +37,11 @@ def check_task(task_id: str, *, steps: int = 16, num_envs: int = 3, **options: A
 
     def start(**changes: Any) -> PoolEnv:
         arguments: dict[str, Any] = options | {"num_envs": num_envs} | changes
-        return make(task_id, **arguments)
+        return make_either_kind(task_id, **arguments)
 
     with start() as env:
         suite = _Suite(env, start, steps)
+        suite.check_agents()
         suite.check_spaces()
         suite.check_threads_and_async()
         suite.check_wide_pools(options["seed"], has_params=options.get("params") is not None)
@@ -78,6 +81,22 @@ class _Suite:
             _require(
                 values[0, ...] in env.param_spec[name], f"the default of {name} is out of bounds"
             )
+
+    def check_agents(self) -> None:
+        if not self._spec.agents:
+            return
+        for obs, *_, info in (self._first, *self._results):
+            _require(
+                (info["done"] | info["to_act"].any(axis=1)).all(),
+                "no agent is to act in an episode that goes on",
+            )
+            for agent, (name, space) in enumerate(self._spec.observation_spaces.items()):
+                for row in range(len(self._ids)):
+                    own = unpadded(space, obs, (row, agent))
+                    _require(
+                        _count_nonzero(own) == _count_nonzero(_rows(obs, (row, agent))),
+                        f"the padding of the observation of {name} is not zero",
+                    )
 
     def check_threads_and_async(self) -> None:
         taken = np.zeros(len(self._ids), int)
@@ -174,6 +193,8 @@ class _Suite:
 
     def check_refusals(self) -> None:
         env, good = self._env, self._actions[0]
+        if self._spec.agents:
+            env.reset()  # The actions of an episode that has ended are not read.
         before = env.get_state() if self._has_snapshots else None
         tree = self._spec.action
         for index, field in enumerate(tree.fields):
@@ -265,6 +286,10 @@ def _x64(enabled: bool) -> Any:
 
 def _narrowed(array: np.ndarray) -> np.ndarray:
     return array.astype(jax.dtypes.canonicalize_dtype(array.dtype))
+
+
+def _count_nonzero(tree: Any) -> int:
+    return sum(int(np.count_nonzero(leaf)) for leaf in jax.tree.leaves(tree))
 
 
 def _rows(tree: Any, rows: Any) -> Any:

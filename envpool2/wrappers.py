@@ -2,6 +2,7 @@
 
 A wrapper takes what `env.xla()` or `make_pure` gives, or another wrapper. It holds no state itself:
 its calls take and give a dict of arrays, whose entry "env" is the handle or the pure env's state.
+In a task with several agents, each agent has statistics of its own.
 """
 
 import math
@@ -14,7 +15,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from envpool2._pure.env import PureEnv
+from envpool2._pure.env import PureEnv, View
 from envpool2._xla.functions import Step, XlaFunctions
 
 __all__ = ["NormalizeObservation", "NormalizeReward"]
@@ -85,7 +86,7 @@ class _Normalizer:
             state["env_id"] = info["env_id"]
         for layer in self._layers:
             kept = layer._kept_statistics(before, statistics)
-            obs = layer._start(state, before, kept, obs, chosen)
+            obs = layer._start(state, before, kept, (obs, info), chosen)
         return state, (obs, info)
 
     def step(
@@ -95,7 +96,7 @@ class _Normalizer:
         given = {"env_id": env_id, "mask": mask}
         chosen = {name: value for name, value in given.items() if value is not None}
         env, results = self._env.step(self._checked(state)["env"], action, **chosen)
-        by_id = env_id is not None or results[1].shape != state["ended"].shape
+        by_id = env_id is not None or results[-1]["elapsed_step"].shape != state["ended"].shape
         return self._finish_step(state | {"env": env}, results, mask, by_id)
 
     def send(self, state: _State, action: Any, env_id: Any = None) -> _State:
@@ -108,7 +109,7 @@ class _Normalizer:
         return self._finish_step(state | {"env": env}, results, None, by_id=True)
 
     def _start(
-        self, state: _State, before: Mapping[str, Any], kept: Any, obs: Any, chosen: jax.Array
+        self, state: _State, before: Mapping[str, Any], kept: Any, view: View, chosen: jax.Array
     ) -> Any:
         """Adds this wrapper's entries to the state of a reset, and gives the observation."""
         raise NotImplementedError
@@ -158,7 +159,9 @@ class _Normalizer:
     ) -> tuple[_State, Step]:
         _, _, terminated, truncated, info = results
         envs = _places(state["env_id"], info["env_id"]) if by_id else ...
-        ended_before, ended = jnp.asarray(state["ended"])[envs], terminated | truncated
+        ended_before = jnp.asarray(state["ended"])[envs]
+        has_agents = terminated.ndim > info["elapsed_step"].ndim
+        ended = info["done"] if has_agents else terminated | truncated
         chosen = True if mask is None else jnp.asarray(mask)
         is_same_step = "final_obs" in info
         rows = _Rows(
@@ -181,8 +184,7 @@ class _Normalizer:
         axes = tuple(range(counted.ndim))
 
         def total(array: jax.Array) -> jax.Array:
-            where = counted.reshape(counted.shape + (1,) * (array.ndim - counted.ndim))
-            own = jnp.where(where, array, 0).sum(axes)
+            own = jnp.where(_rows_of(array, counted), array, 0).sum(axes)
             return own if self._axis_name is None else jax.lax.psum(own, self._axis_name)
 
         added = total(counted.astype(float))
@@ -228,8 +230,9 @@ class NormalizeObservation(_Normalizer):
         return jax.tree.map(scaled, obs, statistics["mean"], statistics["var"])
 
     def _start(
-        self, state: _State, before: Mapping[str, Any], kept: Any, obs: Any, chosen: jax.Array
+        self, state: _State, before: Mapping[str, Any], kept: Any, view: View, chosen: jax.Array
     ) -> Any:
+        obs, _ = view
         first = _first_statistics(obs, chosen.ndim)
         state[self._KEY] = self._updated(_fitting(kept, first), obs, chosen)
         return self.normalize(state, obs)
@@ -274,9 +277,11 @@ class NormalizeReward(_Normalizer):
         return reward / jnp.sqrt(self._statistics_in(state)["var"] + self._epsilon)
 
     def _start(
-        self, state: _State, before: Mapping[str, Any], kept: Any, obs: Any, chosen: jax.Array
+        self, state: _State, before: Mapping[str, Any], kept: Any, view: View, chosen: jax.Array
     ) -> Any:
-        returns = jnp.where(chosen, 0, before.get("discounted_return", 0)).astype(float)
+        obs, info = view
+        zeros = jnp.zeros(info["episode_return"].shape, float)
+        returns = jnp.where(_rows_of(zeros, chosen), zeros, before.get("discounted_return", 0))
         statistics = _fitting(kept, _first_statistics(returns, chosen.ndim))
         state["discounted_return"] = returns
         # Counting no row changes no value, but gives the types that a step gives under shard_map.
@@ -288,10 +293,16 @@ class NormalizeReward(_Normalizer):
         of_all = jnp.asarray(state["discounted_return"])
         returns = of_all[rows.envs]
         carried = jnp.where(terminated, 0, self._gamma * returns)
-        returns = jnp.where(rows.stepped, carried + reward, returns)
+        returns = jnp.where(_rows_of(returns, rows.stepped), carried + reward, returns)
         state[self._KEY] = self._updated(state[self._KEY], returns, rows.stepped)
-        state["discounted_return"] = of_all.at[rows.envs].set(jnp.where(rows.restarted, 0, returns))
+        returns = jnp.where(_rows_of(returns, rows.restarted), 0, returns)
+        state["discounted_return"] = of_all.at[rows.envs].set(returns)
         return obs, self.normalize(state, reward), terminated, truncated, info
+
+
+def _rows_of(array: jax.Array, mask: jax.Array) -> jax.Array:
+    """A mask with an entry for each env, as one that chooses among the array's values."""
+    return mask.reshape(mask.shape + (1,) * (array.ndim - mask.ndim))
 
 
 def _real(name: str, value: Any) -> float:

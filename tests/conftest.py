@@ -10,7 +10,9 @@ os.environ.setdefault("SDL_AUDIODRIVER", "dummy")
 # Tianshou would compile for seconds. Numba fails if this changes after its import.
 os.environ.setdefault("NUMBA_DISABLE_JIT", "1")
 
-pytest.register_assert_rewrite("families.beside_envpool", "parity", "recordings", "support")
+pytest.register_assert_rewrite(
+    "agent_parity", "families.beside_envpool", "parity", "recordings", "support"
+)
 
 
 def pytest_addoption(parser):
@@ -58,3 +60,16 @@ def garden(tmp_path_factory):
     support.compile_library(library, support.TESTS / "abi/garden.cc")
     envpool2.load_plugin(library)
     return library
+
+
+@pytest.fixture(scope="session")
+def party(tmp_path_factory):
+    """The id of a plugin's task whose agents differ, and end one by one."""
+    import support
+
+    import envpool2
+
+    library = tmp_path_factory.mktemp("plugin") / "party.so"
+    support.compile_library(library, support.TESTS / "agents/party.cc")
+    (task_id,) = envpool2.load_plugin(library)
+    return task_id

@@ -7,10 +7,9 @@ from typing import Any
 
 from absl import app, flags
 
-import envpool2
 from envpool2._cli.bench import bench
 from envpool2._cli.record import record
-from envpool2._registry.families import resolve
+from envpool2._registry.families import ids_of_either_kind, resolve
 from envpool2._spec.names import unknown_name
 
 _USAGE = """Usage:
@@ -75,7 +74,7 @@ def _options() -> dict[str, Any]:
 
 
 def _list(text: str) -> None:
-    task_ids = envpool2.list_all_envs()
+    task_ids = ids_of_either_kind()
     matching = [task_id for task_id in task_ids if text.lower() in task_id.lower()]
     if not matching:
         raise ValueError(unknown_name("task", text, task_ids))
@@ -93,6 +92,10 @@ def _show(task_id: str) -> None:
     }
     sections = {
         task_id: {name: str(value) for name, value in facts.items()},
+        "agents": {
+            name: f"observes {spec.observation_spaces[name]}, acts in {spec.action_spaces[name]}"
+            for name in spec.agents
+        },
         "options": {name: repr(value) for name, value in spec.options.items()},
         "reset options": {name: repr(value) for name, value in spec.reset_options.items()},
         "info": {field.path: f"{field.dtype} {field.shape}" for field in spec.info_fields},

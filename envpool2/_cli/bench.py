@@ -7,6 +7,7 @@ from typing import Any
 
 import envpool2
 from envpool2._cli.progress import with_progress
+from envpool2._make import make_either_kind
 from envpool2._spec import machine
 from envpool2._spec.arguments import is_integer
 
@@ -77,7 +78,7 @@ def _calls_per_second(call: Callable[[], Any], seconds: float) -> float:
 
 
 def _host_speed(task_id: str, options: dict[str, Any], seconds: float) -> float:
-    with envpool2.make(task_id, **options) as env:
+    with make_either_kind(task_id, **options) as env:
         actions = itertools.cycle(_random_actions(task_id, options, env.batch_size))
         env.async_reset()
         env.recv()
@@ -87,7 +88,7 @@ def _host_speed(task_id: str, options: dict[str, Any], seconds: float) -> float:
 def _scan_speed(task_id: str, options: dict[str, Any], seconds: float) -> float:
     import jax
 
-    with envpool2.make(task_id, **options) as env:
+    with make_either_kind(task_id, **options) as env:
         env.reset()
         x = env.xla()
         batches = _random_actions(task_id, options, env.num_envs)

@@ -9,6 +9,7 @@ import numpy as np
 import envpool2
 from envpool2._cli.progress import with_progress
 from envpool2._host.rendering import tile
+from envpool2._make import make_either_kind
 from envpool2._spec.extras import install_command
 
 # Viewers slow a GIF down if its frames are shorter than 20 ms.
@@ -25,7 +26,7 @@ def record(task_id: str, options: dict[str, Any], output: str | None, steps: int
     import imageio.v2 as imageio
 
     options = {"seed": 0, **options, "render_mode": "rgb_array"}
-    with envpool2.make(task_id, **options) as env:
+    with make_either_kind(task_id, **options) as env:
         env.action_space.seed(0)
         env.reset()
         first = _frame(env)

@@ -36,6 +36,7 @@ class DmEnv(dm_env.Environment):
         readable = self._spec.state.readable
         self.field_spec = {name: _spec_of(each.field) for name, each in readable.items()}
         self.writable_fields = env.writable_fields
+        self.agents = env.agents
 
     @property
     def model(self) -> Any:
@@ -47,6 +48,15 @@ class DmEnv(dm_env.Environment):
     def action_spec(self) -> Any:
         tree = self._spec.action
         return tree.nest([_spec_of(field) for field in tree.fields])
+
+    def reward_spec(self) -> specs.Array:
+        return self._for_each_agent(super().reward_spec())
+
+    def discount_spec(self) -> specs.Array:
+        return self._for_each_agent(super().discount_spec())
+
+    def _for_each_agent(self, spec: specs.Array) -> specs.Array:
+        return spec.replace(shape=(len(self.agents),)) if self.agents else spec
 
     def reset(
         self, env_id: Any = None, *, seed: Any = None, options: Mapping[str, Any] | None = None
@@ -174,6 +184,7 @@ class TimeStepFormat:
 
     def __init__(self, spec: ResolvedSpec) -> None:
         self._tree = spec.observation
+        self._has_agents = bool(spec.agents)
         self._info = [
             column.field
             for column in spec.columns
@@ -203,8 +214,9 @@ class TimeStepFormat:
         self, xp: Any, obs: Any, reward: Any, terminated: Any, truncated: Any, info: dict[str, Any]
     ) -> TimeStep:
         going_on = xp.where(info["elapsed_step"] == 0, int(StepType.FIRST), int(StepType.MID))
-        step_type = xp.where(terminated | truncated, int(StepType.LAST), going_on)
-        info = {field.path: self._values_of(field, info, reward.shape) for field in self._info}
+        ended = info["done"] if self._has_agents else terminated | truncated
+        step_type = xp.where(ended, int(StepType.LAST), going_on)
+        info = {field.path: self._values_of(field, info, ended.shape) for field in self._info}
         discount = (~terminated).astype(reward.dtype)
         return TimeStep(step_type.astype(np.int32), reward, discount, self._observation(obs, info))
 

@@ -25,7 +25,8 @@ def finish(spec: ResolvedSpec, results: tuple[Any, ...]) -> StepResult:
     _mask_absent_info(spec, info)
     final_view = info.pop(None, None)
     if final_view is not None:
-        _add_final_values(spec, info, final_view, terminated | truncated)
+        ended = info["done"].copy() if spec.agents else terminated | truncated
+        _add_final_values(spec, info, final_view, ended)
     return obs, reward, terminated, truncated, info
 
 

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
 
 class PoolEnv(VectorEnv):
-    """A pool of envs. Made by `envpool2.make` or `envpool2.from_gymnasium`, not directly."""
+    """A pool of envs. Made by `make`, `make_multi_agent` or `from_gymnasium`, not directly."""
 
     def __init__(self, spec: ResolvedSpec) -> None:
         self._host = HostPool(spec)
@@ -41,6 +41,9 @@ class PoolEnv(VectorEnv):
         self.is_async = spec.batch_size < spec.num_envs
         self.single_observation_space = spec.single_observation_space
         self.single_action_space = spec.single_action_space
+        self.agents = spec.agents
+        self.observation_spaces = spec.observation_spaces
+        self.action_spaces = spec.action_spaces
         self.autoreset_mode = spec.autoreset_mode
         self.param_spec = spec.param_spec
         self.field_spec = spec.field_spec

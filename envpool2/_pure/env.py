@@ -61,6 +61,9 @@ class PureEnv:
         self.task_id = task_id
         self.observation_space = spec.single_observation_space
         self.action_space = spec.single_action_space
+        self.agents = spec.agents
+        self.observation_spaces = spec.observation_spaces
+        self.action_spaces = spec.action_spaces
         self.param_spec = spec.param_spec
         self.field_spec = spec.field_spec
         self.writable_fields = tuple(spec.state.writable)

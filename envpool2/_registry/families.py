@@ -50,8 +50,8 @@ def _installed_plugins() -> list[Plugin]:
 def _clashes(plugin: Plugin, others: list[Family]) -> Iterator[str]:
     for other in others:
         owner = other.library if isinstance(other, Plugin) else f"the {other.folder.name} family"
-        for task_id in plugin.task_ids():
-            if task_id in other.task_ids():
+        for task_id in plugin.all_ids():
+            if other.has_task(task_id):
                 yield f"{plugin.library} has the id {task_id!r}, which is taken by {owner}"
 
 
@@ -66,9 +66,15 @@ def _built_ids(among: Iterable[Family]) -> Iterator[str]:
     return (task_id for family in among for task_id in family.task_ids())
 
 
-def list_all_envs() -> list[str]:
-    """The ids of all tasks, sorted."""
+def list_all_envs(*, multi_agent: bool = False) -> list[str]:
+    """The ids of all tasks that `make` takes, or else `make_multi_agent`, sorted."""
+    if multi_agent:
+        return sorted({task_id for family in families() for task_id in family.multi_agent_ids()})
     return sorted(set(_built_ids(families())))
+
+
+def ids_of_either_kind() -> list[str]:
+    return sorted({task_id for family in families() for task_id in family.all_ids()})
 
 
 def register_with_gymnasium() -> None:
@@ -85,7 +91,7 @@ def family_of(task_id: str) -> Family:
     for family in built_in_families():
         if advice := family.advice(task_id):
             raise ValueError(f"envpool2 has no {task_id}. {advice}")
-    message = unknown_name("task", task_id, list_all_envs())
+    message = unknown_name("task", task_id, ids_of_either_kind())
     if left_out := [family.folder.name for family in built_in_families() if not family.is_built()]:
         raise _PerhapsNotBuiltError(
             f"{message} It may belong to a family that was not built ({', '.join(left_out)}): "
@@ -113,4 +119,4 @@ def load_plugin(path: str | os.PathLike[str]) -> list[str]:
             raise ValueError(clash)
         gymnasium_ids.register(plugin.task_ids())
         _loaded.append(plugin)
-    return sorted(plugin.task_ids())
+    return sorted(plugin.all_ids())

@@ -38,7 +38,7 @@ class Plugin(Family):
     def is_built(self) -> bool:
         return True
 
-    def task_ids(self) -> Collection[str]:
+    def all_ids(self) -> Collection[str]:
         return self._entries.keys()
 
     def attributes(self, task_id: str) -> dict[str, Any]:

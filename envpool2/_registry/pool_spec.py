@@ -11,10 +11,11 @@ from envpool2._spec.mixed import TaskList
 
 
 class PoolSpec:
-    """What `make` would build. Made by `envpool2.make_spec`.
+    """What `make` or `make_multi_agent` would build. Made by `envpool2.make_spec`.
 
     `options` holds the task's own options, defaults included, and `reset_options` the defaults
     of those that `reset` takes. `state_bytes` is 0 for a task that cannot save its state.
+    `agents` and their spaces are empty unless the task is for `make_multi_agent`.
     """
 
     def __init__(self, task_id: str | TaskList, given: dict[str, Any]) -> None:
@@ -39,6 +40,9 @@ class PoolSpec:
         self.writable_fields: tuple[str, ...] = tuple(resolved.state.writable)
         self.single_observation_space: spaces.Space = resolved.single_observation_space
         self.single_action_space: spaces.Space = resolved.single_action_space
+        self.agents: tuple[str, ...] = resolved.agents
+        self.observation_spaces: dict[str, spaces.Space] = resolved.observation_spaces
+        self.action_spaces: dict[str, spaces.Space] = resolved.action_spaces
 
     @functools.cached_property
     def observation_space(self) -> spaces.Space:

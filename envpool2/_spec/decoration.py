@@ -9,6 +9,7 @@ from gymnasium import spaces
 from gymnasium.vector.utils import batch_space
 
 from envpool2 import _core
+from envpool2._spec.agents import padded_box
 from envpool2._spec.arguments import check_integer
 from envpool2._spec.fields import Field, FieldTree
 
@@ -21,6 +22,8 @@ DECORATION_DEFAULTS: dict[str, Any] = {
 _MOST_REPEATS = 10_000
 _MOST_FRAMES = 10_000
 _ARRAY_SPACES = (spaces.Box, spaces.Discrete, spaces.MultiDiscrete, spaces.MultiBinary)
+# Each field's index and space, in the order of the whole space.
+_Leaves = list[tuple[int, spaces.Space]]
 
 
 class Observed(NamedTuple):
@@ -29,6 +32,8 @@ class Observed(NamedTuple):
     task: _core.Task
     tree: FieldTree
     space: spaces.Space
+    # Each agent's own space. With agents, the options apply to each one's observation.
+    of_agents: dict[str, spaces.Space]
 
 
 def checked_decoration(given: Mapping[str, Any]) -> dict[str, Any]:
@@ -59,16 +64,35 @@ def decorate(observed: Observed, options: Mapping[str, Any]) -> Observed:
 
 
 def _flattened(observed: Observed) -> Observed:
-    leaves = _array_leaves(observed, "flatten_observation")
+    wholes = observed.of_agents.values() or [observed.space]
+    of_each = [_array_leaves(observed.tree, whole, "flatten_observation") for whole in wholes]
+    leaves = of_each[0]
+    if not all(_differ_only_in_length(leaves, other) for other in of_each[1:]):
+        raise ValueError(
+            "flatten_observation would put padding inside an agent's vector, since the agents' "
+            f"spaces differ in more than their last part's first axis: {observed.of_agents}"
+        )
     pieces = [(index, *_one_hot(leaf)) for index, leaf in leaves]
     # The core refuses a vector that is too long, before its space would fill the memory.
     dtype = np.result_type(*(np.dtype(leaf.dtype) for _, leaf in leaves))
     task = _core.flatten_observations(observed.task, pieces, dtype)
     # By leaves, since Gymnasium cannot flatten a Dict with nothing in it.
-    space = spaces.flatten_space(spaces.Tuple(leaf for _, leaf in leaves))
-    assert isinstance(space, spaces.Box)
+    flat: list[Any] = [spaces.flatten_space(spaces.Tuple(dict(each).values())) for each in of_each]
+    space = padded_box(flat) if observed.of_agents else flat[0]
     field = Field("", dtype, space.shape, space.low, space.high, discrete=False, step_only=False)
-    return Observed(task, FieldTree([field], 0), space)
+    of_agents = dict(zip(observed.of_agents, flat, strict=False))
+    return Observed(task, FieldTree([field], 0), space, of_agents)
+
+
+def _differ_only_in_length(one: _Leaves, other: _Leaves) -> bool:
+    """Whether the two flat vectors are laid out alike, up to the end of the shorter."""
+
+    def layout(leaves: _Leaves) -> list[Any]:
+        return [
+            ((leaf.shape or ())[index == leaves[-1][0] :], _one_hot(leaf)) for index, leaf in leaves
+        ]
+
+    return layout(one) == layout(other)
 
 
 def _one_hot(space: spaces.Space) -> tuple[list[int], list[int]]:
@@ -81,23 +105,25 @@ def _one_hot(space: spaces.Space) -> tuple[list[int], list[int]]:
 
 
 def _stacked(observed: Observed, depth: int) -> Observed:
-    _array_leaves(observed, "frame_stack")
+    _array_leaves(observed.tree, observed.space, "frame_stack")
     task = _core.stack_frames(observed.task, depth)
+    before = (len(observed.of_agents),) if observed.of_agents else ()
 
     def stacked(field: Field) -> Field:
         low, high = (
-            bound if bound.size == 1 else np.tile(bound.ravel(), depth)
+            bound if bound.size == 1 else np.tile(bound.reshape(*before, -1), depth).ravel()
             for bound in (field.low, field.high)
         )
-        return dataclasses.replace(field, shape=(depth, *field.shape), low=low, high=high)
+        shape = (*before, depth, *field.shape[len(before) :])
+        return dataclasses.replace(field, shape=shape, low=low, high=high)
 
     tree = observed.tree.with_fields([stacked(field) for field in observed.tree.fields])
-    return Observed(task, tree, batch_space(observed.space, depth))
+    of_agents = {name: batch_space(own, depth) for name, own in observed.of_agents.items()}
+    space = tree.space() if of_agents else batch_space(observed.space, depth)
+    return Observed(task, tree, space, of_agents)
 
 
-def _array_leaves(observed: Observed, option: str) -> list[tuple[int, spaces.Space]]:
-    """Each field's index and space, in the order of the whole space."""
-
+def _array_leaves(tree: FieldTree, whole: spaces.Space, option: str) -> _Leaves:
     def leaves(space: spaces.Space, indices: Any) -> Iterator[tuple[int, spaces.Space]]:
         if isinstance(space, spaces.Dict):
             for key, part in space.items():
@@ -113,4 +139,4 @@ def _array_leaves(observed: Observed, option: str) -> list[tuple[int, spaces.Spa
                 f"space has a {type(space).__name__}, {space}. Convert it with a wrapper"
             )
 
-    return list(leaves(observed.space, observed.tree.nest(range(len(observed.tree.fields)))))
+    return list(leaves(whole, tree.nest(range(len(tree.fields)))))

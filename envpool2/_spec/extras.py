@@ -11,6 +11,7 @@ PACKAGES = {
     "dmc": ["mujoco==4.2.0", "llvmlite>=0.50", "dm-env>=1.6", "dm-control==1.0.54"],
     "gymnax": ["gymnax>=1.1"],
     "mujoco": ["mujoco==4.2.0", "llvmlite>=0.50"],
+    "pettingzoo": ["pettingzoo>=1.28"],
     "render": ["pygame-ce>=2.5", "imageio>=2.30", "imageio-ffmpeg>=0.5", "moviepy>=2.0"],
     "sb3": ["stable-baselines3>=2.7"],
 }
@@ -26,3 +27,11 @@ def import_pygame() -> Any:
     except ImportError:
         raise ImportError(f"rendering needs pygame: {install_command('render')}") from None
     return pygame
+
+
+def import_pettingzoo(purpose: str) -> Any:
+    try:
+        import pettingzoo
+    except ImportError:
+        raise ImportError(f"{purpose} needs PettingZoo: {install_command('pettingzoo')}") from None
+    return pettingzoo

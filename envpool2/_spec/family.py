@@ -35,13 +35,21 @@ class Family:
         """False for a family that ENVPOOL2_FAMILIES left out."""
         return bool(self._manifest)
 
-    def task_ids(self) -> Collection[str]:
+    def all_ids(self) -> Collection[str]:
         """Known without loading the library. A family that was not built has none."""
         return self._manifest.keys()
 
+    def task_ids(self) -> Collection[str]:
+        """Those that `make` takes."""
+        return [each for each in self.all_ids() if not self.attributes(each).get("multi_agent")]
+
+    def multi_agent_ids(self) -> Collection[str]:
+        """Those that `make_multi_agent` takes."""
+        return [each for each in self.all_ids() if self.attributes(each).get("multi_agent")]
+
     def has_task(self, task_id: str) -> bool:
         """Also true of a task that only the package uses, and that no list shows."""
-        return task_id in self.task_ids()
+        return task_id in self.all_ids()
 
     def attributes(self, task_id: str) -> dict[str, Any]:
         """The constant facts that the task declares, such as its game. Loads no library."""

@@ -46,6 +46,12 @@ class MixedSpec(ResolvedSpec):
             ResolvedSpec(task_id, shared | own, family_of(task_id).for_lists())
             for task_id, own in listed
         ]
+        for part in self.parts:
+            if part.agents:
+                raise ValueError(
+                    f"{part.task_id} has several agents, and cannot be in a list of tasks: "
+                    "give it a pool of its own with make_multi_agent"
+                )
         for index in range(1, len(self.parts)):
             _require_same_spaces(self.parts, index)
 

@@ -11,6 +11,7 @@ from gymnasium import spaces
 from gymnasium.vector.utils import batch_space
 
 from envpool2 import _core
+from envpool2._spec.agents import spaces_of_agents
 from envpool2._spec.columns import columns_of
 from envpool2._spec.decoration import DECORATION_DEFAULTS, Observed, checked_decoration, decorate
 from envpool2._spec.family import Family
@@ -54,9 +55,18 @@ class ResolvedSpec(PoolOptions):
             raise TypeError(unknown_name(f"{task_id} option", name, known))
         self.decoration = checked_decoration(others)
         self.options = self.own_options | self.decoration
+        of_agents, self.action_spaces = spaces_of_agents(self.task)
+        self.agents = tuple(of_agents)
+        # Without the keys that joining the agents adds.
+        self.own_info = [field.path for field in fields_of(self.task.info())]
+        self.takes_turns = bool(self.agents) and "to_act" in self.own_info
+        if self.takes_turns and "action_repeat" in self.decoration:
+            raise ValueError(f"{task_id} has no action_repeat, since its agents take turns")
+        if self.agents:
+            self.task = _core.join_agents(self.task)
         space, self.single_action_space = self._shape_fields()
-        self.task, self.observation, self.single_observation_space = decorate(
-            Observed(self.task, self.observation, space), self.decoration
+        self.task, self.observation, self.single_observation_space, self.observation_spaces = (
+            decorate(Observed(self.task, self.observation, space, of_agents), self.decoration)
         )
         self.reset_options = self.task.reset_options()
         self.max_episode_steps = time_limit(

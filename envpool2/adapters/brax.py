@@ -44,6 +44,8 @@ def make(
 
 class _Env(envs.Env):
     def __init__(self, pure: PureEnv, observations: Observations) -> None:
+        if pure.agents:
+            raise ValueError(f"{pure.task_id} has several agents: use the JaxMARL adapter")
         if not isinstance(pure.action_space, spaces.Box):
             raise ValueError(
                 f"Brax's actions are real vectors, and those of {pure.task_id} are "

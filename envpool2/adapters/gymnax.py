@@ -104,6 +104,8 @@ class _Env(environment.Environment):
         reseed_each_step: bool,
     ) -> None:
         self.pure = envpool2.make_pure(task_id, **options)
+        if self.pure.agents:
+            raise ValueError(f"{task_id} has several agents: use the JaxMARL or the Pgx adapter")
         self._options = options
         self._observations = observations
         self._separate_truncation = separate_truncation

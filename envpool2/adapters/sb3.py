@@ -27,6 +27,8 @@ class PoolVecEnv(_base.VecEnv):
     def __init__(self, pool: PoolEnv) -> None:
         if not isinstance(pool, PoolEnv):
             raise TypeError(f"expected a pool of envpool2.make or from_gymnasium, got {pool!r}")
+        if pool.agents:
+            raise ValueError("a VecEnv has one agent in each env: use the PettingZoo adapter")
         if pool.metadata["autoreset_mode"] != AutoresetMode.SAME_STEP:
             raise ValueError(
                 "a VecEnv resets an env in the step that ends its episode: "

@@ -36,11 +36,11 @@ def test_the_import_and_the_list_of_ids_open_no_family_library():
 @pytest.mark.parametrize("name", NAMES)
 def test_the_manifest_lists_what_the_library_registers(name):
     family = importlib.import_module(f"envpool2.envs.{name}").FAMILY
-    family.entry(next(iter(family.task_ids())))  # Loads what the library links to.
+    family.entry(next(iter(family.all_ids())))  # Loads what the library links to.
     entries = _core.load_family(str(family.folder / "libbaseline.so"))
     assert all(family.has_task(entry.id) for entry in entries)
     # An id that starts with an underscore is for the package's own use.
-    assert list(family.task_ids()) == [entry.id for entry in entries if entry.id[0] != "_"]
+    assert list(family.all_ids()) == [entry.id for entry in entries if entry.id[0] != "_"]
     for entry in entries:  # JSON gives a tuple back as a list.
         assert family.attributes(entry.id) == json.loads(json.dumps(entry.attributes()))
 

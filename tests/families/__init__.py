@@ -3,6 +3,7 @@
 cases.py    REFERENCE_IDS, the ids that its reference has, and `parity_cases(task_id)`
 samples.py  TASKS, a few ids for the tests that are too slow to run on all, and PICTURED, the
             ids in the README's gallery with the steps before their frames. It may have
+            MULTI_AGENT_TASKS, the same as TASKS for ids with several agents, and
             `conforms_quickly(task_id)`, false for ids whose conformance runs only with -m long
 compat.py   COMPARISON, if the family has EnvPool ids that need more than the default one
 """

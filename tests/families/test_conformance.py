@@ -10,7 +10,7 @@ LONG = {
     task_id
     for name, family in families.BUILT.items()
     if (is_quick := getattr(families.module_of(name, "samples"), "conforms_quickly", None))
-    for task_id in family.task_ids()
+    for task_id in family.all_ids()
     if not is_quick(task_id)
 }
 
@@ -19,7 +19,7 @@ LONG = {
     "task_id",
     [
         pytest.param(each, marks=pytest.mark.long if each in LONG else ())
-        for each in envpool2.list_all_envs()
+        for each in [*envpool2.list_all_envs(), *envpool2.list_all_envs(multi_agent=True)]
     ],
 )
 def test_task_conforms(task_id):

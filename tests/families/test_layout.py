@@ -30,5 +30,11 @@ def test_no_tests_and_no_page_outlive_their_family():
 @pytest.mark.parametrize("family", families.BUILT)
 def test_a_familys_samples_are_its_own_tasks(family):
     samples = families.module_of(family, "samples")
-    assert samples.TASKS
-    assert {*samples.TASKS, *samples.PICTURED} <= set(families.BUILT[family].task_ids())
+    built = families.BUILT[family]
+    for chosen, ids in [
+        (samples.TASKS, built.task_ids()),
+        (getattr(samples, "MULTI_AGENT_TASKS", []), built.multi_agent_ids()),
+    ]:
+        assert bool(chosen) == bool(ids)
+        assert set(chosen) <= set(ids)
+    assert set(samples.PICTURED) <= set(built.all_ids())

@@ -1,5 +1,6 @@
 """Every task follows its reference, seed for seed."""
 
+import agent_parity
 import parity
 import pytest
 
@@ -15,7 +16,7 @@ RUNS = [
         marks=[pytest.mark.long] if case.long else [],
     )
     for family in families.BUILT
-    for task_id in sorted(families.BUILT[family].task_ids())
+    for task_id in sorted(families.BUILT[family].all_ids())
     for case in families.module_of(family, "cases").parity_cases(task_id)
     for mode in case.modes
 ]
@@ -23,7 +24,8 @@ RUNS = [
 
 @pytest.mark.parametrize(("case", "mode"), RUNS)
 def test_task_follows_its_reference(case, mode):
-    parity.run(case, mode)
+    harness = agent_parity if isinstance(case, agent_parity.AgentCase) else parity
+    harness.run(case, mode)
 
 
 def assert_each_has_a_case(family, task_ids):
@@ -35,13 +37,13 @@ def assert_each_has_a_case(family, task_ids):
 
 @each_family
 def test_every_task_has_a_parity_case(family):
-    assert_each_has_a_case(family, families.BUILT[family].task_ids())
+    assert_each_has_a_case(family, families.BUILT[family].all_ids())
 
 
 @each_family
 def test_a_task_without_a_parity_case_would_be_noticed(family):
     """A new id often looks like an old one, and must not get that one's cases."""
-    for task_id in ["Unknown-v0", *(f"{each}0" for each in families.BUILT[family].task_ids())]:
+    for task_id in ["Unknown-v0", *(f"{each}0" for each in families.BUILT[family].all_ids())]:
         with pytest.raises(AssertionError, match="has no parity case"):
             assert_each_has_a_case(family, [task_id])
 
@@ -50,4 +52,4 @@ def test_a_task_without_a_parity_case_would_be_noticed(family):
 def test_every_task_of_the_reference_is_there(family):
     expected = set(families.module_of(family, "cases").REFERENCE_IDS)
     assert expected
-    assert expected <= set(families.BUILT[family].task_ids())
+    assert expected <= set(families.BUILT[family].all_ids())

@@ -25,6 +25,7 @@ def use(chosen_at_run_time: str) -> None:
     assert_type(envpool2.make_gym("id"), PoolEnv)
     assert_type(envpool2.make_gymnasium("id").xla(), XlaFunctions)
     assert_type(envpool2.make_dm("id"), DmEnv)
+    assert_type(envpool2.make_multi_agent("id").agents, tuple[str, ...])
     assert_type(envpool2.from_gymnasium("id", info_keys=["lives"]), PoolEnv)
     assert_type(envpool2.from_gymnasium("id", "dm"), DmEnv)
     assert_type(envpool2.make_spec("id"), PoolSpec)
@@ -59,6 +60,7 @@ def test_a_spec_has_its_documented_attributes_and_no_others():
         thread_affinity_offset
     """
     added = ["field_spec", "on_error", "writable_fields"]
+    added += ["agents", "observation_spaces", "action_spaces"]
     assert [name for name in dir(spec) if name[0] != "_"] == sorted([*released.split(), *added])
     assert spec.observation_space.shape == (3, 4)
 

@@ -13,12 +13,12 @@ from envpool2.sim.mujoco.physics_family import PhysicsFamily
 class _Robot(PhysicsFamily):
     extra = "mujoco"
 
-    def task_ids(self) -> Collection[str]:
+    def all_ids(self) -> Collection[str]:
         """The task behind the adapter for MJX is not for users."""
-        return [task_id for task_id in super().task_ids() if not task_id.startswith("_")]
+        return [task_id for task_id in super().all_ids() if not task_id.startswith("_")]
 
     def has_task(self, task_id: str) -> bool:
-        return task_id in super().task_ids()
+        return task_id in super().all_ids()
 
     def configure(self, task_id: str, options: dict[str, Any]) -> tuple[_core.Task, dict[str, Any]]:
         """The compiled model takes the place of its file, so a pickle needs no file."""
