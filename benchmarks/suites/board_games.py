@@ -1,0 +1,79 @@
+"""Connect Four against Pgx, whose game is written in JAX."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from benchmarks.harness import Bench, ours, reference
+from benchmarks.worker import Trial
+
+TASK_ID = "PettingZoo/connect_four_v3"
+LENGTH = 64
+COLUMNS = 7
+
+
+def _trial(step: Callable[[Any, Any], Any], state: Any, inputs: Any, num_envs: int) -> Trial:
+    import jax
+
+    rollout = jax.jit(lambda state, inputs: jax.lax.scan(step, state, inputs))
+    inputs = jax.device_put(inputs)
+
+    def trial() -> int:
+        nonlocal state
+        state, _ = jax.block_until_ready(rollout(state, inputs))
+        return LENGTH * num_envs
+
+    return trial
+
+
+def _moves(num_envs: int) -> np.ndarray:
+    """Random columns. A move into a full one loses the game, in both libraries."""
+    return np.random.default_rng(0).integers(COLUMNS, size=(LENGTH, num_envs), dtype=np.int32)
+
+
+def scan(num_envs: int, pure: bool) -> Trial:
+    """Keeps both players' boards and rewards."""
+    import envpool2
+
+    env: Any
+    if pure:
+        env = envpool2.make_pure(TASK_ID)
+        state, _ = env.reset(seed=np.arange(num_envs))
+    else:
+        env = envpool2.make_multi_agent(TASK_ID, num_envs=num_envs, autoreset_mode="SameStep").xla()
+        state, _ = env.reset(env.handle)
+
+    def step(state: Any, action: Any) -> Any:
+        state, (obs, reward, *_) = env.step(state, action)
+        return state, (obs["observation"], reward)
+
+    return _trial(step, state, np.stack([_moves(num_envs)] * 2, axis=-1), num_envs)
+
+
+def pgx_scan(num_envs: int) -> Trial:
+    """Keeps the mover's board and both rewards, with Pgx's own same-step autoreset."""
+    import jax
+    import pgx
+    from pgx.experimental import auto_reset
+
+    env = pgx.make("connect_four")
+    keys = jax.random.split(jax.random.key(0), (LENGTH, num_envs))
+
+    def step(state: Any, inputs: Any) -> Any:
+        state = jax.vmap(auto_reset(env.step, env.init))(state, *inputs)
+        return state, (state.observation, state.rewards)
+
+    return _trial(step, jax.jit(jax.vmap(env.init))(keys[0]), (_moves(num_envs), keys), num_envs)
+
+
+def measure(bench: Bench) -> None:
+    if not bench.has("envpool2/envs/board_games"):
+        return
+    for num_envs in (256, 4096):
+        for name, pure in (("scan", False), ("pure scan", True)):
+            contenders = {
+                "envpool2": ours(scan, num_envs, pure),
+                "Pgx": reference(pgx_scan, num_envs),
+            }
+            bench.race(f"Connect Four, {num_envs:,} envs, {name}", contenders)

@@ -1,0 +1,3 @@
+TASKS = []
+MULTI_AGENT_TASKS = ["PettingZoo/connect_four_v3"]
+PICTURED = {}
