@@ -14,8 +14,8 @@ BUILD := $(CACHED_CXX) PYTHONPATH=build/tools $(BIN)/python -S setup.py --quiet 
 CXX_FILES = $(filter-out tests/abi/v1/% tests/docs/released/%, \
     $(shell find envpool2 tests benchmarks examples third_party -name '*.cc' -o -name '*.h'))
 
-.PHONY: demo test test-with-torch opengl build lint format benchmark test-oldest test-installed \
-    test-native test-tsan test-asan downloads clean
+.PHONY: demo test test-with-torch opengl build lint format docs benchmark test-oldest \
+    test-installed test-native test-tsan test-asan downloads clean
 
 demo: build/tools/installed .venv/examples.installed
 	ENVPOOL2_FAMILIES=classic_control $(BUILD)
@@ -48,8 +48,11 @@ format: .venv/dev.installed
 	$(BIN)/ruff check --fix .
 	$(BIN)/clang-format -i $(CXX_FILES)
 
+docs: .venv/docs.installed
+	NO_MKDOCS_2_WARNING=1 $(BIN)/python -m mkdocs build --strict
+
 benchmark: build .venv/dev.installed
-	$(BIN)/python -m benchmarks.run $(FLAGS)
+	$(BIN)/python -m benchmarks.run --publish $(FLAGS)
 
 # The same build, on the oldest JAX and Gymnasium that are supported.
 test-oldest: build .venv/dev.installed build/oldest/installed

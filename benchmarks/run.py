@@ -7,7 +7,7 @@ from pathlib import Path
 
 from absl import app, flags
 
-from benchmarks import peers, report, suites
+from benchmarks import page, peers, report, suites
 from benchmarks.against import Comparison
 from benchmarks.harness import ROOT, Bench
 
@@ -18,6 +18,7 @@ _SECONDS = flags.DEFINE_float(
     "seconds", None, "The length of a turn: 0.25, or 0.08 with --against.", lower_bound=0.001
 )
 _OUTPUT = flags.DEFINE_string("output", "build/benchmark", "The folder for the table and chart.")
+_PUBLISH = flags.DEFINE_bool("publish", False, "Write the figures into the docs and the README.")
 _AGAINST = flags.DEFINE_string(
     "against", None, "Another built checkout of envpool2, to compare with in place of the peers."
 )
@@ -39,9 +40,13 @@ def peer_python() -> Path:
     return Path(_PEER_PYTHON.value or peers.install(ROOT / "build/peers"))
 
 
-def measure(bench: Bench) -> None:
+def measure(bench: Bench) -> list[str]:
+    """Returns the suite of each of the bench's results."""
+    names: list[str] = []
     for name in _SUITES.value:
         importlib.import_module(f"{suites.__name__}.{name}").measure(bench)
+        names += [name] * (len(bench.results) - len(names))
+    return names
 
 
 def output_folder(results: Sized) -> Path:
@@ -53,12 +58,21 @@ def output_folder(results: Sized) -> Path:
 
 
 def compare_with_peers() -> None:
-    bench = Bench(peer_python, _ONLY.value, _ROUNDS.value, _SECONDS.value or 0.25)
-    measure(bench)
+    seconds = _SECONDS.value or 0.25
+    bench = Bench(peer_python, _ONLY.value, _ROUNDS.value, seconds)
+    suite_of_results = measure(bench)
     output = output_folder(bench.results)
     report.write_table(bench.results, output / "results.md")
     report.write_chart(bench.results, output / "results.png")
     print(f"wrote the table and the chart to {output}")
+    if _PUBLISH.value:
+        turns, machine = f"{_ROUNDS.value} of {seconds:g} s", report.machine()
+        figures = [
+            page.Figure(suite, **vars(result), turns=turns, machine=machine)
+            for suite, result in zip(suite_of_results, bench.results, strict=True)
+        ]
+        page.publish(figures, whole_suites=() if _ONLY.value else _SUITES.value)
+        print(f"rewrote {' and '.join(page.PAGES)}")
 
 
 def compare_with_checkout(other: Path) -> None:

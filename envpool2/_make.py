@@ -37,7 +37,9 @@ def make(task_id: _Tasks, env_type: str = "gymnasium", **options: Any) -> Any:
 
     With `env_type="dm"` it is a batched `dm_env.Environment`.
 
-    Options, beside the keyword arguments of the task's reference environment:
+    It takes the keyword arguments of the task's reference environment, and these of the pool.
+
+    Keyword Args:
         num_envs: by default, one for each task.
         batch_size: if below `num_envs`, `recv` gives the first that many envs to finish.
         num_threads: 0, the default, means the CPUs that this process may use.
@@ -76,10 +78,11 @@ def make_multi_agent(task_id: str, env_type: str = "gymnasium", **options: Any) 
     Observations, actions, rewards and both flags have the shape `(envs, agents, ...)`, in the
     order of `env.agents`, padded with zeros to the largest agent. `env.observation_spaces` and
     `env.action_spaces` have each agent's own spaces. The info has:
-        done: `(envs,)`, whether the episode has ended. This alone triggers autoreset.
-        to_act: `(envs, agents)`, whose action the next step reads. The others' are ignored.
-        action_mask: `(envs, agents, actions)`, for discrete actions. It is never all false.
-        state: `(envs, ...)`, the reference's `state()`, with the option `state_info=True`.
+
+    - done: `(envs,)`, whether the episode has ended. This alone triggers autoreset.
+    - to_act: `(envs, agents)`, whose action the next step reads. The others' are ignored.
+    - action_mask: `(envs, agents, actions)`, for discrete actions. It is never all false.
+    - state: `(envs, ...)`, the reference's `state()`, with the option `state_info=True`.
     """
     facade, spec = _facade(env_type), resolve(task_id, options)
     if not spec.agents:
@@ -113,14 +116,17 @@ def make_dm(task_id: _Tasks, **options: Any) -> "DmEnv":
 def make_pure(task_id: str, **options: Any) -> "PureEnv":
     """Makes a task into pure JAX functions, whose state is a pytree of arrays.
 
-    It takes the ids of `make` and of `make_multi_agent`.
+    It takes the ids of `make` and of `make_multi_agent`, the keyword arguments of the task's
+    reference environment, and these.
 
-    Options, beside the keyword arguments of the task's reference environment:
+    Keyword Args:
         autoreset_mode: as for `make`, but "SameStep" by default.
         max_episode_steps: the task's by default; -1 for no limit.
         num_threads: 0, the default, means the CPUs that this process may use.
         params: values of `param_spec` by name, which every reset starts with.
-        action_repeat, flatten_observation, frame_stack: as for `make`.
+        action_repeat: as for `make`.
+        flatten_observation: as for `make`.
+        frame_stack: as for `make`.
     """
     from envpool2._pure.env import PureEnv
 
@@ -183,7 +189,9 @@ def from_gymnasium(
 
     They come from an id, a function for all envs, or a list with a function for each.
 
-    Options, beside the pool options of `make`; with an id, any others go to `gymnasium.make`:
+    It takes the pool's options of `make`, and these. With an id, others go to `gymnasium.make`.
+
+    Keyword Args:
         env_kwargs: arguments for `gymnasium.make` or the functions, whatever their names.
         info_keys: the keys of the info to carry, or a dict of their dtypes.
         strict: makes an observation outside its space an error, not a warning.

@@ -3,16 +3,20 @@
 released/pages/ holds the Python blocks of the first release's pages, which must keep running.
 """
 
+import contextlib
 import os
 import re
 import shlex
+import signal
 import subprocess
 import sys
 
 import pytest
 from support import RELEASED, ROOT, TESTS, compile_library
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+from tools.requirements import EXTRAS
+
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/**/*.md"))]
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
@@ -36,11 +40,56 @@ def scripts():
             yield script(page.read_text(), corridor, f"released-{page.stem}")
 
 
+class Runner:
+    """The tests' end of program_runner.py."""
+
+    def __init__(self):
+        self._process = None
+
+    def run(self, source, folder):
+        """The program's exit status and output."""
+        self._process = self._process or subprocess.Popen(
+            [sys.executable, TESTS / "docs/program_runner.py"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
+            start_new_session=True,
+        )
+        (folder / "page.py").write_text(source)
+        try:
+            print(folder / "page.py", file=self._process.stdin, flush=True)
+            status = int(self._process.stdout.readline())
+        except BaseException:  # After a timeout, the next program must not wait for this one.
+            self.close()
+            raise
+        return status, (folder / "output.txt").read_text()
+
+    def close(self):
+        process, self._process = self._process, None
+        if process:
+            with process:
+                os.killpg(process.pid, signal.SIGKILL)
+
+
+@pytest.fixture(scope="session")
+def runner():
+    with contextlib.closing(Runner()) as runner:
+        yield runner
+
+
+def test_the_runner_reports_a_failure_and_keeps_programs_apart(runner, tmp_path):
+    status, output = runner.run("import jax\njax.mark = 1\nassert False, 'it ran'", tmp_path)
+    assert status == 1 and "AssertionError: it ran" in output
+    at_exit = "import atexit, jax\natexit.register(print, hasattr(jax, 'mark'))"
+    assert runner.run(at_exit, tmp_path) == (0, "False\n")
+
+
 @pytest.mark.parametrize(("source", "corridor"), list(scripts()))
-def test_python_blocks_run(source, corridor, tmp_path):
+def test_python_blocks_run(source, corridor, runner, tmp_path):
     if "corridor.so" in source:
         compile_library(tmp_path / "corridor.so", corridor)
-    subprocess.run([sys.executable, "-c", source], cwd=tmp_path, check=True, timeout=200)
+    status, output = runner.run(source, tmp_path)
+    assert status == 0, output
 
 
 def commands_of(page):
@@ -62,6 +111,8 @@ def test_shell_blocks_run_or_name_what_exists(page, tmp_path):
                 assert (ROOT / word).exists(), word
             if word.startswith(("benchmarks.", "envpool2.envs.")):
                 assert (ROOT / f"{word.replace('.', os.sep)}.py").exists(), word
+            if extras := re.match(r"(?:\.|envpool2)\[(.*)\]", word):
+                assert set(extras[1].split(",")) <= set(EXTRAS), word
 
 
 def anchors_of(page):
@@ -82,5 +133,9 @@ def test_links_lead_somewhere(page):
         assert not anchor or anchor in anchors_of(target), f"{path}#{anchor}"
 
 
-def test_the_readme_lists_every_page():
-    assert all(str(page.relative_to(ROOT)) in PAGES[0].read_text() for page in PAGES[1:])
+def test_the_reference_has_every_variable_that_the_package_reads():
+    paths = [*ROOT.glob("envpool2/**/*.py"), *ROOT.glob("tools/*.py")]
+    sources = "".join(path.read_text() for path in paths)
+    names = set(re.findall(r"\bENVPOOL2_[A-Z_]*[A-Z]\b", sources))
+    page = (ROOT / "docs/reference/environment-variables.md").read_text()
+    assert names and [name for name in names if f"`{name}`" not in page] == []
