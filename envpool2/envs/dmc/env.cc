@@ -15,6 +15,8 @@ using physics::kStateParts;
 using physics::simd::Lane;
 using physics::simd::RowList;
 
+constexpr int64_t kBulkyBytes = 64 << 10;
+
 // Python edits the suite's XML for the task.
 physics::Model CompileGiven(Spec& spec) {
   const std::string path = physics::InternalText(spec, "_path");
@@ -83,11 +85,13 @@ Env::Config::Config(Spec& spec, const Recipe& recipe)
       });
 
   view_size = values.size();
-  bytes_of_data = physics::ResidentBytesOf(*BorrowData(), *model);
   const size_t state_size = mj_stateSize(model.get(), kStateParts);
   EnvModel arranged(*model);
   rules->Arrange(std::vector<double>(rules->SceneSize()).data(), arranged);
-  spec.AddBytesPerEnv(arranged.bytes() +
+  scene_is_bulky = !engine && arranged.bytes() > kBulkyBytes;
+  bytes_of_data = physics::ResidentBytesOf(*BorrowData(), *model) +
+                  (scene_is_bulky ? arranged.bytes() : 0);
+  spec.AddBytesPerEnv((scene_is_bulky ? 0 : arranged.bytes()) +
                       sizeof(double) *
                           (state_size + rules->SceneSize() + view_size));
 }
@@ -111,6 +115,15 @@ physics::StateArrays Env::State() {
   return {*config_.model, state_.data()};
 }
 
+// Calls body(EnvModel&) on the model in which to arrange the scene.
+template <typename Body>
+void Env::WithModel(Body body) const {
+  if (own_data_ || !config_.scene_is_bulky) return body(model_);
+  EnvModel temporary(model_.get());
+  arranged_ = false;
+  body(temporary);
+}
+
 // Calls body(Simulation&) on data that holds the env's state.
 template <typename Body>
 void Env::InLibmujoco(Body body) {
@@ -122,9 +135,11 @@ void Env::InLibmujoco(Body body) {
   const auto data = config_.BorrowData();
   mj_setState(model, data.get(), state_.data(), kStateParts);
   prepared_ = false;
-  Simulation simulation(model_, *data);
   try {
-    body(simulation);
+    WithModel([&](EnvModel& own) {
+      Simulation simulation(own, *data);
+      body(simulation);
+    });
   } catch (...) {
     // A failed env is saved alike with an mjData of its own and without.
     mj_getState(model, data.get(), state_.data(), kStateParts);
@@ -145,7 +160,7 @@ void Env::Reset(const Start& start) {
         .scene = scene_.data(),
         .seeded = start.seed != nullptr,
     });
-    Arrange();
+    Arrange(simulation.model());
     if (const int steps = config_.rules->SettlingSteps(); steps > 0) {
       if (config_.engine) return;
       Step(simulation, steps, nullptr);
@@ -156,12 +171,13 @@ void Env::Reset(const Start& start) {
 }
 
 Outcome Env::Advance(const Row& action) {
-  Arrange();
   Outcome total;
   InLibmujoco([&](Simulation& simulation) {
+    Arrange(simulation.model());
     for (int frame = 0; frame < config_.frame_skip && !total.ending; ++frame) {
       Step(simulation, config_.substeps, action.Field<double>(0));
-      const Outcome outcome = Score(simulation.data());
+      const Outcome outcome =
+          Score(simulation.model().get(), simulation.data());
       total = {total.reward + outcome.reward, outcome.ending};
     }
     Look(simulation.data());
@@ -170,7 +186,7 @@ Outcome Env::Advance(const Row& action) {
 }
 
 void Env::Enter(Lane lane, const double* controls) {
-  Arrange();
+  Arrange(model_);
   lane.Enter(model_.get(), State(), controls);
 }
 
@@ -185,7 +201,7 @@ Outcome Env::Leave(Lane lane, const double* controls) {
   Outcome outcome;
   const auto finish = [&](const mjData& data) {
     Look(data);
-    outcome = Score(data);
+    outcome = Score(model_.get(), data);
   };
   if (const mjData* data = lane.Leave(State())) {
     finish(*data);
@@ -211,13 +227,17 @@ void Env::Observe(const Row& fields) const {
   const physics::Pixels& pixels = *config_.pixels;
   physics::WriteView(config_.fields, view_.data(), pixels, fields);
   if (!pixels.are_observed()) return;
-  Arrange();
-  pixels.Observe(fields, model_.get(), Posture());
+  WithModel([&](EnvModel& model) {
+    Arrange(model);
+    pixels.Observe(fields, model.get(), Posture());
+  });
 }
 
 void Env::Render(uint8_t* rgb) const {
-  Arrange();
-  config_.pixels->Render(rgb, model_.get(), Posture());
+  WithModel([&](EnvModel& model) {
+    Arrange(model);
+    config_.pixels->Render(rgb, model.get(), Posture());
+  });
 }
 
 physics::Posture Env::Posture() const {
@@ -250,20 +270,22 @@ void Env::SetParams(const double* values) {
 
 // As after a reset, the actuators are off for this observation.
 void Env::Refresh() {
-  Arrange();
-  InLibmujoco([&](Simulation& simulation) { BeginEpisode(simulation); });
-}
-
-void Env::Inspect(const physics::Inspector& inspect) {
-  Arrange();
   InLibmujoco([&](Simulation& simulation) {
-    std::fill_n(simulation.data().ctrl, config_.model->nu, 0);
-    inspect(model_.get(), simulation.data());
+    Arrange(simulation.model());
+    BeginEpisode(simulation);
   });
 }
 
-void Env::Arrange() const {
-  if (!arranged_) config_.rules->Arrange(scene_.data(), model_);
+void Env::Inspect(const physics::Inspector& inspect) {
+  InLibmujoco([&](Simulation& simulation) {
+    Arrange(simulation.model());
+    std::fill_n(simulation.data().ctrl, config_.model->nu, 0);
+    inspect(simulation.model().get(), simulation.data());
+  });
+}
+
+void Env::Arrange(EnvModel& model) const {
+  if (!arranged_) config_.rules->Arrange(scene_.data(), model);
   arranged_ = true;
 }
 
@@ -283,8 +305,8 @@ void Env::BeginEpisode(Simulation& simulation) {
   Look(simulation.data());
 }
 
-Outcome Env::Score(const mjData& data) const {
-  Outcome outcome{.reward = config_.rules->Reward(model_.get(), data)};
+Outcome Env::Score(const mjModel& model, const mjData& data) const {
+  Outcome outcome{.reward = config_.rules->Reward(model, data)};
   if (config_.rules->Ends(data)) outcome.ending = EP2_TERMINATED;
   return outcome;
 }

@@ -40,7 +40,9 @@ class Env {
     physics::Params params;
     // Null if libmujoco steps.
     std::unique_ptr<const physics::simd::Engine> engine;
-    int64_t bytes_of_data;
+    // Whether only an env with an mjData of its own keeps its scene arranged.
+    bool scene_is_bulky;
+    int64_t bytes_of_data;  // with such a scene
     std::unique_ptr<const physics::DerivedFields> derived;
 
     // For the envs that have none of their own.
@@ -74,12 +76,14 @@ class Env {
  private:
   physics::StateArrays State();
   template <typename Body>
+  void WithModel(Body body) const;
+  template <typename Body>
   void InLibmujoco(Body body);
-  void Arrange() const;
+  void Arrange(physics::EnvModel& model) const;
   physics::Posture Posture() const;
   void Step(Simulation& simulation, int steps, const double* controls);
   void BeginEpisode(Simulation& simulation);
-  Outcome Score(const mjData& data) const;
+  Outcome Score(const mjModel& model, const mjData& data) const;
   void Look(const mjData& data);
 
   const Config& config_;

@@ -100,9 +100,7 @@ class Move : public Quadruped {
 // The scene is the bumps of the terrain, one every two metres.
 class Escape : public Quadruped {
  public:
-  explicit Escape(Setup setup) : Quadruped(setup) {
-    setup.spec.AddBytesPerEnv(model_.nhfielddata * sizeof(float));
-  }
+  using Quadruped::Quadruped;
 
   void Start(Episode episode) const override {
     std::generate_n(episode.scene, SceneSize(),
@@ -114,8 +112,7 @@ class Escape : public Quadruped {
   int SceneSize() const override { return bumps_per_side_ * bumps_per_side_; }
 
   void Arrange(const double* scene, EnvModel& model) const override {
-    ShapeTerrain(scene, bumps_per_side_, model.Edit(&mjModel::hfield_data),
-                 model_.hfield_nrow[0]);
+    terrain_.Shape(scene, model.Edit(&mjModel::hfield_data));
   }
 
   void Observe(const mjData& data, View& view) const override {
@@ -134,6 +131,8 @@ class Escape : public Quadruped {
  private:
   const double radius_ = model_.hfield_size[0];
   const int bumps_per_side_ = static_cast<int>(radius_);
+  const Terrain terrain_{bumps_per_side_,
+                         static_cast<int>(*model_.hfield_nrow)};
   const Indices ranges_ =
       ReadingsOfType(mjSENS_RANGEFINDER, mjSENS_RANGEFINDER);
 };

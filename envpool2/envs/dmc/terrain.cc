@@ -27,47 +27,60 @@ void FitSpline(std::vector<double>& line) {
   for (int i = last - 1; i >= 0; --i) line[i] = kPole * (line[i + 1] - line[i]);
 }
 
-double EvaluateSpline(const std::vector<double>& coefficients, double place) {
-  const int last = coefficients.size() - 1, knot = static_cast<int>(place);
-  const auto at = [&](int i) {
-    return coefficients[last - std::abs(last - std::abs(i))];
-  };
-  const double t = place - knot, s = 1 - t;
-  return (s * s * s * at(knot - 1) + (4 + 3 * t * t * (t - 2)) * at(knot) +
-          (4 + 3 * s * s * (s - 2)) * at(knot + 1) + t * t * t * at(knot + 2)) /
-         6;
-}
-
-// Stretches each row to `width`, and returns the transpose.
-std::vector<double> StretchRows(const double* grid, int rows, int columns,
-                                int width) {
-  const double pace = (columns - 1.0) / (width - 1);
-  std::vector<double> stretched(rows * width), line;
-  for (int row = 0; row < rows; ++row) {
-    line.assign(grid + row * columns, grid + (row + 1) * columns);
-    FitSpline(line);
-    for (int i = 0; i < width; ++i) {
-      stretched[i * rows + row] = EvaluateSpline(line, i * pace);
-    }
-  }
-  return stretched;
-}
-
 }  // namespace
 
-void ShapeTerrain(const double* bumps, int bumps_per_side, float* heights,
-                  int side) {
-  const std::vector<double> wide =
-      StretchRows(bumps, bumps_per_side, bumps_per_side, side);
-  const std::vector<double> smooth =
-      StretchRows(wide.data(), side, bumps_per_side, side);
+Terrain::Terrain(int bumps_per_side, int side)
+    : bumps_per_side_(bumps_per_side) {
+  const int last = bumps_per_side - 1;
+  const auto mirrored = [last](int i) {
+    return last - std::abs(last - std::abs(i));
+  };
+  for (int i = 0; i < side; ++i) {
+    const double place = i * (static_cast<double>(last) / (side - 1));
+    const int knot = static_cast<int>(place);
+    const double t = place - knot, s = 1 - t;
+    samples_.push_back({{mirrored(knot - 1), mirrored(knot), mirrored(knot + 1),
+                         mirrored(knot + 2)},
+                        {s * s * s, 4 + 3 * t * t * (t - 2),
+                         4 + 3 * s * s * (s - 2), t * t * t}});
+  }
   const double pace = 2.0 / (side - 1);
   for (int i = 0; i < side * side; ++i) {
     const double x = i % side * pace - 1, y = i / side * pace - 1;
     const double radius = std::clamp(std::sqrt(x * x + y * y), 0.04, 1.0);
-    const double bowl = 0.5 - std::cos(2 * mjPI * radius) / 2;
-    heights[i] = static_cast<float>(bowl * smooth[i]);
+    bowl_.push_back(0.5 - std::cos(2 * mjPI * radius) / 2);
   }
+}
+
+// Stretches each row from bumps to a whole side, and calls store(index, value)
+// for each element of the transpose.
+template <typename Store>
+void Terrain::StretchRows(const double* grid, int rows, Store store) const {
+  std::vector<double> line, coefficients(bumps_per_side_ * rows);  // transposed
+  for (int row = 0; row < rows; ++row, grid += bumps_per_side_) {
+    line.assign(grid, grid + bumps_per_side_);
+    FitSpline(line);
+    for (int i = 0; i < bumps_per_side_; ++i)
+      coefficients[i * rows + row] = line[i];
+  }
+  for (size_t place = 0; place < samples_.size(); ++place) {
+    const Sample sample = samples_[place];
+    for (int row = 0; row < rows; ++row) {
+      const auto term = [&](int i) {
+        return sample.weights[i] * coefficients[sample.knots[i] * rows + row];
+      };
+      store(place * rows + row, (term(0) + term(1) + term(2) + term(3)) / 6);
+    }
+  }
+}
+
+void Terrain::Shape(const double* bumps, float* heights) const {
+  std::vector<double> wide(bumps_per_side_ * samples_.size());
+  StretchRows(bumps, bumps_per_side_,
+              [&](size_t i, double value) { wide[i] = value; });
+  StretchRows(wide.data(), samples_.size(), [&](size_t i, double value) {
+    heights[i] = static_cast<float>(bowl_[i] * value);
+  });
 }
 
 }  // namespace ep2::dmc

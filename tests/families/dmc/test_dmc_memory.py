@@ -31,6 +31,36 @@ def test_borrowed_data_gives_the_same_bits():
     run_script(SAME_BITS, TASKS=tasks, STEPS=12)
 
 
+def test_terrain_that_is_shaped_for_each_call_gives_the_same_bits_and_takes_no_room():
+    source = """
+        import resource
+        def results():
+            options = {"num_threads": 1, "seed": 0, "render_mode": "rgb_array", "width": 32}
+            options |= {"from_pixels": True, "renderer": "native"}
+            with envpool2.make("QuadrupedEscape-v1", num_envs=2, height=24, **options) as env:
+                env.reset()
+                env.set_params({"gravity": [0, 1, -50]}, env_id=[1])
+                seen = [env.step(np.ones((2, 12)))[0] for _ in range(5)]
+                env.set_state(env.get_state()[::-1])
+                seen += env.render(), env.set_fields({"qvel": np.zeros((2, 22))})[0]
+                seen += env.get_fields(env.field_spec), env.step(np.ones((2, 12)))[0]
+                return seen, env.get_state()
+
+        with_own_terrain = results()
+        mapped = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+        resource.setrlimit(resource.RLIMIT_AS, (mapped + 3 * 10**9,) * 2)
+        np.testing.assert_equal(results(), with_own_terrain)
+
+        resident = lambda: int(open("/proc/self/statm").read().split()[1]) * resource.getpagesize()
+        env = envpool2.make("QuadrupedEscape-v1", num_envs=16, num_threads=1, seed=0)
+        env.reset(env_id=range(4))
+        before = resident()
+        env.reset(env_id=range(4, 16))
+        assert resident() - before < 12 * 80_000  # half of their terrains
+    """
+    run_script(source, timeout=240)
+
+
 @pytest.mark.long
 def test_borrowed_data_gives_the_same_bits_in_every_task():
     run_script(SAME_BITS, TASKS=" ".join(SUITE_NAMES), STEPS=40, timeout=280)
