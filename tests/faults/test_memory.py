@@ -7,9 +7,13 @@ import samples
 from support import run_script
 
 LIMITS = """
-import mmap, pytest, resource
+import gc, mmap, pytest, resource
+
+# Python's own small objects get room in these arenas, whatever becomes of malloc.
+holes = [bytes(100) for _ in range(40_000)][::2000]
 
 def leave(megabytes):
+    gc.collect()  # A later collection would make room.
     mapped = int(open("/proc/self/statm").read().split()[0]) * mmap.PAGESIZE
     resource.setrlimit(resource.RLIMIT_AS, (mapped + megabytes * 10**6, resource.RLIM_INFINITY))
 
@@ -19,7 +23,9 @@ def lift():
 
 
 def run(source, **variables):
-    run_script(LIMITS + textwrap.dedent(source), timeout=240, **variables)
+    # A new worker's arena would take and give back address space while `leave` counts it.
+    steady = {"MALLOC_ARENA_MAX": 1, "PYTHONHASHSEED": 0}
+    run_script(LIMITS + textwrap.dedent(source), timeout=240, **steady, **variables)
 
 
 def test_make_counts_what_the_process_has_taken_and_the_parameters():
