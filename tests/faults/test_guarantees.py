@@ -2,6 +2,9 @@
 
 import copy
 import gc
+import sys
+import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import jax
@@ -63,6 +66,38 @@ def test_threads_take_turns_or_run_side_by_side(task_id):
         list(threads.map(lambda ids: env.step(action[ids], env_id=ids), calls))
     replay(twin, [action] * 12)
     assert_same(env.get_state(), twin.get_state())
+
+
+@samples.each_family
+def test_all_calls_on_an_async_pool_take_turns(task_id):
+    env = started(task_id, 3, batch_size=1, num_threads=2)
+    action, ids = random_actions(env, 1)[0], [0, 1, 2] * 3
+    with ThreadPoolExecutor(3) as threads:
+        steps = list(threads.map(lambda i: env.step(action[[i]], env_id=[i]), ids))
+    assert [info["env_id"].item() for *_, info in steps] == ids
+
+
+@samples.each_family
+def test_the_gil_is_free_during_a_step(task_id):
+    env = started(task_id, 2, num_threads=1)
+    action, seen = random_actions(env, 1)[0], []
+
+    def step_until_seen():
+        deadline = time.monotonic() + 60
+        while not seen and time.monotonic() < deadline:
+            env.step(action)
+        seen.append("the loop's end")
+
+    usual = sys.getswitchinterval()
+    sys.setswitchinterval(1000)  # Now this thread runs only if the other lets go of the GIL.
+    try:
+        thread = threading.Thread(target=step_until_seen)
+        thread.start()
+        seen.append("this thread")
+        thread.join()
+    finally:
+        sys.setswitchinterval(usual)
+    assert seen[0] == "this thread"
 
 
 @samples.each_family
@@ -134,28 +169,43 @@ def test_the_neighbours_of_a_diverged_env_keep_their_step(task_id, params):
     with pytest.raises(RuntimeError, match="env 1 failed"):
         env.step(action)
     shown, _ = env.reset(options={"reset_mask": np.zeros(3, bool)})
-    assert_same(row(shown, [0, 2]), row(twin.step(action)[0], [0, 2]))
+    expected = row(twin.step(action)[:4], [0, 2])
+    assert_same(row(shown, [0, 2]), expected[0])
+
+    queued = started(task_id, 3, batch_size=1, num_threads=1)
+    queued.set_params(params, env_id=[1])
+    queued.send(action, env_id=[0, 1, 2])
+    received = {}
+    for _ in range(3):
+        try:
+            *results, info = queued.recv()
+            received[info["env_id"].item()] = row(tuple(results), 0)
+        except RuntimeError as error:
+            assert "env 1 failed" in str(error)
+    assert_same(received, {0: row(expected, 0), 2: row(expected, 1)})
 
 
 def test_workers_close_fork_and_exit():
     done = for_each_family("""
         import pathlib, pytest
 
-        def workers():
-            count = 0
+        def workers():  # The state of each, which is S while it sleeps.
+            states = ""
             for task in pathlib.Path("/proc/self/task").iterdir():
                 try:
-                    count += (task / "comm").read_text() == "envpool2\\n"
+                    states += (task / "stat").read_text().partition(" (envpool2) ")[2][:1]
                 except OSError:  # It has just ended.
                     pass
-            return count
+            return states
 
         def check(task_id):
             env = envpool2.make(task_id, num_envs=4, num_threads=3, seed=0)
-            assert workers() == 2
+            assert len(workers()) == 2
             env.async_reset()
-            assert workers() == 3
+            assert len(workers()) == 3
             env.recv()
+            while workers() != "SSS":
+                time.sleep(0.01)
             env.send(env.action_space.sample())
             if (child := os.fork()) == 0:
                 with pytest.raises(RuntimeError, match="parent process"):
@@ -219,13 +269,6 @@ def test_a_signal_handler_may_step_another_pool_in_the_middle_of_a_step():
         import tempfile
         folder = tempfile.TemporaryDirectory()
         os.environ.update(HOST=str(os.getpid()), HANDLED=folder.name + "/handled")
-        options = {"autoreset_mode": "SameStep", "max_episode_steps": 1, "seed": 0}
-        env = envpool2.from_gymnasium(lambda: Signals(gymnasium.make("CartPole-v1")), **options)
-        other = envpool2.make("Ant-v5", num_threads=1)
-        twin = envpool2.make("CartPole-v1", **options)
-        env.reset()
-        twin.reset()
-        expected = twin.step([0])[0]
 
         def handle(*_):
             other.reset()
@@ -233,7 +276,14 @@ def test_a_signal_handler_may_step_another_pool_in_the_middle_of_a_step():
             open(os.environ["HANDLED"], "w").close()
 
         signal.signal(signal.SIGUSR1, handle)
-        np.testing.assert_allclose(env.step([0])[0], expected, atol=1e-6)
-        assert os.path.exists(os.environ["HANDLED"])
-        env.close()
+        for layers in {}, {"flatten_observation": True, "frame_stack": 2}:
+            options = {"autoreset_mode": "SameStep", "max_episode_steps": 1, "seed": 0} | layers
+            env = envpool2.from_gymnasium(lambda: Signals(gymnasium.make("CartPole-v1")), **options)
+            other = envpool2.make("WalkerWalk-v1" if layers else "Ant-v5", num_threads=1, **layers)
+            twin = envpool2.make("CartPole-v1", **options)
+            env.reset()
+            twin.reset()
+            np.testing.assert_allclose(env.step([0])[0], twin.step([0])[0], atol=1e-6)
+            os.remove(os.environ["HANDLED"])
+            env.close()
     """)

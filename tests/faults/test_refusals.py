@@ -48,6 +48,9 @@ def test_a_row_that_the_task_refuses_changes_no_env(task_id):
 
     with pytest.raises(ValueError, match="env 0 failed"):
         env.set_state(rows, env_id=[2, 0, 1], seed=4)
+    x = env.xla()
+    with pytest.raises(Exception, match=r"env 1 failed: .*no env has changed"):
+        jax.block_until_ready(x.set_state(x.handle, rows))
     assert_same(env.get_state(), twin.get_state())
     assert_same(replay(env, actions), replay(twin, actions))
     assert_same(env.reset(), twin.reset())
