@@ -9,8 +9,15 @@ from benchmarks.harness import Bench, ours, reference
 from benchmarks.worker import Trial
 
 TASK_ID = "PettingZoo/connect_four_v3"
-LENGTH = 64
+NUM_ENVS = 4096
+LENGTH = 32
 COLUMNS = 7
+# What a rollout keeps of each step's boards and rewards. Both libraries draw the boards anyway.
+KEPT: dict[str, Callable[[Any, Any], Any]] = {
+    "rewards": lambda boards, rewards: rewards,
+    "flat boards": lambda boards, rewards: (boards.reshape(len(boards), -1), rewards),
+    "boards": lambda boards, rewards: (boards, rewards),
+}
 
 
 def _trial(step: Callable[[Any, Any], Any], state: Any, inputs: Any, num_envs: int) -> Trial:
@@ -32,8 +39,8 @@ def _moves(num_envs: int) -> np.ndarray:
     return np.random.default_rng(0).integers(COLUMNS, size=(LENGTH, num_envs), dtype=np.int32)
 
 
-def scan(num_envs: int, pure: bool) -> Trial:
-    """Keeps both players' boards and rewards."""
+def scan(num_envs: int, keeps: str, pure: bool) -> Trial:
+    """Its boards are both players' views. Each kind of env has its default autoreset mode."""
     import envpool2
 
     env: Any
@@ -41,18 +48,18 @@ def scan(num_envs: int, pure: bool) -> Trial:
         env = envpool2.make_pure(TASK_ID)
         state, _ = env.reset(seed=np.arange(num_envs))
     else:
-        env = envpool2.make_multi_agent(TASK_ID, num_envs=num_envs, autoreset_mode="SameStep").xla()
+        env = envpool2.make_multi_agent(TASK_ID, num_envs=num_envs).xla()
         state, _ = env.reset(env.handle)
 
     def step(state: Any, action: Any) -> Any:
         state, (obs, reward, *_) = env.step(state, action)
-        return state, (obs["observation"], reward)
+        return state, KEPT[keeps](obs["observation"], reward)
 
     return _trial(step, state, np.stack([_moves(num_envs)] * 2, axis=-1), num_envs)
 
 
-def pgx_scan(num_envs: int) -> Trial:
-    """Keeps the mover's board and both rewards, with Pgx's own same-step autoreset."""
+def pgx_scan(num_envs: int, keeps: str) -> Trial:
+    """Its boards are the mover's view. It has Pgx's own same-step autoreset."""
     import jax
     import pgx
     from pgx.experimental import auto_reset
@@ -62,7 +69,7 @@ def pgx_scan(num_envs: int) -> Trial:
 
     def step(state: Any, inputs: Any) -> Any:
         state = jax.vmap(auto_reset(env.step, env.init))(state, *inputs)
-        return state, (state.observation, state.rewards)
+        return state, KEPT[keeps](state.observation, state.rewards)
 
     return _trial(step, jax.jit(jax.vmap(env.init))(keys[0]), (_moves(num_envs), keys), num_envs)
 
@@ -70,10 +77,10 @@ def pgx_scan(num_envs: int) -> Trial:
 def measure(bench: Bench) -> None:
     if not bench.has("envpool2/envs/board_games"):
         return
-    for num_envs in (256, 4096):
-        for name, pure in (("scan", False), ("pure scan", True)):
-            contenders = {
-                "envpool2": ours(scan, num_envs, pure),
-                "Pgx": reference(pgx_scan, num_envs),
-            }
-            bench.race(f"Connect Four, {num_envs:,} envs, {name}", contenders)
+    for keeps in KEPT:
+        contenders = {
+            "handle": ours(scan, NUM_ENVS, keeps, pure=False),
+            "pure": ours(scan, NUM_ENVS, keeps, pure=True),
+            "Pgx": reference(pgx_scan, NUM_ENVS, keeps),
+        }
+        bench.race(f"Connect Four, {NUM_ENVS:,} envs, scan that keeps {keeps}", contenders)

@@ -28,7 +28,7 @@ class AgentTable {
   static constexpr size_t kSavedBytesPerAgent = sizeof(double) + 1;
 
   // What the pool adds to the endings that the family has reported.
-  enum class Cut : uint8_t { kNone, kTimeLimit, kFault };
+  enum class Cut : uint8_t { kTimeLimit, kFault };
 
   // A tile's results, from its first row.
   struct StepArrays {
@@ -49,40 +49,34 @@ class AgentTable {
   void Restart(int32_t env);
   // Adds one advance of the family, `of_agents`, to the step that is yet to be
   // settled. Fills `of_envs` with what stands for all agents of each row. No
-  // caller gets that reward, which the core only checks: it is a sum of
-  // magnitudes, so that no agent's hides another's.
+  // caller gets that reward, which the core only checks: it is zero, or an
+  // agent's that does not fit a float.
   void Note(const ep2_tile& tile, const ep2_advance_args& of_agents,
             const ep2_advance_args& of_envs);
-  void NoteTurns(int32_t env, const uint8_t* to_act);
-  void Save(int32_t env, uint8_t* to) const;
-  void Load(int32_t env, const uint8_t* from);
+  void NoteTurns(const ep2_tile& tile, const uint8_t* to_act);
+  void Save(const ep2_tile& tile, uint8_t* to, size_t stride) const;
+  void Load(const ep2_tile& tile, const uint8_t* from, size_t stride);
 
   // Whether the next step reads this element of the env's action field.
   bool Reads(int32_t env, int field, size_t item) const {
     return !roster_.IsPadding(field, item) &&
            status_[env * size_ + roster_.AgentOf(field, item)] == 0;
   }
+  // Truncates the agents that had not ended before this step.
+  void CutShort(int32_t env, Cut cut);
   // Ends the step of each row, and writes its results.
-  void Settle(const TileRows& rows, const Cut* cuts, const StepArrays& to);
+  void Settle(const TileRows& rows, const StepArrays& to);
   void ShowEndings(int32_t env, uint8_t* terminated, uint8_t* truncated) const;
   // The task has just observed. `done` has an entry for each row.
   void Show(const TileRows& rows, const uint8_t* done,
             const ViewArrays& to) const;
 
  private:
-  enum Status : uint8_t {
-    kEnded = EP2_TERMINATED | EP2_TRUNCATED,
-    kWaits = 4,  // for its turn
-    // These two are of the step that is yet to be settled.
-    kSpared = 8,  // from the time limit
-    kJustEnded = 16,
-  };
-
-  template <typename Real>
-  void SettleAs(const TileRows& rows, const Cut* cuts, const StepArrays& to);
-  template <typename Real>
-  void ShowAs(const TileRows& rows, const uint8_t* done,
-              const ViewArrays& to) const;
+  // Calls visit(first entry here, first entry in the tile's arrays, entries)
+  // for each stretch of the rows that is consecutive in both.
+  template <typename Visit>
+  void ForEachSpan(const TileRows& rows, Visit visit) const;
+  void AllowAll(int32_t rows, uint8_t* masks) const;
   void CompleteMasks(int32_t rows, uint8_t* masks) const;
 
   const Roster& roster_;

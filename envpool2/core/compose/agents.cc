@@ -57,27 +57,25 @@ class AgentEnvs final : public TaskEnvs {
     if (!roster_.takes_turns()) return;
     const auto* to_act = static_cast<const uint8_t*>(
         fields[task().spec().observation.count + roster_.info_fields().to_act]);
+    if (!rows.rows) return table_.NoteTurns(tile, to_act);
+    ep2_tile one = tile;
+    one.count = 1;
+    one.slots = nullptr;
     for (int32_t i = 0; i < rows.count; ++i) {
-      table_.NoteTurns(ep2_slot_of(&tile, rows[i]),
-                       to_act + rows[i] * roster_.size());
+      one.first = ep2_slot_of(&tile, rows[i]);
+      table_.NoteTurns(one, to_act + rows[i] * roster_.size());
     }
   }
 
   void Save(const ep2_tile& tile, uint8_t* rows, int64_t stride) override {
     TaskEnvs::Save(tile, rows, stride);
-    rows += task().spec().state_bytes;
-    for (int32_t row = 0; row < tile.count; ++row) {
-      table_.Save(ep2_slot_of(&tile, row), rows + row * stride);
-    }
+    table_.Save(tile, rows + task().spec().state_bytes, stride);
   }
 
   void Load(const ep2_tile& tile, const uint8_t* rows,
             int64_t stride) override {
     TaskEnvs::Load(tile, rows, stride);
-    rows += task().spec().state_bytes;
-    for (int32_t row = 0; row < tile.count; ++row) {
-      table_.Load(ep2_slot_of(&tile, row), rows + row * stride);
-    }
+    table_.Load(tile, rows + task().spec().state_bytes, stride);
   }
 
   // The user may have set whose turn it is, and need not observe.

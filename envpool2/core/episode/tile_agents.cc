@@ -12,13 +12,13 @@ void Episodes::Tile::SettleAgents(const uint8_t* mask) {
   auto* terminated = Output<uint8_t>(kTerminated);
   auto* truncated = Output<uint8_t>(kTruncated);
   // Agents end an episode by terminating it, so only the pool truncates one.
-  Cut cuts[EP2_MAX_TILE];
   for (int row = 0; row < rows_.count; ++row) {
-    const Cut cause = phases_[row] & kFailed ? Cut::kFault : Cut::kTimeLimit;
-    cuts[row] = truncated[row] ? cause : Cut::kNone;
+    if (!truncated[row]) continue;
+    const Cut cut = phases_[row] & kFailed ? Cut::kFault : Cut::kTimeLimit;
+    owner_.agents_->CutShort(rows_.Env(row), cut);
   }
   owner_.agents_->Settle(
-      rows_, cuts, {Output(kReward), terminated, truncated, results_.narrow});
+      rows_, {Output(kReward), terminated, truncated, results_.narrow});
   const size_t size = RowBytes(kTerminated);
   for (int row = 0; mask && row < rows_.count; ++row) {
     if (mask[row]) continue;
@@ -35,9 +35,8 @@ void Episodes::Tile::ShowAgents(bool after_restart) const {
     return field < 0 ? nullptr : Output<uint8_t>(first_info + field);
   };
   uint8_t* done = flags(fields.done);
-  for (int row = 0; row < rows_.count; ++row) {
-    done[row] = (phases_[row] & kEnded) != 0;
-  }
+  std::transform(phases_, phases_ + rows_.count, done,
+                 [](uint8_t phase) { return (phase & kEnded) != 0; });
   owner_.agents_->Show(
       rows_, done,
       {Output(kFirstViewColumn + kEpisodeReturn), flags(fields.to_act),

@@ -265,8 +265,9 @@ void Slots::End() {
   const auto [arrays, narrow] = ResultsHere();
   auto* truncated = static_cast<uint8_t*>(arrays[kTruncated]);
   if (AgentTable* agents = episodes_.agents()) {
-    const std::vector cuts(count_, AgentTable::Cut::kFault);
-    agents->Settle(tile(), cuts.data(),
+    for (int32_t i = 0; i < count_; ++i)
+      agents->CutShort(i, AgentTable::Cut::kFault);
+    agents->Settle(tile(),
                    {arrays[kReward], static_cast<uint8_t*>(arrays[kTerminated]),
                     truncated, narrow});
   } else {

@@ -1,4 +1,5 @@
 // PettingZoo's games in which two players take turns to complete a line.
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <cstring>
@@ -26,23 +27,43 @@ constexpr Cells Rectangle(int rows, int columns) {
 
 template <int kLength>
 bool HasLine(Cells own) {
+  static_assert(kLength == 3 || kLength == 4, "two pairs make the line");
   Cells ends = 0;
   for (const int step : {1, 7, 8, 9}) {
-    Cells line = own;
-    for (int i = 1; i < kLength; ++i) line &= own >> i * step;
-    ends |= line;
+    const Cells pairs = own & own >> step;
+    ends |= pairs & pairs >> (kLength - 2) * step;
   }
   return ends != 0;
 }
 
-// Four bits as four 16-bit numbers: four cells of an observation's first plane.
-constexpr auto kSpread = [] {
-  std::array<uint64_t, 16> table{};
-  for (uint64_t bits = 0; bits < 16; ++bits) {
-    for (int i = 0; i < 4; ++i) table[bits] |= (bits >> i & 1) << 16 * i;
+// A row of an observation: two bytes for each cell, one in each plane.
+using PlaneRow = uint16_t __attribute__((vector_size(16)));
+
+// For each byte of Cells, its row with those cells in the first plane.
+alignas(PlaneRow) constexpr auto kFirstPlane = [] {
+  std::array<std::array<uint16_t, 8>, 128> table{};
+  for (size_t bits = 0; bits < table.size(); ++bits) {
+    for (int i = 0; i < 8; ++i) table[bits][i] = bits >> i & 1;
   }
   return table;
 }();
+
+PlaneRow FirstPlane(Cells cells, int row) {
+  PlaneRow plane;
+  std::memcpy(&plane, &kFirstPlane[cells >> 8 * row & 127], sizeof(plane));
+  return plane;
+}
+
+// Writes each bit as a byte.
+template <int kCount>
+void WriteFlags(uint32_t bits, uint8_t* to) {
+  for (int first = 0; first < kCount; first += 7) {
+    // The product has a copy of the seven bits at every seventh place.
+    const uint64_t bytes =
+        (bits >> first & 127) * uint64_t{0x40810204081} & 0x01010101010101;
+    std::memcpy(to + first, &bytes, std::min(kCount - first, 8));
+  }
+}
 
 struct ConnectFour {
   static constexpr int kRows = 6, kColumns = 7, kLine = 4, kActions = 7;
@@ -50,11 +71,11 @@ struct ConnectFour {
   static constexpr const char* kSizeOption = "screen_scaling";
   static constexpr int kUsualSize = 9, kLargestSize = 100;
 
-  static bool IsLegal(Cells empty, int column) {
-    return empty & CellAt(0, column);
-  }
+  // A bit for each action.
+  static uint32_t Legal(Cells empty) { return empty & 127; }
   static Cells Target(Cells empty, int column) {
-    const Cells free = empty & Rectangle(kRows, 1) << column;
+    constexpr Cells kFirstColumn = Rectangle(kRows, 1);
+    const Cells free = empty & kFirstColumn << column;
     return Cells{1} << (63 - __builtin_clzll(free));
   }
 };
@@ -65,8 +86,8 @@ struct TicTacToe {
   static constexpr const char* kSizeOption = "screen_height";
   static constexpr int kUsualSize = 1000, kLargestSize = 10'000;
 
-  static bool IsLegal(Cells empty, int cell) {
-    return empty & Target(empty, cell);
+  static uint32_t Legal(Cells empty) {
+    return (empty & 07) | (empty >> 5 & 070) | (empty >> 10 & 0700);
   }
   static Cells Target(Cells, int cell) { return CellAt(cell / 3, cell % 3); }
 };
@@ -76,7 +97,8 @@ class Game {
   static constexpr int kRows = Rules::kRows, kColumns = Rules::kColumns;
   static constexpr int kActions = Rules::kActions;
   static constexpr Cells kBoard = Rectangle(kRows, kColumns);
-  enum Field { kPlanes, kOwnMask, kToAct, kActionMask };
+  static constexpr int kRowBytes = 2 * kColumns,
+                       kPlanesBytes = 2 * kRows * kRowBytes;
 
  public:
   struct Config {
@@ -104,13 +126,15 @@ class Game {
   void Advance(const Row& actions, const AgentOutcomes& outcomes) {
     const int mover = turn_, action = actions.Field<const int32_t>(0)[mover];
     uint8_t ending = 0;
-    if (Rules::IsLegal(Empty(), action)) {
+    if (Rules::Legal(Empty()) >> action & 1) {
       pieces_[mover] |= Rules::Target(Empty(), action);
       turn_ = 1 - mover;
-      const bool wins = HasLine<Rules::kLine>(pieces_[mover]);
-      outcomes.reward[mover] = wins;
-      outcomes.reward[turn_] = -int{wins};
-      if (wins || Empty() == 0) ending = EP2_TERMINATED;
+      if (HasLine<Rules::kLine>(pieces_[mover])) {
+        outcomes.reward[mover] = 1;
+        outcomes.reward[turn_] = -1;
+        ending = EP2_TERMINATED;
+      }
+      if (Empty() == 0) ending = EP2_TERMINATED;
     } else {
       outcomes.reward[mover] = -1;
       ending = EP2_TERMINATED | EP2_TRUNCATED;
@@ -119,17 +143,34 @@ class Game {
     outcomes.ending[0] = outcomes.ending[1] = ending;
   }
 
-  void Observe(const Row& fields) const {
-    WritePlanes(fields.Field<uint8_t>(kPlanes));
-    uint8_t masks[2][kActions] = {};
-    for (int action = 0; action < kActions; ++action) {
-      masks[turn_][action] = Rules::IsLegal(Empty(), action);
+  // Where one env's fields go, in the order of their declaration.
+  struct View {
+    uint8_t *planes, *own_mask, *to_act, *action_mask;
+
+    static View Of(void* const* fields, size_t row) {
+      const auto at = [&](int field, size_t bytes) {
+        return static_cast<uint8_t*>(fields[field]) + row * bytes;
+      };
+      return {at(0, kPlanesBytes), at(1, 2 * kActions), at(2, 2),
+              at(3, 2 * kActions)};
     }
-    std::memcpy(fields.Field<uint8_t>(kOwnMask), masks, sizeof(masks));
-    std::memcpy(fields.Field<uint8_t>(kActionMask), masks, sizeof(masks));
-    uint8_t* to_act = fields.Field<uint8_t>(kToAct);
-    to_act[0] = turn_ == 0;
-    to_act[1] = turn_ == 1;
+    void Clear() const {
+      std::memset(planes, 0, kPlanesBytes);
+      WriteFlags<2 * kActions>(0, own_mask);
+      WriteFlags<2>(0, to_act);
+      WriteFlags<2 * kActions>(0, action_mask);
+    }
+  };
+
+  void Show(const View& view) const {
+    const int mover = turn_, other = 1 - mover;
+    const uint32_t legal = Rules::Legal(Empty()) << mover * kActions;
+    // The pool would complete the other player's mask too, but more slowly.
+    const uint32_t waiting = ((1 << kActions) - 1) << other * kActions;
+    WritePlanes(view.planes);
+    WriteFlags<2 * kActions>(legal, view.own_mask);
+    WriteFlags<2>(1 << mover, view.to_act);
+    WriteFlags<2 * kActions>(legal | waiting, view.action_mask);
   }
 
   void Snapshot(Archive& archive) {
@@ -145,18 +186,20 @@ class Game {
 
   // Each player sees its own pieces in the first plane.
   void WritePlanes(uint8_t* planes) const {
-    constexpr int kRowBytes = 2 * kColumns;
+    PlaneRow seen[2 * kRows];
+#pragma GCC unroll 8
     for (int row = 0; row < kRows; ++row) {
-      uint64_t seen[2][2];
-      for (int half = 0; half < 2; ++half) {
-        const int shift = 8 * row + 4 * half;
-        const uint64_t first = kSpread[pieces_[0] >> shift & 15];
-        const uint64_t second = kSpread[pieces_[1] >> shift & 15];
-        seen[0][half] = first | second << 8;
-        seen[1][half] = second | first << 8;
-      }
-      std::memcpy(planes + row * kRowBytes, seen[0], kRowBytes);
-      std::memcpy(planes + (kRows + row) * kRowBytes, seen[1], kRowBytes);
+      const PlaneRow first = FirstPlane(pieces_[0], row),
+                     second = FirstPlane(pieces_[1], row);
+      seen[row] = first | second << 8;
+      seen[kRows + row] = second | first << 8;
+    }
+    // A whole vector is the cheapest store, and the next row covers its rest.
+#pragma GCC unroll 16
+    for (int i = 0; i < 2 * kRows; ++i) {
+      const int at = i * kRowBytes;
+      std::memcpy(planes + at, &seen[i],
+                  std::min<int>(sizeof(PlaneRow), kPlanesBytes - at));
     }
   }
 
@@ -164,14 +207,34 @@ class Game {
   uint8_t turn_ = 0;
 };
 
-const Register<AgentObjects<Game<ConnectFour>>> connect_four(
+// Observes without a Row, whose checks would cost as much as the board does.
+template <typename Rules>
+class Games : public AgentObjects<Game<Rules>> {
+ public:
+  using AgentObjects<Game<Rules>>::AgentObjects;
+
+  void Observe(const ep2_tile& tile, void* const* fields) const {
+    // Copies, so that the compiler knows that no store below changes them.
+    void* const arrays[] = {fields[0], fields[1], fields[2], fields[3]};
+    const ep2_tile rows = tile;
+    for (int row = 0; row < rows.count; ++row) ObserveRow(rows, row, arrays);
+  }
+
+  __attribute__((always_inline)) void ObserveRow(const ep2_tile& tile, int row,
+                                                 void* const* fields) const {
+    const auto view = Game<Rules>::View::Of(fields, row);
+    this->IsStarted(tile, row) ? this->At(tile, row).Show(view) : view.Clear();
+  }
+};
+
+const Register<Games<ConnectFour>> connect_four(
     {.id = "PettingZoo/connect_four_v3",
      .render_fps = 2,
      .attributes = {{"multi_agent", true}}});
-const Register<AgentObjects<Game<TicTacToe>>> tic_tac_toe(
-    {.id = "PettingZoo/tictactoe_v3",
-     .render_fps = 1,
-     .attributes = {{"multi_agent", true}}});
+const Register<Games<TicTacToe>> tic_tac_toe({.id = "PettingZoo/tictactoe_v3",
+                                              .render_fps = 1,
+                                              .attributes = {
+                                                  {"multi_agent", true}}});
 
 }  // namespace
 }  // namespace ep2::board_games
