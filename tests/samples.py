@@ -13,4 +13,5 @@ MULTI_AGENT_TASKS = [
     for task_id in getattr(families.module_of(family, "samples"), "MULTI_AGENT_TASKS", ())
 ]
 each_task = pytest.mark.parametrize("task_id", TASKS)
+each_task_of_either_kind = pytest.mark.parametrize("task_id", [*TASKS, *MULTI_AGENT_TASKS])
 each_family = pytest.mark.parametrize("task_id", FIRST_OF_EACH_FAMILY)

@@ -43,6 +43,11 @@ def test_a_time_limit_of_its_own():
     assert done.tolist() == truncation.tolist() == [[0, 0], [1, 1]]
 
 
+def test_several_agents_are_refused(party):
+    with pytest.raises(ValueError, match="has several agents"):
+        brax.make(party, continuous=True)
+
+
 def test_discrete_actions_are_refused():
     with pytest.raises(ValueError, match="use the gymnax adapter"):
         brax.make("CartPole-v1")

@@ -43,6 +43,11 @@ def test_steps_are_the_pure_envs_under_the_given_params():
     assert info["truncated"].any()
 
 
+def test_several_agents_are_refused(party):
+    with pytest.raises(ValueError, match="has several agents"):
+        gymnax.make(party)
+
+
 def test_mistaken_params_are_named():
     env, params = gymnax.make("CartPole-v1")
     with pytest.raises(TypeError, match="gravity"):

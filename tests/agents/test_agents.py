@@ -147,6 +147,15 @@ def test_a_fault_truncates_the_agents_of_one_env(party, bad, mode):
         assert info.get("final_info", info)["episode_return"][0].tolist() == [1, 2, 3]
 
 
+def test_a_pool_in_which_a_step_threw_goes_on_after_a_reset(party):
+    env = started(party, 2, fragile=True)
+    with pytest.raises(RuntimeError, match="the party is over"):
+        env.step([[TERMINATE, STAY, THROW], ALL_STAY])
+    env.reset(env_id=[0])
+    *_, info = env.step([ALL_STAY] * 2)
+    assert info["episode_return"].tolist() == [[1, 2, 3], [2, 4, 6]]
+
+
 def test_a_pure_env_that_has_ended_stays_as_it_is(party):
     env = envpool2.make_pure(party, autoreset_mode="Disabled")
     state, _ = env.reset(seed=np.arange(2))

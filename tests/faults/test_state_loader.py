@@ -9,6 +9,7 @@ import pytest
 import samples
 
 import envpool2
+from envpool2._make import make_either_kind
 
 HEADER_BYTES = 48
 
@@ -27,7 +28,7 @@ def damaged(row, random):
 
 @pytest.fixture
 def env(task_id):
-    with envpool2.make(task_id, seed=0, max_episode_steps=20) as env:
+    with make_either_kind(task_id, seed=0, max_episode_steps=20) as env:
         env.reset()
         env.action_space.seed(0)
         for _ in range(3):
@@ -35,7 +36,7 @@ def env(task_id):
         yield env
 
 
-@samples.each_task
+@samples.each_task_of_either_kind
 def test_damage_is_refused_and_changes_nothing(env):
     good, random = env.get_state(), np.random.default_rng(0)
     for _ in range(300):
@@ -44,7 +45,7 @@ def test_damage_is_refused_and_changes_nothing(env):
     np.testing.assert_array_equal(env.get_state(), good)
 
 
-@samples.each_task
+@samples.each_task_of_either_kind
 def test_damage_behind_a_right_checksum_does_no_harm(env, task_id):
     good, random, loaded = env.get_state(), np.random.default_rng(1), 0
     for _ in range(30 if task_id == "CarRacing-v3" else 150):
@@ -61,7 +62,7 @@ def test_damage_behind_a_right_checksum_does_no_harm(env, task_id):
     np.testing.assert_array_equal(env.get_state(), good)
 
 
-@samples.each_task
+@samples.each_task_of_either_kind
 def test_pure_states_of_zeros_and_noise_do_no_harm(task_id):
     env, random = envpool2.make_pure(task_id), np.random.default_rng(2)
     good = jax.device_get(env.reset(seed=0)[0])

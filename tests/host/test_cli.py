@@ -25,6 +25,15 @@ def test_list_show_and_help():
     assert "--steps" in command("--help").stdout
 
 
+def test_a_task_with_agents_is_listed_shown_and_timed():
+    task_id = "PettingZoo/tictactoe_v3"
+    assert command("list", "tictac").stdout.split() == [task_id]
+    assert "acts in Discrete(9)" in command("show", task_id).stdout
+    assert (
+        "inside jit" in command("bench", task_id, "--seconds=0.001", "--option=num_envs=1").stdout
+    )
+
+
 def test_bench_names_the_best_settings():
     done = command("bench", "CartPole-v1", "--seconds=0.01", "--option=num_threads=1")
     *rows, best, in_jit = done.stdout.splitlines()[1:]

@@ -39,7 +39,8 @@ def agree(make, *, num_envs, has_state=True):
 
 def tasks_with_library(instruction_set):
     name = f"lib{instruction_set}.so"
-    return [task_id for task_id in samples.TASKS if (family_of(task_id).folder / name).exists()]
+    tasks = [*samples.TASKS, *samples.MULTI_AGENT_TASKS]
+    return [task_id for task_id in tasks if (family_of(task_id).folder / name).exists()]
 
 
 def test_every_library_is_instrumented():
@@ -58,8 +59,9 @@ def test_threads_agree(instruction_set):
     assert sizes
     run_script(
         f"""{THREADS_AGREE}
+from envpool2._make import make_either_kind
 for task_id, num_envs in {sizes}.items():
-    agree(lambda **sizes: envpool2.make(task_id, seed=0, max_episode_steps=4, **sizes),
+    agree(lambda **sizes: make_either_kind(task_id, seed=0, max_episode_steps=4, **sizes),
           num_envs=num_envs)
 assert "/lib{instruction_set}.so" in open("/proc/self/maps").read()
 """,
