@@ -135,3 +135,31 @@ def test_a_lack_of_memory_fails_the_computation(fragile, on_error):
     assert_fails(lambda: x.step(x.handle, [0, 2]), "env 1 failed: out of memory")
     env.reset(env_id=[1])
     assert x.step(x.handle, [0, 0])[1][4]["elapsed_step"].tolist() == [2, 1]
+
+
+def test_a_signal_handler_may_use_any_pool_but_the_one_whose_step_it_has_interrupted():
+    run_script(
+        """
+        import jax, pytest
+
+        def handle(*_):
+            assert np.array_equal(other.reset(seed=0)[0], first)
+            env.get_state()
+            signal.setitimer(signal.ITIMER_REAL, 0.05)  # It came between steps.
+
+        signal.signal(signal.SIGALRM, handle)
+        slow = {"action_repeat": 10_000, "max_episode_steps": -1, "num_threads": 2}
+        for task_id, num_envs in ("Pendulum-v1", 65_536), ("Swimmer-v5", 64):
+            env = envpool2.make(task_id, num_envs=num_envs, **slow)
+            other = envpool2.make(task_id)
+            first, action, x = other.reset(seed=0)[0], env.action_space.sample(), env.xla()
+            jitted = jax.jit(lambda handle: x.step(handle, action)[0]).lower(x.handle).compile()
+            for step in lambda: env.step(action), lambda: np.asarray(jitted(x.handle)):
+                env.reset()
+                with pytest.raises(RuntimeError, match="a signal handler cannot use"):
+                    signal.setitimer(signal.ITIMER_REAL, 0.05)
+                    while True:
+                        step()
+        """,
+        timeout=240,
+    )
