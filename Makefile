@@ -99,7 +99,7 @@ define sanitize
 endef
 
 # Those whose envs share more than constants: an engine, models, or workspaces.
-TSAN_FAMILIES ?= box2d classic_control dmc mujoco
+TSAN_FAMILIES ?= box2d classic_control dmc metaworld mujoco
 test-tsan: $(BAZEL_BINARY) build .venv/dev.installed
 	$(call sanitize,tsan,$(TSAN_FAMILIES))
 

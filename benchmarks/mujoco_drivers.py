@@ -20,9 +20,11 @@ _WARM_UP_STEPS = 50
 ModelOf = Callable[[str], tuple[Any, int]]
 
 
-def _under_way(task_id: str, length: int, num_envs: int = NUM_ENVS) -> tuple[Any, np.ndarray]:
+def under_way(
+    task_id: str, length: int, num_envs: int = NUM_ENVS, **options: Any
+) -> tuple[Any, np.ndarray]:
     """A pool whose bodies have met the ground, and its next actions."""
-    env = drivers.make("envpool2", task_id, num_envs=num_envs)
+    env = drivers.make("envpool2", task_id, num_envs=num_envs, **options)
     actions = drivers.random_actions(env, _WARM_UP_STEPS + length, num_envs)
     env.reset()
     for action in actions[:_WARM_UP_STEPS]:
@@ -30,11 +32,11 @@ def _under_way(task_id: str, length: int, num_envs: int = NUM_ENVS) -> tuple[Any
     return env, actions[_WARM_UP_STEPS:].astype(np.float32)
 
 
-def replayed_scan(task_id: str, length: int) -> Trial:
+def replayed_scan(task_id: str, length: int, **options: Any) -> Trial:
     """The same stretch of the same trajectories every time, as in `bare_loop`."""
     import jax
 
-    env, actions = _under_way(task_id, length)
+    env, actions = under_way(task_id, length, **options)
     x = env.xla()
 
     def body(handle: Any, action: Any) -> Any:
@@ -79,29 +81,36 @@ def bare_loop(
     data_per_env: bool | None = None,
 ) -> Trial:
     """mj_step from the states that the pool passes through. `data_per_env` means one thread."""
-    import mujoco
-
-    import envpool2
-
     model, substeps = model_of(task_id)
-    env, actions = _under_way(task_id, length, num_envs)
-    first = 48 + sum(values[0].nbytes for values in env.get_params().values()) + generator_bytes
-    last = first + 8 * (1 + model.nq + 2 * model.nv + model.na)
+    env, actions = under_way(task_id, length, num_envs)
     states, stepped = [], []
     for action in actions:
-        states.append(env.get_state()[:, first:last])
+        states.append(physics_states(env, model, generator_bytes))
         stepped.append(env.step(action)[-1]["elapsed_step"] > 0)
-    threads = (
-        envpool2.make_spec(task_id, num_envs=num_envs).num_threads if data_per_env is None else 1
-    )
     env.close()
+    return replay(model, substeps, [states, actions.astype(np.float64), stepped], data_per_env)
 
+
+def physics_states(env: Any, model: Any, generator_bytes: int) -> np.ndarray:
+    """The bytes of each env's saved state that mj_setState takes."""
+    first = 48 + sum(values[0].nbytes for values in env.get_params().values()) + generator_bytes
+    return env.get_state()[:, first : first + 8 * (1 + model.nq + 2 * model.nv + model.na)]
+
+
+def replay(model: Any, substeps: int, record: list[Any], data_per_env: bool | None = None) -> Trial:
+    """`record` has the states, the controls and the flags that mujoco_bare.cc describes."""
+    import mujoco
+
+    from envpool2._spec.machine import usable_cpu_count
+
+    arrays = [np.array(each) for each in record]
+    length, num_envs = arrays[-1].shape
+    threads = min(usable_cpu_count(), num_envs) if data_per_env is None else 1
     data = [mujoco.MjData(model) for _ in range(num_envs if data_per_env else threads)]
-    arrays = [np.array(states), actions.astype(np.float64), np.array(stepped)]
-    replay = _compile_bare_loop()
+    loop = _compile_bare_loop()
 
     def trial() -> int:
-        replay(
+        loop(
             ctypes.c_void_p(model._address),  # noqa: SLF001
             (ctypes.c_void_p * len(data))(*(each._address for each in data)),  # noqa: SLF001
             *(bool(data_per_env), threads, num_envs, length, substeps),
@@ -114,7 +123,7 @@ def bare_loop(
 
 def saves_and_restores(task_id: str, then_step: bool) -> Trial:
     """A restore may leave work to the next step, which `then_step` shows."""
-    env, actions = _under_way(task_id, 16)
+    env, actions = under_way(task_id, 16)
 
     def trial() -> int:
         for action in actions:

@@ -1,4 +1,6 @@
 import os
+import sys
+from pathlib import Path
 
 import pytest
 
@@ -9,6 +11,11 @@ os.environ.setdefault("SDL_VIDEODRIVER", "dummy")
 os.environ.setdefault("SDL_AUDIODRIVER", "dummy")
 # Tianshou would compile for seconds. Numba fails if this changes after its import.
 os.environ.setdefault("NUMBA_DISABLE_JIT", "1")
+
+# `make` installs Meta-World's reference apart. Where it is found, no process fetches its models.
+_METAWORLD = str(Path(__file__).parents[1] / "build/metaworld")
+sys.path.append(_METAWORLD)
+os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [os.environ.get("PYTHONPATH"), _METAWORLD]))
 
 pytest.register_assert_rewrite(
     "agent_parity", "families.beside_envpool", "parity", "recordings", "support"

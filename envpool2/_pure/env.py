@@ -19,7 +19,7 @@ from envpool2._pure.state import State, StateType
 from envpool2._registry.families import resolve
 from envpool2._spec import machine
 from envpool2._spec.columns import Column, by_part
-from envpool2._spec.mixed import MIXED_ID
+from envpool2._spec.mixed import MIXED_ID, MixedSpec
 from envpool2._spec.resolved import ResolvedSpec
 from envpool2._xla import named_fields, operands
 from envpool2._xla.functions import Step
@@ -36,6 +36,10 @@ _POOL_ONLY = {
     "render_mode": "render always gives arrays",
     "on_error": "its faults are always data",
 }
+_ONE_TASK = (
+    "a pure env has one task, since its envs have no ids to spread a list over: "
+    "make a pure env for each task, or give the list to make"
+)
 _FAILED: ArrayType = ((), np.dtype(bool))
 
 
@@ -47,13 +51,12 @@ class PureEnv:
 
     def __init__(self, task_id: str, options: dict[str, Any]) -> None:
         if isinstance(task_id, list | tuple) or (task_id == MIXED_ID and "tasks" in options):
-            raise TypeError(
-                "a pure env has one task, since its envs have no ids to spread a list over: "
-                "make a pure env for each task, or give the list to make"
-            )
+            raise TypeError(_ONE_TASK)
         for name in options.keys() & _POOL_ONLY.keys():
             raise TypeError(f"a pure env has no option {name}: {_POOL_ONLY[name]}")
         spec = self._spec = resolve(task_id, {"autoreset_mode": "SameStep"} | options)
+        if isinstance(spec, MixedSpec):
+            raise TypeError(f"{task_id} is a list of tasks, and {_ONE_TASK}")
         if spec.state_bytes == 0:
             raise ValueError(f"{task_id} cannot be a pure env, since it cannot save its state")
         if any(field.path == "failed" for field in spec.info_fields):

@@ -105,6 +105,8 @@ def resolve(task_id: str | TaskList, options: dict[str, Any]) -> ResolvedSpec:
     if isinstance(task_id, str) and task_id == MIXED_ID and "tasks" in options:
         options = dict(options)
         task_id = options.pop("tasks")
+    elif isinstance(task_id, str):
+        task_id, options = family_of(task_id).meaning(task_id, options)
     if isinstance(task_id, list | tuple):
         return MixedSpec(task_id, options, family_of)
     return ResolvedSpec(task_id, options, family_of(task_id))

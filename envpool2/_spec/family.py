@@ -68,6 +68,10 @@ class Family:
             if not flags[name] & _core.OPTION_INTERNAL
         }
 
+    def meaning(self, task_id: str, options: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
+        """The arguments of `make` that these stand for. An id may stand for a list of tasks."""
+        return task_id, options
+
     def advice(self, task_id: str) -> str | None:
         """What to use in place of an id that the family knows of, but does not have."""
         return None

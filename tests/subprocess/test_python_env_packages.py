@@ -30,10 +30,8 @@ def by_id(env_id, **arguments):
 
 
 @pytest.fixture
-def metaworld(monkeypatch):
-    folder = ROOT / "build/metaworld"
-    assert (folder / "metaworld").is_dir(), "run `make build/metaworld/installed` first"
-    monkeypatch.syspath_prepend(folder)
+def metaworld():
+    assert (ROOT / "build/metaworld/metaworld").is_dir(), "run `make build/metaworld/installed`"
     import metaworld  # noqa: F401
 
 

@@ -4,6 +4,8 @@ from collections.abc import Callable
 from pathlib import Path
 from xml.etree.ElementTree import Element, SubElement, parse, tostring
 
+from envpool2.sim.mujoco.textures import drop_textures
+
 
 def model_xml(path: Path, task: str, num_poles: int, is_drawn: bool) -> str:
     """The model of one task of the domain in `path`. `num_poles` is for three_poles alone."""
@@ -13,20 +15,10 @@ def model_xml(path: Path, task: str, num_poles: int, is_drawn: bool) -> str:
     elif path.stem in _EDITS:
         _EDITS[path.stem](model, task)
     if not is_drawn:
-        _drop_textures(model, path.parent)
+        drop_textures(model, path.parent)
     elif path.stem == "lqr":
         _link_masses(model)
     return tostring(model, "unicode")
-
-
-def _drop_textures(model: Element, folder: Path) -> None:
-    """They are most of a model's memory and of its time to compile, and are only drawn."""
-    for include in model.findall("include"):
-        place = list(model).index(include)
-        model[place : place + 1] = parse(folder / include.attrib["file"]).getroot()
-    _remove(model, "texture", "skin")
-    for material in model.iter("material"):
-        material.attrib.pop("texture", None)
 
 
 def _remove(model: Element, *patterns: str) -> None:

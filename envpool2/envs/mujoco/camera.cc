@@ -1,14 +1,11 @@
 #include "envpool2/envs/mujoco/camera.h"
 
-#include <algorithm>
 #include <cmath>
 #include <optional>
 #include <stdexcept>
 #include <string>
-#include <vector>
 
-#include "envpool2/sim/mujoco/guard.h"
-#include "envpool2/sim/mujoco/model.h"
+#include "envpool2/sim/mujoco/gymnasium_camera.h"
 #include "envpool2/sim/mujoco/options.h"
 
 namespace ep2::mujoco {
@@ -33,25 +30,6 @@ constexpr UsualView kUsualViews[] = {
     {"Pusher", 4},
     {"Walker2d", 4, 1.15, -20},
 };
-
-// Gymnasium looks at the median of the geoms in the first state that it draws.
-// A frame here depends on no earlier one, so this takes the model's own pose.
-mjvCamera PlainFreeCamera(const mjModel& model) {
-  mjvCamera camera;
-  mjv_defaultCamera(&camera);
-  camera.distance = model.stat.extent;
-  const physics::Data data = physics::MakeData(model);
-  physics::Guard([&] { mj_kinematics(&model, data.get()); });
-  std::vector<double> places(model.ngeom);
-  for (int axis = 0; axis < 3 && model.ngeom > 0; ++axis) {
-    for (int i = 0; i < model.ngeom; ++i)
-      places[i] = data->geom_xpos[3 * i + axis];
-    std::sort(places.begin(), places.end());
-    camera.lookat[axis] =
-        (places[(model.ngeom - 1) / 2] + places[model.ngeom / 2]) / 2;
-  }
-  return camera;
-}
 
 void ApplyUsualView(std::string_view task, int version, mjvCamera& camera) {
   // That version has a view in its source, and does not use it.
@@ -115,12 +93,8 @@ physics::Pixels DeclareDrawing(Spec& spec, const mjModel& model,
           "visual_options needs OpenGL: the native renderer draws what MuJoCo "
           "draws by default");
     }
-    if (!id.is_none() && !name.is_none()) {
-      throw std::invalid_argument("give camera_id or camera_name, not both");
-    }
-    if (!name.is_none()) return physics::CameraOf(model, name.AsText());
-    if (!id.is_none() && id.AsInt() != -1) return physics::CameraOf(model, id);
-    mjvCamera camera = PlainFreeCamera(model);
+    mjvCamera camera = physics::GymnasiumCamera(model, id, name);
+    if (camera.type != mjCAMERA_FREE) return camera;
     config.is_none() ? ApplyUsualView(task, version, camera)
                      : ApplyConfig(config, camera);
     return camera;

@@ -7,7 +7,7 @@ import gymnasium
 import numpy as np
 
 from envpool2.envs.mujoco.models import model_path
-from envpool2.sim.mujoco.opengl import needing_opengl, show_params
+from envpool2.sim.mujoco.opengl import needing_opengl, show_params, take_context
 
 
 class Renderer:
@@ -26,14 +26,9 @@ class Renderer:
         show_params(self._env.model, params, self._extra_params)
         self._env.set_state(snapshot["qpos"], snapshot["qvel"])
         with needing_opengl():
-            self._take_context()
+            take_context(self._env.mujoco_renderer)
             return np.ascontiguousarray(self._env.render())
 
     def close(self) -> None:
-        self._take_context()
+        take_context(self._env.mujoco_renderer)
         self._env.close()
-
-    def _take_context(self) -> None:
-        """Gymnasium assumes that nobody else has drawn since it did."""
-        if (viewer := self._env.mujoco_renderer.viewer) is not None:
-            viewer.make_context_current()

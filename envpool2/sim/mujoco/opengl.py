@@ -41,3 +41,9 @@ def show_params(model: Any, params: dict[str, Any], extra_params: Iterable[str])
     if arrays:
         mujoco = import_bindings()
         mujoco.mj_setConst(model, mujoco.MjData(model))
+
+
+def take_context(renderer: Any) -> None:
+    """Gymnasium's `MujocoRenderer` assumes that nobody else has drawn since it did."""
+    if renderer.viewer is not None:
+        renderer.viewer.make_context_current()

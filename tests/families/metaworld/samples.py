@@ -1,0 +1,2 @@
+TASKS = ["Meta-World/MT1"]
+PICTURED = {}
