@@ -10,11 +10,13 @@ PYTEST := -m pytest -q -n auto --maxprocesses 8 --dist worksteal
 CACHED_CXX := CXX="$(if $(findstring ccache,$(CXX)),,$(shell command -v ccache)) $(CXX)"
 # -S hides the venv's packages, so that pip may install them while this runs.
 BUILD := $(CACHED_CXX) PYTHONPATH=build/tools $(BIN)/python -S setup.py --quiet build_ext --inplace
+# Asked for by name, a family whose sources cannot be fetched is an error, and is not left out.
+ALL_FAMILIES := ENVPOOL2_FAMILIES="$${ENVPOOL2_FAMILIES:-all}"
 # What a release shipped is kept as it was.
 CXX_FILES = $(filter-out tests/abi/v1/% tests/docs/released/%, \
     $(shell find envpool2 tests benchmarks examples third_party -name '*.cc' -o -name '*.h'))
 
-.PHONY: demo test test-with-torch opengl build lint format docs benchmark test-oldest \
+.PHONY: demo test test-with-torch opengl build lint format docs wheel benchmark test-oldest \
     test-installed test-native test-tsan test-asan downloads clean
 
 demo: build/tools/installed .venv/examples.installed
@@ -34,7 +36,7 @@ opengl:
 
 # Compiles what has changed, next to the Python sources.
 build: build/tools/installed
-	$(BUILD)
+	$(ALL_FAMILIES) $(BUILD)
 
 lint: .venv/dev.installed
 	$(BIN)/ruff check .
@@ -50,6 +52,19 @@ format: .venv/dev.installed
 
 docs: .venv/docs.installed
 	NO_MKDOCS_2_WARNING=1 $(BIN)/python -m mkdocs build --strict
+
+# A manylinux wheel in dist/, for this Python. MuJoCo's library comes from its own wheel. Last, the
+# tutorial runs on the wheel, in a new venv and with no compiler on the PATH.
+wheel: build/tools/installed .venv/wheel.installed
+	rm -rf build/lib.* build/wheel dist/*.whl
+	$(ALL_FAMILIES) $(CACHED_CXX) PYTHONPATH=build/tools $(BIN)/python -S -m pip wheel --verbose \
+	    --no-deps --no-build-isolation --wheel-dir build/wheel .
+	PATH="$(abspath $(BIN)):$$PATH" auditwheel repair --exclude 'libmujoco.so.*' \
+	    --wheel-dir dist build/wheel/*.whl
+	$(BIN)/python -m venv build/wheel/venv
+	build/wheel/venv/bin/python $(PIP_INSTALL) --only-binary :all: "$$(echo dist/*.whl)[render]"
+	sed -n '/^```python/,/^```$$/{/^```/!p}' docs/tutorial.md > build/wheel/tutorial.py
+	cd build/wheel && PATH=venv/bin PYTHONPATH= venv/bin/python tutorial.py
 
 benchmark: build .venv/dev.installed
 	$(BIN)/python -m benchmarks.run --publish $(FLAGS)

@@ -13,8 +13,9 @@ from setuptools.command.build_py import build_py
 
 sys.path.insert(0, str(Path(__file__).parent))
 from tools.build_facts import PACKAGE, families, is_benchmark
-from tools.libraries import chosen_families, extension_module, family_libraries
+from tools.libraries import chosen_families, extension_module, family_libraries, was_asked_for
 from tools.native_build import build
+from tools.source_archive import NotFetchedError
 
 MANIFEST = "tasks.json"
 
@@ -31,7 +32,13 @@ class BuildNative(build_ext):
         libraries = family_libraries(PACKAGE / "_subprocess", package / "_subprocess")
         manifests = {}
         for folder in chosen_families():
-            built = family_libraries(folder, package / "envs" / folder.name)
+            try:
+                built = family_libraries(folder, package / "envs" / folder.name)
+            except NotFetchedError as error:
+                if was_asked_for(folder):
+                    raise
+                print(f"warning: leaving out the {folder.name} family. {error}", file=sys.stderr)
+                continue
             libraries += built
             manifests[package / "envs" / folder.name / MANIFEST] = built[0]
 
@@ -43,12 +50,15 @@ class BuildNative(build_ext):
             for stale in {*target.glob("lib*.so"), *target.glob(MANIFEST)} - outputs:
                 stale.unlink()
 
+        jobs = int(self.parallel or usable_cpu_count())
+        parts = ", ".join(["the core", *(manifest.parent.name for manifest in manifests)])
+        print(f"envpool2: building {parts}, on {jobs} CPUs", flush=True)
         build(
             module=extension_module(package / module.name),
             libraries=libraries,
             manifests=manifests,
             work_dir=Path("build/native"),
-            jobs=int(self.parallel or usable_cpu_count()),
+            jobs=jobs,
         )
 
 

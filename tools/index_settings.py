@@ -60,6 +60,13 @@ def index_settings() -> IndexSettings:
     return settings
 
 
+def requested_extras() -> set[str]:
+    """Those of envpool2, or of a folder or URL, on the installer's command line."""
+    pattern = r"(?:envpool2|\.\.?|[^\[]*/[^\[]*)\[([\w, -]+)\]"
+    matches = (re.match(pattern, word) for word in _installer().arguments)
+    return {name.strip() for match in matches if match for name in match[1].split(",")}
+
+
 def _installer() -> _Installer:
     """The process that started the build. Only Linux shows its arguments and its folder."""
     process = Path("/proc", str(os.getppid()))

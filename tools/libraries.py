@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tools.build_facts import FLAGS, PACKAGE, BuildFacts, facts_of, families, is_benchmark
+from tools.index_settings import requested_extras
 from tools.source_archive import include_folder
 
 
@@ -37,11 +38,20 @@ def compiler() -> list[str]:
 
 def chosen_families() -> list[Path]:
     known = [folder.name for folder in families()]
-    chosen = os.environ.get("ENVPOOL2_FAMILIES", "").replace(",", " ").split()
+    named = _named_families()
     # "python" names the backend of from_gymnasium, which is always built.
-    for name in set(chosen) - {*known, "python"}:
+    for name in named - {*known, "python", "all"}:
         raise SystemExit(f"ENVPOOL2_FAMILIES names {name!r}; the families are {', '.join(known)}")
-    return [folder for folder in families() if folder.name in chosen or not chosen]
+    return [folder for folder in families() if {folder.name, "all"} & named or not named]
+
+
+def was_asked_for(family: Path) -> bool:
+    """By ENVPOOL2_FAMILIES, or by the extra of its name."""
+    return bool({family.name, "all"} & (_named_families() | requested_extras()))
+
+
+def _named_families() -> set[str]:
+    return set(os.environ.get("ENVPOOL2_FAMILIES", "").replace(",", " ").split())
 
 
 def extension_module(output: Path) -> Library:
@@ -92,7 +102,10 @@ def python_headers() -> list[Path]:
 
 
 def xla_headers() -> list[Path]:
-    return [_in_package("jaxlib/include")]
+    chosen = os.environ.get("ENVPOOL2_XLA_HEADERS")
+    if chosen and not Path(chosen, "xla/ffi/api/ffi.h").is_file():
+        raise SystemExit(f"ENVPOOL2_XLA_HEADERS names {chosen}, which has no xla/ffi/api/ffi.h")
+    return [Path(chosen) if chosen else _in_package("jaxlib/include")]
 
 
 def include_folders(facts: BuildFacts) -> list[Path]:

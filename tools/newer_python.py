@@ -6,7 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-_NAMES = ["python3.12", "python3.13"]
+_NAMES = ["python3.12", "python3.13", "python3.14"]
 
 
 def find() -> str:

@@ -23,6 +23,10 @@ from tools.unified_diff import PatchError, apply_patch
 THIRD_PARTY = Path(__file__).parents[1] / "third_party"
 
 
+class NotFetchedError(SystemExit):
+    """No index gave the archive. The build may go on without the families that need it."""
+
+
 @dataclass(frozen=True)
 class Pin:
     name: str
@@ -123,7 +127,7 @@ def _download(pin: Pin) -> bytes:
             package=pin.package, version=pin.version, sha256=pin.sha256, settings=index_settings()
         )
     except DownloadError as error:
-        raise pin.failure(str(error)) from None
+        raise NotFetchedError(str(pin.failure(str(error)))) from None
 
 
 def _unpack(pin: Pin, archive: bytes) -> dict[str, bytes]:

@@ -3,7 +3,6 @@
 import copy
 import dataclasses
 import functools
-import os
 import threading
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -25,6 +24,7 @@ from envpool2._xla import named_fields, operands
 from envpool2._xla.functions import Step
 from envpool2._xla.operands import Rows
 from envpool2._xla.pure_primitive import ArrayType, PureCall, bind
+from envpool2._xla.registration import choose_callback
 
 View = tuple[Any, dict[str, Any]]
 
@@ -83,7 +83,7 @@ class PureEnv:
         self._key, self._native = _make_native(spec)
         layout = task_id, spec.identity().digest(), spec.task.state_version()
         self._state = StateType.of(self._native, repr(layout))
-        self._by_callback = os.environ.get("ENVPOOL2_HOST_CALLBACK") == "1"
+        self._by_callback = choose_callback()
         self._step_columns = [
             each for each in spec.columns if each.field.path != "env_id" or each.part != "info"
         ]

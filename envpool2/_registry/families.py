@@ -13,7 +13,7 @@ import gymnasium
 from envpool2 import envs
 from envpool2._registry import gymnasium_ids
 from envpool2._registry.plugins import Plugin, announced_ids, load_entry_points
-from envpool2._spec.family import Family
+from envpool2._spec.family import HOW_TO_BUILD_ALL, Family
 from envpool2._spec.mixed import MIXED_ID, MixedSpec, TaskList
 from envpool2._spec.names import unknown_name
 from envpool2._spec.resolved import ResolvedSpec
@@ -95,7 +95,7 @@ def family_of(task_id: str) -> Family:
     if left_out := [family.folder.name for family in built_in_families() if not family.is_built()]:
         raise _PerhapsNotBuiltError(
             f"{message} It may belong to a family that was not built ({', '.join(left_out)}): "
-            "reinstall envpool2 without ENVPOOL2_FAMILIES"
+            f"{HOW_TO_BUILD_ALL}"
         )
     raise ValueError(message)
 

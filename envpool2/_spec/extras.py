@@ -1,6 +1,7 @@
 """Optional packages, and the way to install them."""
 
 import shlex
+import sys
 from typing import Any
 
 # The extras of pyproject.toml. Advice names their packages, since envpool2 itself is on no index.
@@ -19,7 +20,12 @@ PACKAGES = {
 
 
 def install_command(extra: str) -> str:
-    return shlex.join(["pip", "install", *PACKAGES[extra]])
+    packages = PACKAGES[extra]
+    if extra == "dmc" and sys.version_info >= (3, 13):
+        # One of dm-control's dependencies has no wheel there, and a pool needs only its models.
+        *others, models = packages
+        return f"{shlex.join(['pip', 'install', *others])} && pip install --no-deps {models}"
+    return shlex.join(["pip", "install", *packages])
 
 
 def import_pygame() -> Any:

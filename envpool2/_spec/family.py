@@ -13,6 +13,11 @@ import numpy as np
 from envpool2 import _core
 from envpool2._spec.names import unknown_name
 
+HOW_TO_BUILD_ALL = (
+    "reinstall envpool2 with ENVPOOL2_FAMILIES=all. Without that, a family is left out if its "
+    "sources cannot be downloaded"
+)
+
 
 class Renderer(Protocol):
     def draw(self, snapshot: dict[str, Any], params: dict[str, Any]) -> np.ndarray:
@@ -32,7 +37,7 @@ class Family:
         self.folder = folder
 
     def is_built(self) -> bool:
-        """False for a family that ENVPOOL2_FAMILIES left out."""
+        """False for a family that the build left out."""
         return bool(self._manifest)
 
     def all_ids(self) -> Collection[str]:
@@ -113,10 +118,7 @@ class Family:
             library = self.folder / f"lib{name}.so"
             if library.exists():
                 return {entry.id: entry for entry in _core.load_family(str(library))}
-        raise ImportError(
-            f"the {self.folder.name} family was not built: "
-            "reinstall envpool2 without ENVPOOL2_FAMILIES"
-        )
+        raise ImportError(f"the {self.folder.name} family was not built: {HOW_TO_BUILD_ALL}")
 
 
 def usable_instruction_sets() -> list[str]:

@@ -1,6 +1,5 @@
 """What `env.xla()` returns."""
 
-import os
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
@@ -14,6 +13,7 @@ from envpool2._spec.resolved import ResolvedSpec
 from envpool2._xla import named_fields, operands, primitives, sharding, sharp_bits
 from envpool2._xla.keep_alive import KeepAlive
 from envpool2._xla.operands import Rows
+from envpool2._xla.registration import choose_callback
 
 Step = tuple[Any, jax.Array, jax.Array, jax.Array, dict[str, Any]]
 
@@ -30,7 +30,7 @@ class XlaFunctions:
         self._strict = strict
         self._is_async = spec.batch_size < spec.num_envs
         self._signature = spec.task.signature(spec.autoreset, spec.error_mode)
-        self._by_callback = os.environ.get("ENVPOOL2_HOST_CALLBACK") == "1"
+        self._by_callback = choose_callback()
         self._handle = self._issue()
 
     @property

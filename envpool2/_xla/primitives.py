@@ -153,8 +153,6 @@ def _lower_for_gpu(context: Any, *operands: Any, call: CallType) -> Any:
 
 def _define(operation: _core.Operation) -> Primitive:
     name = f"envpool2_{operation.name}"
-    jax.ffi.register_ffi_target(name, _core.cpu_handler(operation), platform="cpu")
-    jax.ffi.register_ffi_target(name, _core.cuda_handler(operation), platform="CUDA")
     primitive = rules.new_primitive(name)
     primitive.def_effectful_abstract_eval(_abstract_eval)
     batching.primitive_batchers[primitive] = _batch

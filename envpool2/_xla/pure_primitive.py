@@ -136,8 +136,6 @@ def _partitioning(context: Any, batch_axes: int) -> dict[str, Any]:
 
 
 def _define() -> Primitive:
-    jax.ffi.register_ffi_target(_NAME, _core.cpu_handler(_core.Operation.pure), platform="cpu")
-    jax.ffi.register_ffi_target(_NAME, _core.cuda_handler(_core.Operation.pure), platform="CUDA")
     jax.ffi.register_ffi_target_as_batch_partitionable(_NAME)
     primitive = rules.new_primitive(_NAME)
     primitive.def_abstract_eval(_abstract_eval)

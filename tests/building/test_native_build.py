@@ -11,9 +11,12 @@ import shutil
 import subprocess
 import sys
 import tarfile
+import types
 
 import pytest
 from support import ROOT
+
+from tools import index_settings, libraries
 
 # Python.h alone compiles in a fraction of the time that pybind11 takes.
 CORE = """
@@ -125,6 +128,42 @@ def test_a_new_patch_rebuilds_what_includes_the_archive(project):
     assert project.ids("toy") == ["Toy-v1"]
 
 
+def test_a_family_without_its_sources_is_left_out_unless_it_was_asked_for(project):
+    pin = 'package = "toy"\nversion = "1"\npaths = ["src"]\nsha256 = "00"\n'
+    project.write("third_party/toy/pin.toml", pin)
+    project.add_family("toy", '"Toy-v0"', facts='archives = ["toy"]')
+    project.add_family("plain", '"Plain-v0"')
+    offline = {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": "", "PIP_CONFIG_FILE": os.devnull}
+
+    done = project.run(**offline)
+    assert done.returncode == 0, done.stdout
+    assert "leaving out the toy family. envpool2 could not get the source" in done.stdout
+    assert "building the core, plain, on" in done.stdout
+    assert project.ids("plain") == ["Plain-v0"]
+
+    asked = project.run(**offline, ENVPOOL2_FAMILIES="all")
+    assert asked.returncode != 0 and "could not get the source" in asked.stdout
+
+
+@pytest.mark.parametrize(
+    ("argument", "named", "expected"),
+    [
+        (".", "", False),
+        (".", "atari", True),
+        (".[render, atari]", "", True),
+        ("../a clone[all]", "", True),
+        ("envpool2[atari] @ git+file:///clone", "", True),
+        (".[mujoco]", "", False),
+        ("gymnasium[atari]", "", False),
+    ],
+)
+def test_a_family_is_asked_for_by_name_or_by_its_extra(monkeypatch, argument, named, expected):
+    installer = types.SimpleNamespace(arguments=["install", argument])
+    monkeypatch.setattr(index_settings, "_installer", lambda: installer)
+    monkeypatch.setenv("ENVPOOL2_FAMILIES", named)
+    assert libraries.was_asked_for(ROOT / "envpool2/envs/atari") == expected
+
+
 def test_a_new_header_or_archive_in_a_package_rebuilds_its_users(project):
     def install(*, header, archive):
         if header:
@@ -197,6 +236,7 @@ def test_a_wheel_holds_neither_benchmarks_nor_the_families_of_an_earlier_build(p
     [
         ('"A"', "", {"ENVPOOL2_FAMILIES": "tyo"}, "names 'tyo'; the families are toy"),
         ('"A"', "", {"CXX": "no-such-compiler"}, "no-such-compiler was not found"),
+        ('"A"', "", {"ENVPOOL2_XLA_HEADERS": "site"}, "site, which has no xla/ffi/api/ffi.h"),
         ('"A"', "flag = []", {}, "build.toml has the key 'flag'"),
         ('"A"', 'flags = "-g"', {}, "flags must be a list of strings"),
         ('"A"', 'instruction_sets = ["sse"]', {}, "names 'sse'; the choices are avx2"),

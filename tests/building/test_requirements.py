@@ -8,16 +8,30 @@ import sys
 import pytest
 from support import ROOT
 
-from envpool2._spec.extras import PACKAGES
+from envpool2._spec.extras import PACKAGES, install_command
 from tools import check_opengl
-from tools.requirements import EXTRAS, expanded, requirements
+from tools.requirements import EXTRAS, PYPROJECT, expanded, requirements
 
 NEEDS_TORCH = r"(torch|torchrl|stable.baselines3|sb3.contrib|tianshou)\b"
 
 
 @pytest.mark.parametrize("extra", PACKAGES)
 def test_an_error_names_the_packages_of_its_extra(extra):
-    assert PACKAGES[extra] == list(expanded(EXTRAS[extra]))
+    assert PACKAGES[extra] == [line.partition(";")[0] for line in expanded(EXTRAS[extra])]
+
+
+def test_dm_control_is_advised_without_its_dependencies_where_they_have_no_wheel(monkeypatch):
+    monkeypatch.setattr(sys, "version_info", (3, 12))
+    assert "--no-deps" not in install_command("dmc")
+    monkeypatch.setattr(sys, "version_info", (3, 13))
+    assert re.search("mujoco==.* && pip install --no-deps dm-control==", install_command("dmc"))
+
+
+def test_the_notice_names_each_licence_text_that_is_packed():
+    patterns = PYPROJECT["project"]["license-files"]
+    packed = {str(path.relative_to(ROOT)) for each in patterns for path in ROOT.glob(each)}
+    named = set(re.findall(r"[\w/]*LICENSE[\w-]*", (ROOT / "NOTICE").read_text()))
+    assert named == {name for name in packed if "LICENSE" in name}
 
 
 def test_no_error_gives_advice_that_needs_a_clone():

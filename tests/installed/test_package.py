@@ -32,7 +32,9 @@ def test_the_wheel_has_types_headers_and_licences_and_no_absolute_path():
         names = wheel.namelist()
         wanted = {"envpool2/py.typed", "envpool2/_core.pyi", "envpool2/include/envpool2/abi.h"}
         assert wanted <= set(names)
-        assert any(name.endswith("third_party/ale/README.md") for name in names)
+        licences = {name.partition(".dist-info/licenses/")[2] for name in names}
+        texts = re.findall(r"[\w/]*LICENSE[\w-]*", (ROOT / "NOTICE").read_text())
+        assert {"NOTICE", "third_party/ale/README.md", *texts} <= licences
         for name in names:
             found = re.search(rb"/(tmp|home|root)/\w+|" + bytes(ROOT), wheel.read(name))
             assert not found, f"{name} has {found[0]}"

@@ -35,8 +35,13 @@ def test_grad_may_not_move_a_step_out_of_its_scan(env, carries_handle):
 
         return jax.lax.scan(body, (x.handle, 0.0), length=3)[0][1]
 
-    with pytest.raises(ValueError, match="keep the handle in the carry"):
+    if jax.__version_info__ >= (0, 12, 2):  # It moves nothing out of a scan.
         jax.jit(jax.grad(loss))(1.0)
+        assert elapsed(env) == [3] * 4
+        env.reset()
+    else:
+        with pytest.raises(ValueError, match="keep the handle in the carry"):
+            jax.jit(jax.grad(loss))(1.0)
     assert elapsed(env) == [0] * 4
     jax.jit(loss)(1.0)
     assert elapsed(env) == [3] * 4
