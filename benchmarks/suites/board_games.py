@@ -1,5 +1,6 @@
 """Connect Four against Pgx, whose game is written in JAX."""
 
+import itertools
 from collections.abc import Callable
 from typing import Any
 
@@ -9,8 +10,7 @@ from benchmarks.harness import Bench, ours, reference
 from benchmarks.worker import Trial
 
 TASK_ID = "PettingZoo/connect_four_v3"
-NUM_ENVS = 4096
-LENGTH = 32
+STEPS = 2**17  # of all envs, in one rollout
 COLUMNS = 7
 # What a rollout keeps of each step's boards and rewards. Both libraries draw the boards anyway.
 KEPT: dict[str, Callable[[Any, Any], Any]] = {
@@ -20,7 +20,7 @@ KEPT: dict[str, Callable[[Any, Any], Any]] = {
 }
 
 
-def _trial(step: Callable[[Any, Any], Any], state: Any, inputs: Any, num_envs: int) -> Trial:
+def _trial(step: Callable[[Any, Any], Any], state: Any, inputs: Any) -> Trial:
     import jax
 
     rollout = jax.jit(lambda state, inputs: jax.lax.scan(step, state, inputs))
@@ -29,14 +29,16 @@ def _trial(step: Callable[[Any, Any], Any], state: Any, inputs: Any, num_envs: i
     def trial() -> int:
         nonlocal state
         state, _ = jax.block_until_ready(rollout(state, inputs))
-        return LENGTH * num_envs
+        return STEPS
 
     return trial
 
 
 def _moves(num_envs: int) -> np.ndarray:
     """Random columns. A move into a full one loses the game, in both libraries."""
-    return np.random.default_rng(0).integers(COLUMNS, size=(LENGTH, num_envs), dtype=np.int32)
+    return np.random.default_rng(0).integers(
+        COLUMNS, size=(STEPS // num_envs, num_envs), dtype=np.int32
+    )
 
 
 def scan(num_envs: int, keeps: str, pure: bool) -> Trial:
@@ -55,7 +57,7 @@ def scan(num_envs: int, keeps: str, pure: bool) -> Trial:
         state, (obs, reward, *_) = env.step(state, action)
         return state, KEPT[keeps](obs["observation"], reward)
 
-    return _trial(step, state, np.stack([_moves(num_envs)] * 2, axis=-1), num_envs)
+    return _trial(step, state, np.stack([_moves(num_envs)] * 2, axis=-1))
 
 
 def pgx_scan(num_envs: int, keeps: str) -> Trial:
@@ -65,22 +67,22 @@ def pgx_scan(num_envs: int, keeps: str) -> Trial:
     from pgx.experimental import auto_reset
 
     env = pgx.make("connect_four")
-    keys = jax.random.split(jax.random.key(0), (LENGTH, num_envs))
+    keys = jax.random.split(jax.random.key(0), (STEPS // num_envs, num_envs))
 
     def step(state: Any, inputs: Any) -> Any:
         state = jax.vmap(auto_reset(env.step, env.init))(state, *inputs)
         return state, KEPT[keeps](state.observation, state.rewards)
 
-    return _trial(step, jax.jit(jax.vmap(env.init))(keys[0]), (_moves(num_envs), keys), num_envs)
+    return _trial(step, jax.jit(jax.vmap(env.init))(keys[0]), (_moves(num_envs), keys))
 
 
 def measure(bench: Bench) -> None:
     if not bench.has("envpool2/envs/board_games"):
         return
-    for keeps in KEPT:
+    for num_envs, keeps in itertools.product((1024, 4096), KEPT):
         contenders = {
-            "handle": ours(scan, NUM_ENVS, keeps, pure=False),
-            "pure": ours(scan, NUM_ENVS, keeps, pure=True),
-            "Pgx": reference(pgx_scan, NUM_ENVS, keeps),
+            "handle": ours(scan, num_envs, keeps, pure=False),
+            "pure": ours(scan, num_envs, keeps, pure=True),
+            "Pgx": reference(pgx_scan, num_envs, keeps),
         }
-        bench.race(f"Connect Four, {NUM_ENVS:,} envs, scan that keeps {keeps}", contenders)
+        bench.race(f"Connect Four, {num_envs:,} envs, scan that keeps {keeps}", contenders)

@@ -25,16 +25,17 @@ bool FitsFloat(double value) {
 
 // The loops below run over the agents of many envs at once.
 
-// Returns whether all sums fit a float.
+// Returns whether all sums fit a float. It overwrites the other values.
 EP2_HOT_LOOP bool AddUnlessEnded(const uint8_t* __restrict statuses,
-                                 const double* __restrict values, size_t count,
+                                 double* __restrict values, size_t count,
                                  double* __restrict sums) {
-  int64_t unfit = 0;
-  for (size_t i = 0; i < count; ++i) {
-    const double value = values[i];
-    sums[i] += statuses[i] & kEnded ? 0.0 : value;
+  uint8_t any_ended = 0;
+  for (size_t i = 0; i < count; ++i) any_ended |= statuses[i] & kEnded;
+  for (size_t i = 0; any_ended && i < count; ++i) {
+    values[i] = statuses[i] & kEnded ? 0.0 : values[i];
   }
-  for (size_t i = 0; i < count; ++i) unfit |= !FitsFloat(sums[i]);
+  int64_t unfit = 0;
+  for (size_t i = 0; i < count; ++i) unfit |= !FitsFloat(sums[i] += values[i]);
   return unfit == 0;
 }
 
