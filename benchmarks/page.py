@@ -75,11 +75,11 @@ def filled(text: str, figures: Sequence[Figure]) -> str:
 
 def _row(figure: Figure, machine: int) -> list[str]:
     values = [
-        name if value is None else f"{name}: {short(value)} {figure.unit}"
+        f"*{name}*" if value is None else f"*{name}*: {short(value)} {figure.unit}"
         for name, value in figure.values.items()
     ]
     is_race = figure.unit == "steps/s"
-    ratios = [f"{short(ratio)} times {name}" for name, ratio in figure.ratios.items()]
+    ratios = [f"{short(ratio)} times *{name}*" for name, ratio in figure.ratios.items()]
     beside = ", ".join(ratios if is_race and ratios else values[1:])
     return [figure.title, values[0], beside, figure.turns if is_race else "", str(machine)]
 

@@ -42,7 +42,7 @@ def test_new_figures_replace_their_cases_or_their_suites(tmp_path):
         return [(tmp_path / name).read_text() for name in page.PAGES]
 
     benchmarks, readme = published([fresh], ())
-    assert f"| {title} | envpool2: 7 M steps/s | 3.5 times EnvPool | 3 |" in benchmarks
+    assert f"| {title} | *envpool2*: 7 M steps/s | 3.5 times *EnvPool* | 3 |" in benchmarks
     assert benchmarks.count(f"| {title} |") == benchmarks.count("Mine") == 1
     assert "| 7 M | 3.5 |" in readme and "Acrobot-v1, 4,096 envs" in benchmarks
 
