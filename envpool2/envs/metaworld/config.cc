@@ -89,10 +89,12 @@ Config::Config(Spec& spec)
       ends_at_success(spec.BoolOption("terminate_on_success", false)),
       one_hot(DeclareOneHot(spec)),
       model(CompileGiven(spec)),
-      stepper(*model),
       fixture(IdOrNone(*model, mjOBJ_BODY, task.fixture.body)),
       marker(IdOrNone(*model, mjOBJ_SITE, task.marker.site)),
       starts_(goals.size()) {
+  if (physics::TuningThatParamsAllow(spec) != physics::Tuning::kNone) {
+    stepper.emplace(*model);
+  }
   DeclareFixedOptions(spec);
   const OptionValue id = physics::DeclareRenderOption(spec, "camera_id");
   const OptionValue name = physics::DeclareRenderOption(spec, "camera_name");

@@ -34,7 +34,8 @@ class Config {
   bool hides_goal, ends_at_success;
   std::vector<double> one_hot;  // empty without that option
   physics::Model model;
-  Stepper stepper;
+  // Empty with extra parameters, which may change more than it allows for.
+  std::optional<Stepper> stepper;
   int fixture, marker;                    // a body and a site, or -1
   std::optional<physics::Pixels> pixels;  // never empty
   physics::Params params;

@@ -86,7 +86,11 @@ Outcome Env::Advance(const Row& row) {
   const auto data = config_.BorrowData();
   World world = Enter(*data);
   world.Steer(mocap, action[3]);
-  config_.stepper.Run(model_.get(), *data, kFrames);
+  if (config_.stepper) {
+    config_.stepper->Run(model_.get(), *data, kFrames);
+  } else {
+    world.Run(kFrames);
+  }
   world.Update();
   now_.mocap = mocap;
   mj_getState(&model_.get(), data.get(), now_.physics.data(), kStateParts);
