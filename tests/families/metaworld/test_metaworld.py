@@ -137,6 +137,24 @@ def test_parameters_are_in_force_from_the_reset_and_can_be_taken_back():
     assert_same(pool.reset(seed=1)[0], first)
 
 
+@pytest.mark.parametrize("env_name", ["basketball-v3", "drawer-open-v3", "hammer-v3"])
+def test_a_step_has_the_bits_of_mj_step_with_any_usual_parameters(env_name):
+    """A pool with extra parameters calls mj_step, and leaves the search for contacts to it."""
+    lean, plain = (
+        envpool2.make(MT1, env_name=env_name, num_envs=2, seed=0, extra_params=extra)
+        for extra in ([], ["geom_rgba"])
+    )
+    params = physics.other_params(lean)
+    lean.set_params(params)
+    plain.set_params(params)
+    obs, policy = lean.reset()[0], scripted_policy(env_name)
+    plain.reset()
+    for _ in range(100):
+        action = np.stack([policy(each) for each in obs])
+        obs = lean.step(action)[0]
+        assert_same(obs, plain.step(action)[0])
+
+
 def test_fields_can_be_read_and_set():
     pool, reference = pair()
     pool.reset(seed=1)
