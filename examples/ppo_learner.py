@@ -70,29 +70,20 @@ def advantages_of(
     return jax.lax.scan(body, 0 * errors[0], (errors, batch.ended), reverse=True)[1]
 
 
-class Learner:
-    def __init__(self, env: Any, settings: Settings) -> None:
-        self.x = env.xla()
-        self._env = NormalizeReward(NormalizeObservation(self.x), settings.gamma)
-        self._settings = settings
-        self._space = env.single_action_space
-        self._is_discrete = isinstance(self._space, spaces.Discrete)
-        self._obs_size = sum(map(np.size, jax.tree.leaves(env.single_observation_space.sample())))
+class PPO:
+    """The networks and their training. The loss is a mean over the mapped `axes` too."""
+
+    def __init__(
+        self, obs_size: int, action_space: Any, settings: Settings, axes: tuple[str, ...] = ()
+    ) -> None:
+        self._obs_size, self._space = obs_size, action_space
+        self._settings, self._axes = settings, axes
+        self._is_discrete = isinstance(action_space, spaces.Discrete)
         steps = settings.num_updates * settings.epochs * settings.minibatches
-        self._optimizer = optax.chain(
+        self.optimizer = optax.chain(
             optax.clip_by_global_norm(0.5),
             optax.adam(optax.linear_schedule(settings.learning_rate, 0, steps), eps=1e-5),
         )
-
-    def start(self, handle: jax.Array, key: jax.Array) -> tuple[Agent, Actors]:
-        key, reset_key, params_key = jax.random.split(key, 3)
-        state, (obs, info) = self._env.reset(handle, reset_key)
-        _, statistics, rows = _parts(state)
-        # Seed by seed: on the CPU, the batched QR of an orthogonal start can deadlock JAX.
-        params = jax.custom_batching.sequential_vmap(self.new_params)(params_key)
-        agent = Agent(params, self._optimizer.init(params), statistics, jax.random.key_data(key))
-        no_return, no_failures = info["episode_return"] + jnp.nan, info["failed"].astype(int)
-        return agent, Actors(_flat(obs), rows, no_return, no_failures)
 
     def new_params(self, key: jax.Array) -> dict[str, Any]:
         actor_key, critic_key = jax.random.split(key)
@@ -103,72 +94,42 @@ class Learner:
             "log_std": jnp.full(outputs, -0.5, jnp.float32),
         }
 
-    def update(
-        self, agent: Agent, actors: Actors, handle: jax.Array
-    ) -> tuple[Agent, Actors, jax.Array]:
-        """One rollout, and the epochs of training on it."""
-        key, own_key = jax.random.split(jax.random.wrap_key_data(agent.key))
-        own_key = jax.random.fold_in(own_key, jax.lax.axis_index(DEVICES))
-        act_key, train_key = jax.random.split(own_key)
-        # Adding this zero tells shard_map that the statistics will differ between devices.
-        zero = 0 * jax.lax.axis_index(DEVICES)
-        statistics = jax.tree.map(lambda shared: shared + zero, agent.statistics)
-        state = {"env": handle, **statistics, **actors.wrapper_rows}
-        state, actors, batch = self._roll_out(agent.params, state, actors, act_key)
-        handle, statistics, rows = _parts(state)
-        params, optimizer_state = self._train(agent, batch, actors.obs, train_key)
-        agent = Agent(params, optimizer_state, statistics, jax.random.key_data(key))
-        return agent, actors._replace(wrapper_rows=rows), handle
+    def act(self, params: dict[str, Any], obs: jax.Array, key: jax.Array) -> tuple[Any, Any]:
+        """The action that was drawn, and the same within the space's bounds."""
+        output = _apply(params["actor"], obs)
+        if self._is_discrete:
+            action = jax.random.categorical(key, output)
+            return action, action
+        action = output + jnp.exp(params["log_std"]) * jax.random.normal(key, output.shape)
+        return action, jnp.clip(action, self._space.low, self._space.high)
 
-    def _roll_out(
-        self, params: dict[str, Any], state: dict[str, Any], actors: Actors, key: jax.Array
-    ) -> tuple[dict[str, Any], Actors, Transitions]:
-        def body(carry: tuple[Any, Actors], key: jax.Array) -> tuple[Any, Transitions]:
-            state, actors = carry
-            output = _apply(params["actor"], actors.obs)
-            if self._is_discrete:
-                action = taken = jax.random.categorical(key, output)
-            else:
-                noise = jax.random.normal(key, output.shape)
-                action = output + jnp.exp(params["log_std"]) * noise
-                taken = jnp.clip(action, self._space.low, self._space.high)
-            state, (obs, reward, terminated, truncated, info) = self._env.step(state, taken)
-
-            ended, is_step = terminated | truncated, info["elapsed_step"] > 0
-            reward = jnp.clip(reward, -_MOST, _MOST)
-            step = Transitions(actors.obs, action, reward, terminated, ended, is_step)
-            actors = actors._replace(
-                obs=_flat(obs),
-                last_return=jnp.where(ended, info["episode_return"], actors.last_return),
-                failures=actors.failures + info["failed"],
-            )
-            return (state, actors), step
-
-        keys = jax.random.split(key, self._settings.rollout_steps)
-        (state, actors), batch = jax.lax.scan(body, (state, actors), keys)
-        return state, actors, batch
-
-    def _train(
-        self, agent: Agent, batch: Transitions, last_obs: jax.Array, key: jax.Array
+    def train(
+        self,
+        params: dict[str, Any],
+        optimizer_state: Any,
+        batch: Transitions,
+        last_obs: jax.Array,
+        key: jax.Array,
     ) -> tuple[Any, Any]:
+        """The new parameters and optimizer state."""
         settings = self._settings
         obs = jnp.concatenate([batch.obs, last_obs[None]])
-        values = _apply(agent.params["critic"], obs)[..., 0]
+        values = _apply(params["critic"], obs)[..., 0]
         advantages = advantages_of(batch, values, settings.gamma, settings.gae_lambda)
-        log_probs = self._log_prob(agent.params, obs[:-1], batch.action)
+        log_probs = self._log_prob(params, obs[:-1], batch.action)
         columns = obs[:-1], batch.action, log_probs, advantages, advantages + values[:-1]
         rows = [each.reshape(-1, *each.shape[2:]) for each in (*columns, batch.is_step)]
 
         def descend(carry: tuple[Any, Any], chosen: jax.Array) -> tuple[Any, None]:
             params, state = carry
             gradients = jax.grad(self.loss)(params, *(each[chosen] for each in rows))
-            changes, state = self._optimizer.update(gradients, state)
+            changes, state = self.optimizer.update(gradients, state)
             return (optax.apply_updates(params, changes), state), None
 
         shuffle = jax.vmap(lambda key: jax.random.permutation(key, len(rows[0])))
         order = shuffle(jax.random.split(key, settings.epochs))
         minibatches = order.reshape(settings.epochs * settings.minibatches, -1)
-        return jax.lax.scan(descend, (agent.params, agent.optimizer_state), minibatches)[0]
+        return jax.lax.scan(descend, (params, optimizer_state), minibatches)[0]
 
     def loss(
         self,
@@ -181,7 +142,7 @@ class Learner:
         is_step: jax.Array,
     ) -> jax.Array:
         def mean(values: jax.Array) -> jax.Array:
-            total, count = jax.lax.psum((values.sum(where=is_step), is_step.sum()), DEVICES)
+            total, count = jax.lax.psum((values.sum(where=is_step), is_step.sum()), self._axes)
             return total / jnp.maximum(count, 1)
 
         advantage -= mean(advantage)
@@ -199,6 +160,67 @@ class Learner:
             return (jax.nn.log_softmax(output) * jax.nn.one_hot(action, output.shape[-1])).sum(-1)
         distance = (action - output) * jnp.exp(-params["log_std"])
         return -(jnp.square(distance) / 2 + params["log_std"]).sum(-1)
+
+
+class Learner(PPO):
+    """PPO on a pool, with normalised observations and rewards."""
+
+    def __init__(self, env: Any, settings: Settings) -> None:
+        obs_size = sum(map(np.size, jax.tree.leaves(env.single_observation_space.sample())))
+        super().__init__(obs_size, env.single_action_space, settings, (DEVICES,))
+        self.x = env.xla()
+        self._env = NormalizeReward(NormalizeObservation(self.x), settings.gamma)
+
+    def start(self, handle: jax.Array, key: jax.Array) -> tuple[Agent, Actors]:
+        key, reset_key, params_key = jax.random.split(key, 3)
+        state, (obs, info) = self._env.reset(handle, reset_key)
+        _, statistics, rows = _parts(state)
+        # Seed by seed: on the CPU, the batched QR of an orthogonal start can deadlock JAX.
+        params = jax.custom_batching.sequential_vmap(self.new_params)(params_key)
+        agent = Agent(params, self.optimizer.init(params), statistics, jax.random.key_data(key))
+        no_return, no_failures = info["episode_return"] + jnp.nan, info["failed"].astype(int)
+        return agent, Actors(_flat(obs), rows, no_return, no_failures)
+
+    def update(
+        self, agent: Agent, actors: Actors, handle: jax.Array
+    ) -> tuple[Agent, Actors, jax.Array]:
+        """One rollout, and the epochs of training on it."""
+        key, own_key = jax.random.split(jax.random.wrap_key_data(agent.key))
+        own_key = jax.random.fold_in(own_key, jax.lax.axis_index(DEVICES))
+        act_key, train_key = jax.random.split(own_key)
+        # Adding this zero tells shard_map that the statistics will differ between devices.
+        zero = 0 * jax.lax.axis_index(DEVICES)
+        statistics = jax.tree.map(lambda shared: shared + zero, agent.statistics)
+        state = {"env": handle, **statistics, **actors.wrapper_rows}
+        state, actors, batch = self._roll_out(agent.params, state, actors, act_key)
+        handle, statistics, rows = _parts(state)
+        params, optimizer_state = self.train(
+            agent.params, agent.optimizer_state, batch, actors.obs, train_key
+        )
+        agent = Agent(params, optimizer_state, statistics, jax.random.key_data(key))
+        return agent, actors._replace(wrapper_rows=rows), handle
+
+    def _roll_out(
+        self, params: dict[str, Any], state: dict[str, Any], actors: Actors, key: jax.Array
+    ) -> tuple[dict[str, Any], Actors, Transitions]:
+        def body(carry: tuple[Any, Actors], key: jax.Array) -> tuple[Any, Transitions]:
+            state, actors = carry
+            action, taken = self.act(params, actors.obs, key)
+            state, (obs, reward, terminated, truncated, info) = self._env.step(state, taken)
+
+            ended, is_step = terminated | truncated, info["elapsed_step"] > 0
+            reward = jnp.clip(reward, -_MOST, _MOST)
+            step = Transitions(actors.obs, action, reward, terminated, ended, is_step)
+            actors = actors._replace(
+                obs=_flat(obs),
+                last_return=jnp.where(ended, info["episode_return"], actors.last_return),
+                failures=actors.failures + info["failed"],
+            )
+            return (state, actors), step
+
+        keys = jax.random.split(key, self._settings.rollout_steps)
+        (state, actors), batch = jax.lax.scan(body, (state, actors), keys)
+        return state, actors, batch
 
 
 def _flat(obs: Any) -> jax.Array:

@@ -11,9 +11,12 @@ PACKAGES = {
     "dm": ["dm-env>=1.6"],
     "dmc": ["mujoco==4.2.0", "llvmlite>=0.50", "dm-env>=1.6", "dm-control==1.0.54"],
     "gymnax": ["gymnax>=1.1"],
+    "jaxmarl": ["jaxmarl>=0.2"],
     "metaworld": ["mujoco==4.2.0", "llvmlite>=0.50", "pip>=23"],
+    "mpe": ["mpe2==1.2.0"],
     "mujoco": ["mujoco==4.2.0", "llvmlite>=0.50"],
     "pettingzoo": ["pettingzoo>=1.28"],
+    "pgx": ["pgx>=2.6"],
     "render": ["pygame-ce>=2.5", "imageio>=2.30", "imageio-ffmpeg>=0.5", "moviepy>=2.0"],
     "sb3": ["stable-baselines3>=2.7"],
 }

@@ -134,6 +134,20 @@ def test_ppo_does_not_train_on_reset_rows(ppo):
 
 
 @pytest.mark.long
+def test_independent_ppo_learns_to_spread(tmp_path):
+    printed = finish(start("independent_ppo.py", "--total_steps=400000", cwd=tmp_path))
+    assert float(printed["last return"]) > float(printed["first return"]) + 4
+    assert (tmp_path / "learning_curve.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.long
+def test_self_play_beats_a_random_player(tmp_path):
+    printed = finish(start("self_play.py", "--rounds=15", "--simulations=8", cwd=tmp_path))
+    assert float(printed["first share of wins"]) < 0.95 <= float(printed["last share of wins"])
+    assert (tmp_path / "learning_curve.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.long
 def test_ppo_from_pixels_runs(tmp_path):
     process = start("pixels.py", "--total_steps=8192", "--side=16", cwd=tmp_path)
     output, errors = process.communicate()
