@@ -15,10 +15,14 @@ import numpy as np
 from benchmarks.worker import Trial
 
 _HOST_STEPS = 16
+_SEVERAL_AGENTS = ("MaMuJoCo/", "PettingZoo/")
 
 
 def make(library: str, task_id: str, **options: Any) -> Any:
-    return importlib.import_module(library).make(task_id, "gymnasium", seed=0, **options)
+    module = importlib.import_module(library)
+    if task_id.startswith(_SEVERAL_AGENTS):
+        return module.make_multi_agent(task_id, seed=0, **options)
+    return module.make(task_id, "gymnasium", seed=0, **options)
 
 
 def random_actions(env: Any, steps: int, rows: int) -> np.ndarray:
@@ -26,6 +30,8 @@ def random_actions(env: Any, steps: int, rows: int) -> np.ndarray:
     generator = np.random.default_rng(0)
     if hasattr(space, "n"):
         return generator.integers(space.n, size=(steps, rows), dtype=np.int32)
+    if hasattr(space, "nvec"):
+        return generator.integers(space.nvec, size=(steps, rows, *space.shape), dtype=np.int32)
     return generator.uniform(space.low, space.high, (steps, rows, *space.shape)).astype(space.dtype)
 
 

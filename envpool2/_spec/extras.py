@@ -12,6 +12,7 @@ PACKAGES = {
     "dmc": ["mujoco==4.2.0", "llvmlite>=0.50", "dm-env>=1.6", "dm-control==1.0.54"],
     "gymnax": ["gymnax>=1.1"],
     "jaxmarl": ["jaxmarl>=0.2"],
+    "mamujoco": ["mujoco==4.2.0", "llvmlite>=0.50", "gymnasium-robotics==1.4.2"],
     "metaworld": ["mujoco==4.2.0", "llvmlite>=0.50", "pip>=23"],
     "mpe": ["mpe2==1.2.0"],
     "mujoco": ["mujoco==4.2.0", "llvmlite>=0.50"],

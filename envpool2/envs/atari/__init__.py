@@ -23,14 +23,28 @@ def rom_path(game: str) -> Path:
     return Path(package.origin).parent / "roms" / f"{game}.bin"
 
 
+def _installed_rom(folder: Any, game: str) -> Path:
+    """Looks where PettingZoo does."""
+    if not isinstance(folder, str):
+        raise TypeError(f"auto_rom_install_path must be a string or a path, got {folder!r}")
+    places = [Path(folder, inner, f"{game}.bin") for inner in ("", "roms", f"ROM/{game}")]
+    return next(filter(Path.exists, places), places[0])
+
+
 class _Atari(Family):
     def __init__(self, folder: Path, pads_actions: bool = False) -> None:
         super().__init__(folder)
         self._pads_actions = pads_actions
 
     def configure(self, task_id: str, options: dict[str, Any]) -> tuple[_core.Task, dict[str, Any]]:
-        path = rom_path(self.attributes(task_id)["game"])
-        internal = {"rom_path": str(path), "pads_actions": self._pads_actions}
+        game = self.attributes(task_id)["game"]
+        internal: dict[str, Any]
+        if task_id in self.multi_agent_ids():
+            folder = options.get("auto_rom_install_path")
+            path = rom_path(game) if folder is None else _installed_rom(folder, game)
+            internal = {"rom_path": str(path)}
+        else:
+            internal = {"rom_path": str(rom_path(game)), "pads_actions": self._pads_actions}
         return super().configure(task_id, options | internal)
 
     def for_lists(self) -> Family:

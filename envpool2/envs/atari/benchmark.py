@@ -1,9 +1,15 @@
-"""Atari games, beside EnvPool and ale-py's vector env."""
+"""Atari games, beside EnvPool, ale-py's vector env and PettingZoo."""
 
+import contextlib
+import functools
 import importlib
 import itertools
+import multiprocessing
+import os
 import time
 from typing import Any
+
+import numpy as np
 
 from benchmarks import drivers
 from benchmarks.harness import Bench, ours, peer, reference
@@ -16,6 +22,18 @@ GAMES = (
 )
 # These take envpool2 longest: a coprocessor, frames that end early, and code in RAM.
 UNUSUAL_GAMES = ("Pitfall2", "JourneyEscape", "UpNDown")
+_PONG, _PONG_STEPS = "PettingZoo/pong_v3", 8
+# The options that equal SuperSuit's wrappers in `_play_pettingzoo`.
+USUAL_WRAPPERS = {
+    "maxpool": True,
+    "frame_skip": 4,
+    "reward_clip": True,
+    "color_reduction": "B",
+    "img_height": 84,
+    "img_width": 84,
+    "stack_num": 4,
+    "agent_indicator": True,
+}
 
 
 def ale_vector(game: str, num_envs: int = NUM_ENVS) -> Trial:
@@ -25,6 +43,91 @@ def ale_vector(game: str, num_envs: int = NUM_ENVS) -> Trial:
     importlib.import_module("ale_py")
     env = gymnasium.make_vec(f"ALE/{game}-v5", num_envs, repeat_action_probability=0.0)
     return drivers.step_on_host(env, num_envs)
+
+
+def _play_pettingzoo(requests: Any, is_wrapped: bool) -> None:
+    """Takes as many steps as each request asks for, until the other end closes."""
+    import supersuit as suit
+    from pettingzoo.atari.pong.pong import parallel_env
+
+    from envpool2.envs.atari import rom_path
+
+    env = parallel_env(auto_rom_install_path=rom_path("pong").parent)
+    if is_wrapped:
+        env = suit.clip_reward_v0(suit.frame_skip_v0(suit.max_observation_v0(env, 2), 4))
+        env = suit.resize_v1(suit.color_reduction_v0(env, "B"), 84, 84)
+        env = suit.agent_indicator_v0(suit.frame_stack_v1(env, 4))
+    env.reset(seed=1)
+    generator = np.random.default_rng(0)
+    with contextlib.suppress(EOFError):
+        while steps := requests.recv():
+            for actions in generator.integers(6, size=(steps, 2)):
+                env.step(dict(zip(env.agents, actions, strict=True)))
+                if not env.agents:
+                    env.reset()
+            requests.send(None)
+
+
+def pettingzoo_pong(is_wrapped: bool) -> Trial:
+    """A process for each core. They send no observations, and seldom wait for each other."""
+    steps, pipes = 32 if is_wrapped else 128, []
+    for _ in os.sched_getaffinity(0):
+        pipe, theirs = multiprocessing.Pipe()
+        context = multiprocessing.get_context("spawn")
+        context.Process(target=_play_pettingzoo, args=(theirs, is_wrapped), daemon=True).start()
+        theirs.close()
+        pipes.append(pipe)
+
+    def trial() -> int:
+        for pipe in pipes:
+            pipe.send(steps)
+        for pipe in pipes:
+            pipe.recv()
+        return steps * len(pipes)
+
+    return trial
+
+
+def raw_pong_scan(keeps_frames: bool) -> Trial:
+    """Each rollout writes over the last one's results, so it needs no new memory."""
+    import jax
+
+    env = drivers.make("envpool2", _PONG, num_envs=NUM_ENVS)
+    env.reset()
+    x = env.xla()
+    actions = jax.device_put(drivers.random_actions(env, _PONG_STEPS, NUM_ENVS))
+
+    def body(handle: Any, action: Any) -> Any:
+        handle, (obs, reward, *_) = x.step(handle, action)
+        return handle, (obs if keeps_frames else None, reward)
+
+    @functools.partial(jax.jit, donate_argnums=1, keep_unused=True)
+    def rollout(handle: Any, last_results: Any) -> Any:
+        return jax.lax.scan(body, handle, actions)
+
+    last = rollout(x.handle, None)
+
+    def trial() -> int:
+        nonlocal last
+        last = jax.block_until_ready(rollout(*last))
+        return _PONG_STEPS * NUM_ENVS
+
+    trial()  # Compiles for the results.
+    return trial
+
+
+def measure_two_players(bench: Bench) -> None:
+    scan = "envpool2", _PONG, NUM_ENVS
+    cases = {
+        "usual wrappers": ours(drivers.scan, *scan, length=_PONG_STEPS, **USUAL_WRAPPERS),
+        "raw, frames dropped": ours(raw_pong_scan, keeps_frames=False),
+        "raw, frames kept in donated memory": ours(raw_pong_scan, keeps_frames=True),
+        "raw, frames kept in new memory": ours(drivers.scan, *scan, length=_PONG_STEPS),
+    }
+    for name, contender in cases.items():
+        theirs = reference(pettingzoo_pong, is_wrapped=name == "usual wrappers")
+        title = f"{_PONG}, {name}, {NUM_ENVS} envs, scan"
+        bench.race(title, {"envpool2": contender, "PettingZoo": theirs})
 
 
 def saves_and_restores(task_id: str, then_step: bool) -> Trial:
@@ -90,6 +193,8 @@ def measure(bench: Bench) -> None:
             for kind in ("ram", "image")
         }
         bench.race(f"ALE/Pong-v5, {NUM_ENVS} envs, observations", observations)
+    if bench.has("envpool2/envs/atari/match_env.cc"):
+        measure_two_players(bench)
     for task_id in ("ALE/Pong-v5", "ALE/Breakout-v5", "Pong-v5"):
         states = {
             "step": ours(drivers.host, "envpool2", task_id, NUM_ENVS),

@@ -113,12 +113,7 @@ class Env {
 
   void Render(uint8_t* rgb) const {
     // This may draw a screen that was put off, which changes nothing to see.
-    const uint8_t* screen = const_cast<Game&>(game_).console().Screen();
-    const Palette& palette = config_.title.palette();
-    for (int at = 0; at < config_.title.rows() * kScreenWidth; ++at) {
-      for (const Palette::Channel& channel : palette.rgb)
-        *rgb++ = channel[screen[at]];
-    }
+    config_.title.Paint(const_cast<Game&>(game_).console().Screen(), rgb);
   }
 
  private:

@@ -39,6 +39,8 @@ class FrameStack {
   void ZeroOlder();
   void RepeatNewest();
 
+  // Channel by channel. 0 is the oldest.
+  const uint8_t* Frame(int index) const { return &frames_[OffsetOf(index)]; }
   void CopyTo(uint8_t* observation) const;
   void Snapshot(Archive& archive);
 

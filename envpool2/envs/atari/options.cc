@@ -32,21 +32,14 @@ int Choice(Spec& spec, Protocol protocol, const char* name,
                               std::to_string(chosen) + "; it has " + list);
 }
 
-float Fraction(Spec& spec, const char* name, double usual) {
-  const double value = spec.RealOption(name, usual);
-  if (0 <= value && value <= 1) return value;
-  throw std::invalid_argument(std::string(name) + " must be from 0 to 1, got " +
-                              std::to_string(value));
-}
-
 Game::Setup SetupOf(Spec& spec, Protocol protocol, const Title& title) {
   const auto rules = title.NewRules();
   return {.mode = Choice(spec, protocol, "mode", rules->getAvailableModes(),
                          rules->getDefaultMode()),
           .difficulty = Choice(spec, protocol, "difficulty",
                                rules->getAvailableDifficulties(), 0),
-          .sticky_chance = Fraction(spec, "repeat_action_probability",
-                                    Either(protocol, 0.25, 0.0))};
+          .sticky_chance = static_cast<float>(Fraction(
+              spec, "repeat_action_probability", Either(protocol, 0.25, 0.0)))};
 }
 
 // Declares nothing: stored rows need a new option to come after the old ones.
@@ -89,10 +82,19 @@ FrameFormat FormatOf(Spec& spec, Protocol protocol, const Title& title,
           .channels_last = ale && !gray,
           .keeps_pooled = ale && pools_two_frames,
           .palettes = palettes,
-          .resizer = Resizer(rows, height, width, by_area)};
+          .resizer = Resizer(
+              rows, height, width,
+              by_area ? Resizer::Filter::kArea : Resizer::Filter::kLinear)};
 }
 
 }  // namespace
+
+double Fraction(Spec& spec, const char* name, double usual) {
+  const double value = spec.RealOption(name, usual);
+  if (0 <= value && value <= 1) return value;
+  throw std::invalid_argument(std::string(name) + " must be from 0 to 1, got " +
+                              std::to_string(value));
+}
 
 Options::Options(Spec& spec, Protocol protocol, const std::string& rom_name)
     : protocol(protocol),

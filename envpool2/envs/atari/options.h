@@ -13,6 +13,9 @@ namespace ep2::atari {
 
 inline constexpr int kRamBytes = 128;
 
+// Declares an option from 0 to 1.
+double Fraction(Spec& spec, const char* name, double usual);
+
 enum class Protocol { kAle, kEnvPool };
 
 struct Options {

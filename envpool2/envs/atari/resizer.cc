@@ -26,8 +26,16 @@ uint8_t RoundToByte(float value) {
 
 }  // namespace
 
-Resizer::Resizer(int source_rows, int rows, int width, bool by_area)
+Resizer::Resizer(int source_rows, int rows, int width, Filter filter)
     : source_rows_(source_rows), width_(width) {
+  if (filter == Filter::kSuperSuit) {
+    method_ = Method::kSuperSuit;
+    rows_ = SuperSuitSpans(source_rows, rows);
+    columns_ = SuperSuitSpans(kScreenWidth, width);
+    SpreadColumns();
+    return;
+  }
+  const bool by_area = filter == Filter::kArea;
   const bool shrinks = rows <= source_rows && width <= kScreenWidth;
   const auto is_whole = [](int source, int size) {
     const double scale = ScaleOf(source, size);
@@ -102,6 +110,18 @@ std::vector<Resizer::Span> Resizer::LinearSpans(int source, int size,
   return spans;
 }
 
+// The points lie between the centres of the first pixel and the last.
+std::vector<Resizer::Span> Resizer::SuperSuitSpans(int source, int size) {
+  const float scale = static_cast<float>(source - 1) / size;
+  std::vector<Span> spans(size);
+  for (int i = 0; i < size; ++i) {
+    const float place = (i + 0.5f) * scale;
+    const int first = place;
+    spans[i] = {first, {1 - (place - first), place - first}};
+  }
+  return spans;
+}
+
 void Resizer::SpreadColumns() {
   padded_width_ = (width_ + kColumnsAtOnce - 1) & -kColumnsAtOnce;
   for (const Span& column : columns_) {
@@ -144,6 +164,8 @@ void Resizer::Resize(const uint8_t* from, const uint8_t* changed,
       std::memcpy(to, from + rows.first * kScreenWidth, kScreenWidth);
     } else if (method_ == Method::kBlocks) {
       BlockRow(from, rows, to);
+    } else if (method_ == Method::kSuperSuit) {
+      SuperSuitRow(from, rows, to);
     } else {
       LinearRow(from, rows, to);
     }
@@ -165,6 +187,26 @@ void Resizer::BlockRow(const uint8_t* from, const Span& rows,
     for (int i = 0; i < width; ++i) sum += down[x * width + i];
     to[x] =
         height == 2 && width == 2 ? (sum + 2) / 4 : RoundToByte(sum * share);
+  }
+}
+
+// It works on shares of 255, first down and then across, and rounds down.
+void Resizer::SuperSuitRow(const uint8_t* from, const Span& rows,
+                           uint8_t* __restrict to) const {
+  constexpr float kShare = 1.0 / 255;
+  const uint8_t* upper = from + rows.first * kScreenWidth;
+  const uint8_t* lower = upper + kScreenWidth;
+  float down[kScreenWidth];
+  for (int x = 0; x < kScreenWidth; ++x) {
+    down[x] = upper[x] * kShare * rows.weights[0] +
+              lower[x] * kShare * rows.weights[1];
+  }
+  const int32_t* starts = starts_.data();
+  const float *left = weights_.data(), *right = left + padded_width_;
+  for (int x = 0, width = width_; x < width; ++x) {
+    const float share =
+        down[starts[x]] * left[x] + down[starts[x] + 1] * right[x];
+    to[x] = static_cast<int32_t>(share * 255);
   }
 }
 

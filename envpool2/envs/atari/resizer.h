@@ -1,4 +1,5 @@
-// Resizes one channel of a screen to the very bytes that cv::resize gives.
+// Resizes one channel of a screen to the very bytes that cv::resize gives, or
+// SuperSuit's resize_v1.
 #ifndef ENVPOOL2_ENVS_ATARI_RESIZER_H_
 #define ENVPOOL2_ENVS_ATARI_RESIZER_H_
 
@@ -14,8 +15,10 @@ class Resizer {
   // The source is read in blocks, so it needs this many bytes more.
   static constexpr int kPadding = 16;
 
-  // By INTER_AREA, or else by INTER_LINEAR.
-  Resizer(int source_rows, int rows, int width, bool by_area);
+  // OpenCV's INTER_AREA and INTER_LINEAR, and SuperSuit's bilinear filter.
+  enum class Filter { kArea, kLinear, kSuperSuit };
+
+  Resizer(int source_rows, int rows, int width, Filter filter);
 
   // Writes only the rows of `to` that draw on a row flagged in `changed`.
   void Resize(const uint8_t* from, const uint8_t* changed, uint8_t* to) const;
@@ -31,15 +34,17 @@ class Resizer {
     int row = -1;
     alignas(64) float sums[kScreenWidth];
   };
-  enum class Method { kCopy, kBlocks, kAreas, kLinear };
+  enum class Method { kCopy, kBlocks, kAreas, kLinear, kSuperSuit };
 
   static std::vector<Span> AreaSpans(int source, int size);
   static std::vector<Span> LinearSpans(int source, int size, bool by_area,
                                        bool across);
+  static std::vector<Span> SuperSuitSpans(int source, int size);
   void SpreadColumns();
 
   void BlockRow(const uint8_t* from, const Span& rows, uint8_t* to) const;
   void LinearRow(const uint8_t* from, const Span& rows, uint8_t* to) const;
+  void SuperSuitRow(const uint8_t* from, const Span& rows, uint8_t* to) const;
   void AreaRow(const uint8_t* from, const Span& rows, Across& across,
                uint8_t* to) const;
   void SumAcross(const uint8_t* row, float* sums) const;

@@ -10,6 +10,7 @@ from gymnasium.vector import AutoresetMode
 from parity import ALL_MODES, Case
 
 from envpool2.envs.atari.games import GAME_OF
+from families.atari import pettingzoo_cases
 
 NEXT_STEP = (AutoresetMode.NEXT_STEP,)
 BARE = {"noop_max": 0, "use_fire_reset": False, "reward_clipping": False}
@@ -19,6 +20,7 @@ _ALE_IDS = [task_id for task_id in gymnasium.registry if task_id.startswith("ALE
 # EnvPool names a game as ale-py does, without the namespace, but for the case of a letter.
 _ENVPOOL_IDS = {task_id.lower(): task_id for task_id in envpool.list_all_envs()}
 REFERENCE_IDS = [*_ALE_IDS, *(_ENVPOOL_IDS[each.removeprefix("ALE/").lower()] for each in _ALE_IDS)]
+REFERENCE_IDS += pettingzoo_cases.IDS
 
 
 class AleVector(gymnasium.vector.VectorWrapper):
@@ -167,6 +169,8 @@ WITH_ENVPOOL = {"pong", "breakout", "qbert", "seaquest", "air_raid", "enduro", "
 
 
 def parity_cases(task_id):
+    if task_id in pettingzoo_cases.IDS:
+        return pettingzoo_cases.parity_cases(task_id)
     if task_id not in REFERENCE_IDS:
         return []
     short = short_stretch(task_id)

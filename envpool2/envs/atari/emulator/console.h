@@ -34,6 +34,7 @@ class Console {
 
   Machine& machine() { return machine_; }
   const Machine& machine() const { return machine_; }
+  const Television& television() const { return television_; }
   void set_television(const Television& television);
   void Snapshot(Archive& archive);
 

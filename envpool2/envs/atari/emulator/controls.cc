@@ -34,25 +34,30 @@ ale::Action Controls::ActionOf(int directions) {
 }
 
 Inputs Controls::InputsOf(const Hands& hands) const {
-  const int directions = DirectionsOf(hands.action), port = swap_ports;
   Inputs inputs{};
+  int both_ports = 0;
   for (int side : {0, 1}) {
-    std::fill_n(inputs.tia.cycles_to_charge + 2 * (port ^ side), 2,
-                paddles[side] ? TiaInputs::kAlways : TiaInputs::kNever);
-  }
-  int pins = 0;
-  if (paddles[0]) {
+    const int port = swap_ports ^ side;
     int32_t* pair = inputs.tia.cycles_to_charge + 2 * port;
-    pair[swap_paddles] = CyclesToCharge(hands.paddle);
-    pair[!swap_paddles] = CyclesToCharge(hands.idle_paddle);
-    if (directions & kFire) pins = swap_paddles ? kLeft : kRight;
-  } else if (!any_paddles()) {
-    pins = directions & ~kFire;
-    inputs.tia.fire[port] = directions & kFire;
+    int pins = 0;
+    std::fill_n(pair, 2, TiaInputs::kNever);
+    if (paddles[side]) {
+      for (int player : {2 * side, 2 * side + 1}) {
+        const int place = player % 2 ^ swap_paddles;
+        pair[place] = CyclesToCharge(hands.paddles[player]);
+        if (DirectionsOf(hands.actions[player]) & kFire)
+          pins |= place ? kLeft : kRight;
+      }
+    } else if (!any_paddles()) {
+      const int directions = DirectionsOf(hands.actions[side]);
+      pins = directions & ~kFire;
+      inputs.tia.fire[port] = directions & kFire;
+    }
+    both_ports |= port == 0 ? pins << 4 : pins;
   }
-  inputs.riot.joysticks = ~(port == 0 ? pins << 4 : pins);
+  inputs.riot.joysticks = ~both_ports;
   inputs.riot.switches = hands.difficulty << 6 | 0x34 | colour << 3 |
-                         !hands.select << 1 | (hands.action != ale::RESET);
+                         !hands.select << 1 | (hands.actions[0] != ale::RESET);
   return inputs;
 }
 

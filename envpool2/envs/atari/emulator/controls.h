@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// What a player does, as levels on the console's pins.
+// What the players do, as levels on the console's pins.
 #ifndef ENVPOOL2_ENVS_ATARI_EMULATOR_CONTROLS_H_
 #define ENVPOOL2_ENVS_ATARI_EMULATOR_CONTROLS_H_
 
+#include <array>
 #include <cstdint>
 
 #include "ale/common/Constants.h"
@@ -10,12 +11,18 @@
 
 namespace ep2::atari {
 
+// Each of the two ports takes a joystick or a pair of paddles.
+inline constexpr int kMostPlayers = 4;
+using Actions = std::array<ale::Action, kMostPlayers>;
+
+// Resistances.
+inline constexpr int32_t kPaddleMin = 27450, kPaddleStep = 23000;
+
 struct Hands {
-  ale::Action action = ale::PLAYER_A_NOOP;  // or RESET
+  Actions actions{};  // the first may be RESET
   bool select = false;
   int difficulty = 0;
-  // The resistances of the player's paddle, and of the one beside it.
-  int32_t paddle = 0, idle_paddle = 0;
+  std::array<int32_t, kMostPlayers> paddles{};
 };
 
 struct Controls {
@@ -26,7 +33,7 @@ struct Controls {
   bool any_paddles() const { return paddles[0] || paddles[1]; }
   Inputs InputsOf(const Hands& hands) const;
 
-  // The player's controller, and the other.
+  // The first player's port, and the other.
   bool paddles[2];
   bool swap_ports, swap_paddles, colour;
 };

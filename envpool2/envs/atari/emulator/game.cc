@@ -8,7 +8,6 @@
 namespace ep2::atari {
 namespace {
 
-constexpr int32_t kPaddleMin = 27450, kPaddleStep = 23000;
 constexpr ale::Action kNoop = ale::PLAYER_A_NOOP;
 
 }  // namespace
@@ -21,7 +20,9 @@ Game::Game(const Title& title, const Setup& setup)
               &console_.machine().cpu.bus),
       rules_(title.NewRules()) {
   hands_.difficulty = setup.difficulty;
-  hands_.paddle = hands_.idle_paddle = (kPaddleMin + title.paddle_limit()) / 2;
+  // The paddle beside the player's stays in the middle.
+  hands_.paddles[0] = hands_.paddles[1] =
+      (kPaddleMin + title.paddle_limit()) / 2;
 }
 
 void Game::Load(const Twister& random) {
@@ -37,7 +38,7 @@ void Game::Load(const Twister& random) {
 void Game::Restart(int mode, int difficulty) {
   frames_since_restart_ = menu_moves_ = 0;
   hands_.difficulty = difficulty;
-  hands_.paddle = hands_.idle_paddle;
+  hands_.paddles[0] = hands_.paddles[1];
   console_.Reset(noise_);
   Emulate(kNoop, 1, false, 60);
   softReset();
@@ -71,12 +72,12 @@ void Game::Emulate(ale::Action action, float paddle_strength, bool wanted,
     // fmin also makes a number of a loaded NaN.
     const auto step = static_cast<int32_t>(
         kPaddleStep * std::fmin(std::fabs(double{paddle_strength}), 1000));
-    if (directions & Controls::kLeft) hands_.paddle += step;
-    if (directions & Controls::kRight) hands_.paddle -= step;
-    hands_.paddle =
-        std::clamp(hands_.paddle, kPaddleMin, title_.paddle_limit());
+    if (directions & Controls::kLeft) hands_.paddles[0] += step;
+    if (directions & Controls::kRight) hands_.paddles[0] -= step;
+    hands_.paddles[0] =
+        std::clamp(hands_.paddles[0], kPaddleMin, title_.paddle_limit());
   }
-  hands_.action = action;
+  hands_.actions[0] = action;
   const Inputs inputs = title_.controls().InputsOf(hands_);
   for (int frame = 0; frame < frames; ++frame) {
     console_.RunFrame(inputs, wanted);
@@ -114,7 +115,7 @@ void Game::softReset() {
 
 void Game::pressSelect(size_t frames) {
   Hands hands = hands_;
-  hands.action = kNoop;
+  hands.actions[0] = kNoop;
   hands.select = true;
   for (size_t frame = 0; frame < frames; ++frame) {
     LimitMenuTime();
@@ -129,7 +130,7 @@ void Game::Snapshot(Archive& archive) {
   console_.Snapshot(archive);
   archive.Field("noise", noise_);
   archive.Field("sticky_actions", random_);
-  archive.Bounded(hands_.paddle, kPaddleMin, title_.paddle_limit());
+  archive.Bounded(hands_.paddles[0], kPaddleMin, title_.paddle_limit());
   archive.Bounded(held_action_, 0, ale::PLAYER_B_NOOP - 1);
   archive(held_strength_, frames_, frames_since_restart_);
   ale::stella::Serializer saved;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "envpool2/envs/atari/emulator/title.h"
 
+#include <cstring>
 #include <fstream>
 #include <stdexcept>
 #include <utility>
@@ -31,10 +32,12 @@ std::vector<uint8_t> ReadRom(const std::string& path) {
 }  // namespace
 
 struct Title::Source {
-  Source(const std::string& name, const std::string& path)
-      : image(ReadRom(path)), rules(ale::buildRomRLWrapper(name, "")) {
-    const std::string md5 = MD5(image.data(), image.size());
-    if (!rules || md5 != rules->md5()) {
+  // Without a checksum, it takes ALE's rules and theirs.
+  Source(const std::string& name, const std::string& path, std::string md5 = "")
+      : image(ReadRom(path)) {
+    if (md5.empty()) rules.reset(ale::buildRomRLWrapper(name, ""));
+    if (rules) md5 = rules->md5();
+    if (md5 != MD5(image.data(), image.size())) {
       throw std::invalid_argument(path + " is not the ROM of " + name);
     }
     PropertiesSet().getMD5(md5, properties);
@@ -55,6 +58,10 @@ struct Title::Source {
 Title::Title(const std::string& name, const std::string& rom_path)
     : Title(Source(name, rom_path)) {}
 
+Title::Title(const std::string& name, const std::string& rom_path,
+             const std::string& md5)
+    : Title(Source(name, rom_path, md5)) {}
+
 Title::Title(Source source)
     : rules_(std::move(source.rules)),
       rom_(std::move(source.image), source.type),
@@ -62,48 +69,68 @@ Title::Title(Source source)
       television_{std::stoi(source.properties.get(Display_YStart)),
                   std::stoi(source.properties.get(Display_Height)), false,
                   source.Is(Emulation_HmoveBlanks, "YES")},
+      difficulty_((source.Is(Console_LeftDifficulty, "B") ? 0 : 1) |
+                  (source.Is(Console_RightDifficulty, "B") ? 0 : 2)),
       controls_{{source.Is(Controller_Left, "PADDLES"),
                  source.Is(Controller_Right, "PADDLES")},
                 !source.Is(Console_SwapPorts, "NO"),
                 source.Is(Controller_SwapPaddles, "YES"),
                 source.Is(Console_TelevisionType, "COLOR")},
       noise_(kNoiseSeed),
-      console_(rom_, program_, television_) {
-  SwitchOn(source.properties);
+      console_(SwitchOn(noise_)) {
   Settings settings;
-  rules_->modifyEnvironmentSettings(settings);
+  if (rules_) rules_->modifyEnvironmentSettings(settings);
   if (settings.values.count("paddle_max")) {
     paddle_limit_ = settings.values["paddle_max"];
   }
   // Even entries are colours, and each is followed by its gray.
   const uint32_t* colours =
-      television_.pal ? ale::PALPalette : ale::NTSCPalette;
+      console_.television().pal ? ale::PALPalette : ale::NTSCPalette;
   for (int index = 0; index < 256; ++index) {
     if (index < 255) palette_.gray[index] = colours[index + 1];
     for (int channel = 0; channel < 3; ++channel) {
-      palette_.rgb[channel][index] = colours[index] >> (16 - 8 * channel);
+      palette_.pixels[index][channel] = palette_.rgb[channel][index] =
+          colours[index] >> (16 - 8 * channel);
     }
   }
 }
 
+void Title::Paint(const uint8_t* screen, uint8_t* __restrict rgb) const {
+  constexpr int kLast = kScreenWidth - 1, kRowBytes = 3 * kScreenWidth;
+  for (int row = 0; row < rows();
+       ++row, screen += kScreenWidth, rgb += kRowBytes) {
+    if (row > 0 &&
+        std::memcmp(screen, screen - kScreenWidth, kScreenWidth) == 0) {
+      std::memcpy(rgb, rgb - kRowBytes, kRowBytes);
+      continue;
+    }
+    // The next pixel overwrites the padding.
+    for (int x = 0; x < kLast; ++x) {
+      std::memcpy(rgb + 3 * x, palette_.pixels[screen[x]], 4);
+    }
+    std::memcpy(rgb + 3 * kLast, palette_.pixels[screen[kLast]], 3);
+  }
+}
+
 // ALE tells PAL from NTSC by running the game, which leaves traces in the RAM.
-void Title::SwitchOn(const Properties& properties) {
-  for (uint8_t& byte : console_.machine().ram) byte = noise_.Next();
-  noise_.Next();
-  console_.Reset(noise_);
-  Hands hands;
-  hands.difficulty = (properties.get(Console_LeftDifficulty) != "B") |
-                     (properties.get(Console_RightDifficulty) != "B") << 1;
+Console Title::SwitchOn(Twister& noise) const {
+  Console console(rom_, program_, television_);
+  for (uint8_t& byte : console.machine().ram) byte = noise.Next();
+  noise.Next();
+  console.Reset(noise);
+  const Inputs inputs = controls_.InputsOf({.difficulty = difficulty_});
   int long_frames = 0;
   for (int frame = 0; frame < 60; ++frame) {
-    console_.RunFrame(controls_.InputsOf(hands), false);
-    const int lines = console_.machine().cycles / kCyclesPerLine;
+    console.RunFrame(inputs, false);
+    const int lines = console.machine().cycles / kCyclesPerLine;
     long_frames += frame >= 30 && lines > 285;
   }
-  television_.pal = long_frames >= 15;
-  if (television_.pal && television_.rows == 210) television_.rows = 250;
-  console_.set_television(television_);
-  console_.Reset(noise_);
+  Television television = television_;
+  television.pal = long_frames >= 15;
+  if (television.pal && television.rows == 210) television.rows = 250;
+  console.set_television(television);
+  console.Reset(noise);
+  return console;
 }
 
 }  // namespace ep2::atari
