@@ -52,14 +52,14 @@ class AntRules : public NoisyStart {
     const bool healthy = height_.Contains(step.data.qpos[2]);
     const double forward = forward_weight_ * x_velocity;
     const double bonus = survival_.Reward(healthy);
-    const float control = step.ControlCost(control_weight_);
+    const double control = step.ControlCost(control_weight_);
     const double contact = ReadsContactForces() ? ContactCost(step) : 0;
     view.Scalar("x_velocity", x_velocity);
     view.Scalar("y_velocity", (place[1] - step.before[1]) / step.seconds);
     view.Scalar("reward_forward", forward);
     view.Scalar("reward_survive", bonus);
     if (v5_ || !observes_forces_) {
-      view.Scalar("reward_ctrl", -control, EP2_FLOAT32);
+      view.Scalar("reward_ctrl", -control, step.action_dtype);
     }
     // Version 4 reports the contact cost under the control cost's key.
     if (ReadsContactForces()) {

@@ -65,9 +65,9 @@ class ReacherRules : public Rules {
     const double* xpos = v5_ ? step.data.xpos : step.before;
     const double distance =
         distance_weight_ * mju_dist3(xpos + finger_, xpos + target_);
-    const float control = step.ControlCost(control_weight_);
+    const double control = step.ControlCost(control_weight_);
     view.Scalar("reward_dist", -distance);
-    view.Scalar("reward_ctrl", -control, EP2_FLOAT32);
+    view.Scalar("reward_ctrl", -control, step.action_dtype);
     return Result(-distance - control);
   }
 
@@ -112,9 +112,9 @@ class PusherRules : public Rules {
     const double near = near_weight_ * mju_dist3(xpos + object_, xpos + hand_);
     const double distance =
         distance_weight_ * mju_dist3(xpos + object_, xpos + goal_);
-    const float control = step.ControlCost(control_weight_);
+    const double control = step.ControlCost(control_weight_);
     view.Scalar("reward_dist", -distance);
-    view.Scalar("reward_ctrl", -control, EP2_FLOAT32);
+    view.Scalar("reward_ctrl", -control, step.action_dtype);
     view.Scalar("reward_near", -near);
     return Result(-distance - control - near);
   }

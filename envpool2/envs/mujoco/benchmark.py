@@ -1,4 +1,4 @@
-"""Gymnasium's MuJoCo tasks, beside the bare physics and EnvPool."""
+"""Gymnasium's MuJoCo tasks, beside the bare physics and EnvPool, and MaMuJoCo beside them."""
 
 from typing import Any
 
@@ -8,6 +8,11 @@ from benchmarks.harness import Bench, ours, reference
 _GENERATOR_BYTES = 32
 # Rollouts of about a tenth of a second on two cores.
 _LENGTHS = {"HalfCheetah-v5": 256, "Ant-v5": 48, "Hopper-v5": 128, "Humanoid-v5": 48}
+_FACTORISATIONS = (
+    *(("HalfCheetah", "2x3"), ("HalfCheetah", "6x1"), ("Ant", "4x2")),
+    *(("Hopper", "3x1"), ("Walker2d", "2x3"), ("Humanoid", "9|8")),
+    *(("Swimmer", "2x1"), ("Reacher", "2x1")),
+)
 
 
 def model_of(task_id: str) -> tuple[Any, int]:
@@ -15,6 +20,18 @@ def model_of(task_id: str) -> tuple[Any, int]:
 
     env: Any = gymnasium.make(task_id).unwrapped
     return env.model, env.frame_skip
+
+
+def measure_agents(bench: Bench) -> None:
+    for scenario, conf in _FACTORISATIONS:
+        for engine, num_envs in (("mujoco", 32), ("simd", 256)):
+            options = {"num_envs": num_envs, "length": 16, "engine": engine}
+            team = f"MaMuJoCo/{scenario}"
+            contenders = {
+                "agents": ours(drivers.scan, "envpool2", team, agent_conf=conf, **options),
+                "one agent": ours(drivers.scan, "envpool2", f"{scenario}-v5", **options),
+            }
+            bench.race(f"{team} {conf}, {engine}, {num_envs} envs, scan", contenders)
 
 
 def measure(bench: Bench) -> None:
@@ -41,3 +58,5 @@ def measure(bench: Bench) -> None:
             "per env": reference(*loop, num_envs, data_per_env=True),
         }
         bench.race(f"{cheetah}, {num_envs:,} envs, mj_step, mjData", layouts)
+    if bench.has("envpool2/envs/mujoco/mamujoco.py"):
+        measure_agents(bench)

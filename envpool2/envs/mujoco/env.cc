@@ -16,14 +16,15 @@ using physics::kMostFrames;
 using physics::kStateParts;
 
 // Python finds Gymnasium's folder, and the place of a user's file.
-physics::Model CompileChosen(Spec& spec, const Recipe& recipe, int version) {
+physics::Model CompileChosen(Spec& spec, const Recipe& recipe, int version,
+                             const std::optional<Scenario>& scenario) {
   const bool v5 = Options(spec, version).v5();
   const char* name =
       !v5 && recipe.v4_xml_file ? recipe.v4_xml_file : recipe.xml_file;
   const std::string usual = physics::InternalText(spec, "_folder") + "/" + name;
   std::string path;
   if (v5 || recipe.v4_takes_xml_file) {
-    spec.TextOption("xml_file", name);
+    if (!scenario || !scenario->has_segments) spec.TextOption("xml_file", name);
     path = physics::InternalText(spec, "_path");
   }
   if (path.empty()) path = usual;
@@ -34,7 +35,6 @@ physics::Model CompileChosen(Spec& spec, const Recipe& recipe, int version) {
 }
 
 Space ActionSpace(const mjModel& model) {
-  RequireAtLeast(1, model.nu, "actuator");
   std::vector<double> low, high;
   for (int i = 0; i < model.nu; ++i) {
     low.push_back(model.actuator_ctrlrange[2 * i]);
@@ -51,8 +51,9 @@ void Simulate(const mjModel& model, mjData& data, int frames) {
 
 }  // namespace
 
-Env::Config::Config(Spec& spec, const Recipe& recipe, int version)
-    : model(CompileChosen(spec, recipe, version)) {
+Env::Config::Config(Spec& spec, const Recipe& recipe, int version,
+                    const std::optional<Scenario>& scenario)
+    : model(CompileChosen(spec, recipe, version, scenario)) {
   const Options options(spec, version);
   frame_skip =
       options.SinceV5().Int("frame_skip", recipe.frame_skip, 1, kMostFrames);
@@ -61,7 +62,20 @@ Env::Config::Config(Spec& spec, const Recipe& recipe, int version)
   rules = recipe.rules(options, *model);
   pixels = DeclareDrawing(spec, *model, recipe.name, version, step_seconds);
   state_size = mj_stateSize(model.get(), kStateParts);
-  spec.Action(ActionSpace(*model));
+  RequireAtLeast(1, model->nu, "actuator");
+  if (scenario) {
+    if (pixels->are_observed()) {
+      throw std::invalid_argument(
+          "from_pixels is for tasks with one agent: MaMuJoCo's agents observe "
+          "their joints");
+    }
+    team.emplace(spec, *model, scenario->usual_agent_conf);
+  } else {
+    spec.Action(ActionSpace(*model));
+  }
+  reads_contact_forces =
+      rules->ReadsContactForces() || (team && team->ReadsContactForces());
+  action_dtype = team ? team->action_dtype() : EP2_FLOAT32;
   DeclareFields(spec);
   params = physics::DeclareParams(spec, *model);
   DeclareEngine(spec);
@@ -82,13 +96,16 @@ void Env::Config::DeclareFields(Spec& spec) {
   const std::vector<float> action(model->nu);
   std::vector<double> values;
   View view(values, &fields);
-  rules->Observe(*model, data, view);
+  Look(*model, data, view);
   const size_t given_by_reset = fields.size();
-  rules->Score({*model, data, remembered.values, action.data(), step_seconds},
+  rules->Score({*model, data, remembered.values, action.data(), step_seconds,
+                action_dtype},
                view);
   remembered_size = remembered.count;
   view_size = values.size();
 
+  if (team)
+    return team->DeclareSpaces(spec, *model, fields, given_by_reset - 1);
   pixels->DeclareObservation(spec, {{"", Box(EP2_FLOAT64, fields[0].Shape())}});
   for (size_t i = 1; i < fields.size(); ++i) {
     const auto declare = i < given_by_reset ? &Spec::Info : &Spec::StepInfo;
@@ -98,7 +115,8 @@ void Env::Config::DeclareFields(Spec& spec) {
 
 void Env::Config::DeclareEngine(Spec& spec) {
   ArrayNames reads = rules->Reads();
-  if (rules->ReadsContactForces()) reads.push_back("cfrc_ext");
+  if (team) team->AddReads(reads);
+  if (reads_contact_forces) reads.push_back("cfrc_ext");
   engine = physics::simd::Engine::Declare(
       spec, *model,
       {.fields = reads, .varying = physics::ExtraInPhysics(params)});
@@ -113,6 +131,12 @@ void Env::Config::DeclareEngine(Spec& spec) {
 
 Env::Workspaces::Loan Env::Config::BorrowData() const {
   return workspaces_.Borrow([this] { return physics::MakeData(*model); });
+}
+
+void Env::Config::Look(const mjModel& model, const mjData& data,
+                       View& view) const {
+  rules->Observe(model, data, view);
+  if (team) team->Read(data, view);
 }
 
 Env::Env(const Config& config)
@@ -141,14 +165,13 @@ void Env::Reset(const Start& start) {
     if (!is_plain) mj_forward(&model, &data);
   });
   View view(view_);
-  config_.rules->Observe(model, data, view);
+  config_.Look(model, data, view);
   view_.resize(config_.view_size);  // Zeros for the info of steps.
   Remember(data);
   mj_getState(&model, &data, state_.data(), kStateParts);
 }
 
-Outcome Env::Advance(const Row& action) {
-  const float* controls = action.Field<float>(0);
+Outcome Env::Advance(const float* controls) {
   const mjModel& model = model_.get();
   const Workspaces::Loan loan = own_data_ ? nullptr : config_.BorrowData();
   mjData& data = own_data_ ? *own_data_ : *loan;
@@ -162,7 +185,7 @@ Outcome Env::Advance(const Row& action) {
     } else {
       Simulate(model, data, config_.frame_skip);
     }
-    if (config_.rules->ReadsContactForces()) {
+    if (config_.reads_contact_forces) {
       mj_rnePostConstraint(&model, &data);
     }
   });
@@ -170,9 +193,8 @@ Outcome Env::Advance(const Row& action) {
   return Score(data, controls);
 }
 
-void Env::Enter(physics::simd::Lane lane, const Row& action) {
-  lane.Enter(model_.get(), {*config_.model, state_.data()},
-             action.Field<float>(0));
+void Env::Enter(physics::simd::Lane lane, const float* controls) {
+  lane.Enter(model_.get(), {*config_.model, state_.data()}, controls);
 }
 
 void Env::Prefetch(const physics::simd::Lanes& lanes) const {
@@ -182,12 +204,13 @@ void Env::Prefetch(const physics::simd::Lanes& lanes) const {
   lanes.Expect(model_.get());
 }
 
-Outcome Env::Leave(physics::simd::Lane lane, const Row& action) {
+Outcome Env::Leave(physics::simd::Lane lane, const float* controls) {
   const mjData* data = lane.Leave({*config_.model, state_.data()});
-  return data ? Score(*data, action.Field<float>(0)) : Advance(action);
+  return data ? Score(*data, controls) : Advance(controls);
 }
 
 void Env::Observe(const Row& fields) const {
+  if (config_.team) return config_.team->Write(view_.data(), fields);
   const physics::Pixels& pixels = *config_.pixels;
   physics::WriteView(config_.fields, view_.data(), pixels, fields);
   if (!pixels.are_observed()) return;
@@ -229,7 +252,7 @@ void Env::Refresh() {
   });
   std::vector<double> fresh;
   View view(fresh);
-  config_.rules->Observe(model, *data, view);
+  config_.Look(model, *data, view);
   std::copy(fresh.begin(), fresh.end(), view_.begin());
   Remember(*data);
 }
@@ -245,9 +268,11 @@ void Env::Inspect(const physics::Inspector& inspect) const {
 Outcome Env::Score(const mjData& data, const float* controls) {
   const mjModel& model = model_.get();
   View view(view_);
-  config_.rules->Observe(model, data, view);
-  const Outcome outcome = config_.rules->Score(
-      {model, data, remembered_.data(), controls, config_.step_seconds}, view);
+  config_.Look(model, data, view);
+  const Outcome outcome =
+      config_.rules->Score({model, data, remembered_.data(), controls,
+                            config_.step_seconds, config_.action_dtype},
+                           view);
   Remember(data);
   return outcome;
 }
@@ -258,17 +283,35 @@ void Env::Remember(const mjData& data) {
 }
 
 void Envs::Advance(const ep2_tile& tile, const ep2_advance_args& args) {
-  if (!config_.engine) return Objects::Advance(tile, args);
+  if (!config_.team) return AdvanceRobots(tile, args);
+  config_.team->Advance(tile, args, [&](const ep2_advance_args& of_robots) {
+    AdvanceRobots(tile, of_robots);
+  });
+}
+
+void Envs::AdvanceRobots(const ep2_tile& tile, const ep2_advance_args& args) {
+  const physics::simd::RowList rows = physics::simd::BeginAdvance(tile, args);
+  const auto controls = [&](int row) {
+    return static_cast<const float*>(args.action[0]) + row * config_.model->nu;
+  };
+  const auto note = [&](int row, const Outcome& outcome) {
+    args.reward[row] = outcome.reward;
+    args.ending[row] = outcome.ending;
+  };
+  if (!config_.engine) {
+    for (const int row : rows) {
+      Contain(tile, row,
+              [&] { note(row, At(tile, row).Advance(controls(row))); });
+    }
+    return;
+  }
   config_.engine->Step(
-      tile, physics::simd::BeginAdvance(tile, args), config_.frame_skip,
+      tile, rows, config_.frame_skip,
       [&](int row, physics::simd::Lane lane) {
-        At(tile, row).Enter(lane, Row(args.action, actions_, row));
+        At(tile, row).Enter(lane, controls(row));
       },
       [&](int row, physics::simd::Lane lane) {
-        const Outcome outcome =
-            At(tile, row).Leave(lane, Row(args.action, actions_, row));
-        args.reward[row] = outcome.reward;
-        args.ending[row] = outcome.ending;
+        note(row, At(tile, row).Leave(lane, controls(row)));
       },
       [&](int row, const auto& lanes) { At(tile, row).Prefetch(lanes); });
 }

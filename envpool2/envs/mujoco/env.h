@@ -8,6 +8,7 @@
 
 #include "envpool2/envs/mujoco/registration.h"
 #include "envpool2/envs/mujoco/rules.h"
+#include "envpool2/envs/mujoco/team.h"
 #include "envpool2/objects.h"
 #include "envpool2/sim/mujoco/derived_fields.h"
 #include "envpool2/sim/mujoco/env_model.h"
@@ -23,7 +24,8 @@ class Env {
   using Workspaces = physics::Workspaces<physics::Data>;
 
   struct Config {
-    Config(Spec& spec, const Recipe& recipe, int version);
+    Config(Spec& spec, const Recipe& recipe, int version,
+           const std::optional<Scenario>& scenario);
 
     physics::Model model;
     int frame_skip;
@@ -31,6 +33,9 @@ class Env {
     // If not, each env has an mjData of its own, and there are no snapshots.
     bool plain_state;
     std::unique_ptr<const Rules> rules;
+    std::optional<Team> team;  // if several agents share the robot
+    bool reads_contact_forces;
+    ep2_dtype action_dtype;
     std::optional<physics::Pixels> pixels;  // never empty
     std::vector<physics::ViewField> fields;
     size_t state_size, remembered_size, view_size;
@@ -42,6 +47,8 @@ class Env {
     std::unique_ptr<const physics::DerivedFields> derived;
 
     Workspaces::Loan BorrowData() const;
+    // Writes all that a reset gives.
+    void Look(const mjModel& model, const mjData& data, View& view) const;
 
    private:
     void DeclareFields(Spec& spec);
@@ -53,7 +60,7 @@ class Env {
   explicit Env(const Config& config);
 
   void Reset(const Start& start);
-  Outcome Advance(const Row& action);
+  Outcome Advance(const float* controls);
   void Observe(const Row& fields) const;
   void Render(uint8_t* rgb) const;
   void Snapshot(Archive& archive);
@@ -63,8 +70,8 @@ class Env {
   void Inspect(const physics::Inspector& inspect) const;
 
   // The two halves of Advance, before and after the SIMD engine's step.
-  void Enter(physics::simd::Lane lane, const Row& action);
-  Outcome Leave(physics::simd::Lane lane, const Row& action);
+  void Enter(physics::simd::Lane lane, const float* controls);
+  Outcome Leave(physics::simd::Lane lane, const float* controls);
   void Prefetch(const physics::simd::Lanes& lanes) const;
 
  private:
@@ -84,15 +91,15 @@ class Env {
 class Envs : public Objects<Env> {
  public:
   Envs(const Config& config, const ep2_spec& spec, int32_t num_envs)
-      : Objects(config, spec, num_envs),
-        config_(config),
-        actions_{spec.action} {}
+      : Objects(config, spec, num_envs), config_(config) {}
 
   void Advance(const ep2_tile& tile, const ep2_advance_args& args);
 
  private:
+  // The action is the robot's controls.
+  void AdvanceRobots(const ep2_tile& tile, const ep2_advance_args& args);
+
   const Config& config_;
-  const RowFormat actions_;
 };
 
 }  // namespace ep2::mujoco

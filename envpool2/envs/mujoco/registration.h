@@ -23,6 +23,15 @@ MakeRules Make(Arguments... arguments) {
   };
 }
 
+// One of MaMuJoCo's, whose id is "MaMuJoCo/<name>".
+struct Scenario {
+  const char* name;
+  const char* task;  // a Recipe's name
+  OptionValue usual_agent_conf = {};
+  // Whether Python writes a model for it, in place of the task's.
+  bool has_segments = false;
+};
+
 struct Recipe {
   // The ids are "<name>-v<version>".
   const char* name;

@@ -8,7 +8,10 @@
 
 namespace ep2::mujoco {
 
-float Step::ControlCost(double weight) const {
+double Step::ControlCost(double weight) const {
+  if (action_dtype == EP2_FLOAT64) {
+    return weight * SumOfSquares(data.ctrl, model.nu);
+  }
   return static_cast<float>(weight) * SumOfSquares(action, model.nu);
 }
 

@@ -26,9 +26,10 @@ struct Step {
   const double* before;  // Rules::Remember of the data before it
   const float* action;
   double seconds;
+  // Of the action in the reference, which computes the control cost in it.
+  ep2_dtype action_dtype;
 
-  // In float32, the action's type, as in the reference.
-  float ControlCost(double weight) const;
+  double ControlCost(double weight) const;
 };
 
 class Rules {

@@ -67,11 +67,11 @@ class HalfCheetahRules : public Runner {
 
   Outcome Score(const Step& step, View& view) const override {
     const double forward = forward_weight_ * Velocity(step, 0);
-    const float control = step.ControlCost(control_weight_);
+    const double control = step.ControlCost(control_weight_);
     if (!v5_) view.Scalar("x_position", step.data.qpos[0]);
     view.Scalar("x_velocity", Velocity(step, 0));
     view.Scalar(v5_ ? "reward_forward" : "reward_run", forward);
-    view.Scalar("reward_ctrl", -control, EP2_FLOAT32);
+    view.Scalar("reward_ctrl", -control, step.action_dtype);
     return Result(forward - control);
   }
 };
@@ -90,7 +90,7 @@ class SwimmerRules : public Runner {
 
   Outcome Score(const Step& step, View& view) const override {
     const double forward = forward_weight_ * Velocity(step, 0);
-    const float control = step.ControlCost(control_weight_);
+    const double control = step.ControlCost(control_weight_);
     if (!v5_) {
       WritePlace(step.data.qpos, view);
       view.Scalar("forward_reward", forward);
@@ -98,7 +98,7 @@ class SwimmerRules : public Runner {
     view.Scalar("x_velocity", Velocity(step, 0));
     view.Scalar("y_velocity", Velocity(step, 1));
     view.Scalar(v5_ ? "reward_forward" : "reward_fwd", forward);
-    view.Scalar("reward_ctrl", -control, EP2_FLOAT32);
+    view.Scalar("reward_ctrl", -control, step.action_dtype);
     return Result(forward - control);
   }
 };
@@ -134,12 +134,12 @@ class UprightRules : public Runner {
   Outcome Score(const Step& step, View& view) const override {
     const bool healthy = IsHealthy(step.model, step.data);
     const double forward = forward_weight_ * Velocity(step, 0);
-    const float control = step.ControlCost(control_weight_);
+    const double control = step.ControlCost(control_weight_);
     const double bonus = survival_.Reward(healthy);
     view.Scalar("x_velocity", Velocity(step, 0));
     if (v5_) {
       view.Scalar("reward_forward", forward);
-      view.Scalar("reward_ctrl", -control, EP2_FLOAT32);
+      view.Scalar("reward_ctrl", -control, step.action_dtype);
       view.Scalar("reward_survive", bonus);
     } else {
       view.Scalar("x_position", step.data.qpos[0]);

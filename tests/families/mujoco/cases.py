@@ -4,10 +4,12 @@ import numpy as np
 from gymnasium.vector import AutoresetMode
 from parity import Case
 
+from families.mujoco import mamujoco_cases
 from families.registration import gymnasium_ids
 
 # Gymnasium refuses Pusher-v4 from MuJoCo 3 on.
 REFERENCE_IDS = [each for each in gymnasium_ids("mujoco") if each != "Pusher-v4"]
+REFERENCE_IDS += mamujoco_cases.IDS
 
 MOVING = {"reset_noise_scale": 0.03, "exclude_current_positions_from_observation": False}
 RUNNER = MOVING | {"ctrl_cost_weight": 0.3, "forward_reward_weight": 1.7}
@@ -76,6 +78,8 @@ def other_options(task_id):
 
 
 def parity_cases(task_id):
+    if task_id in mamujoco_cases.IDS:
+        return mamujoco_cases.parity_cases(task_id)
     if task_id not in REFERENCE_IDS:
         return []
     case = partial(Case, task_id, tolerance=1e-9, also_compare=same_state)
