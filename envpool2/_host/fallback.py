@@ -1,29 +1,35 @@
 """Draws a pool's states where there is no OpenGL."""
 
 import warnings
-
-import numpy as np
+from typing import Any
 
 from envpool2._host.pool import HostPool
 from envpool2._registry.families import resolve
 from envpool2._spec.family import NoOpenGLError
+from envpool2._spec.mixed import MixedSpec
 from envpool2._spec.resolved import ResolvedSpec
 
 
-class FallbackRenderer:
-    """Loads the states into a second pool, whose options have the task draw itself."""
+def fallback_pool(spec: ResolvedSpec, cause: NoOpenGLError) -> HostPool:
+    """A second pool to load the states into, whose options have the tasks draw themselves.
 
-    def __init__(self, spec: ResolvedSpec, cause: NoOpenGLError) -> None:
-        options = spec.portable_options | {"renderer": "native", "batch_size": None}
-        try:
-            self._pool = HostPool(resolve(spec.task_id, options))
-        except (TypeError, ValueError) as refusal:
-            raise RuntimeError(f"{cause}\nrenderer='native' cannot stand in: {refusal}") from cause
-        warnings.warn(f"{spec.task_id} is drawn with renderer='native'. {cause}", stacklevel=4)
+    Raises `cause` if a task was told to use OpenGL, or if none has another renderer.
+    """
+    parts = spec.parts if isinstance(spec, MixedSpec) else [spec]
+    renderers = {part.options.get("renderer") for part in parts}
+    if "opengl" in renderers or "auto" not in renderers:
+        raise cause
+    options = _drawing_natively(spec.portable_options) | {"batch_size": None}
+    if isinstance(spec, MixedSpec):
+        options["tasks"] = [(task, _drawing_natively(own)) for task, own in options["tasks"]]
+    try:
+        pool = HostPool(resolve(spec.task_id, options))
+    except (TypeError, ValueError) as refusal:
+        raise RuntimeError(f"{cause}\nrenderer='native' cannot stand in: {refusal}") from cause
+    name = "The pool" if isinstance(spec, MixedSpec) else spec.task_id
+    warnings.warn(f"{name} is drawn with renderer='native'. {cause}", stacklevel=4)
+    return pool
 
-    def draw(self, pool: HostPool, ids: np.ndarray | None) -> tuple[np.ndarray, ...]:
-        self._pool.native.set_state(pool.native.get_state(ids), ids, None, None)
-        return tuple(self._pool.native.render(ids))
 
-    def close(self) -> None:
-        self._pool.native.close()
+def _drawing_natively(options: dict[str, Any]) -> dict[str, Any]:
+    return options | {"renderer": "native"} if options.get("renderer") == "auto" else options

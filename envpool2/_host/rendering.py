@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from envpool2._host.fallback import FallbackRenderer
+from envpool2._host.fallback import fallback_pool
 from envpool2._host.pool import HostPool
 from envpool2._spec.extras import import_pygame
 from envpool2._spec.family import NoOpenGLError, Renderer
@@ -29,7 +29,7 @@ class PoolRenderer:
         self._spec = spec
         # For each task that does not draw itself.
         self._renderers: dict[ResolvedSpec, Renderer] = {}
-        self._fallback: FallbackRenderer | None = None
+        self._fallback: HostPool | None = None
         self._window: _Window | None = None
 
     def render(self, pool: HostPool, ids: np.ndarray | None) -> tuple[np.ndarray, ...] | None:
@@ -38,10 +38,8 @@ class PoolRenderer:
         try:
             frames = self._frames(pool, ids)
         except NoOpenGLError as cause:
-            if self._spec.options.get("renderer") != "auto":
-                raise
             with _drawing:
-                self._fallback = self._fallback or FallbackRenderer(self._spec, cause)
+                self._fallback = self._fallback or fallback_pool(self._spec, cause)
             frames = self._frames(pool, ids)
         if self._spec.render_mode != "human":
             return frames
@@ -55,21 +53,29 @@ class PoolRenderer:
         if not (self._renderers or self._fallback or self._window):
             return
         with _drawing:
-            for opened in (*self._renderers.values(), self._fallback, self._window):
+            fallback = self._fallback and self._fallback.native
+            for opened in (*self._renderers.values(), fallback, self._window):
                 if opened is not None:
                     opened.close()
             self._renderers, self._fallback, self._window = {}, None, None
 
     def _frames(self, pool: HostPool, ids: np.ndarray | None) -> tuple[np.ndarray, ...]:
-        if isinstance(self._spec, MixedSpec):
-            return self._draw_several_tasks(self._spec, pool, ids)
-        if self._spec.task.draws():
+        if (fallback := self._fallback) is None:
+            return self._draw_pool(self._spec, pool, ids)
+        with _drawing:
+            fallback.native.set_state(pool.native.get_state(ids), ids, None, None)
+            return self._draw_pool(fallback.spec, fallback, ids)
+
+    def _draw_pool(
+        self, spec: ResolvedSpec, pool: HostPool, ids: np.ndarray | None
+    ) -> tuple[np.ndarray, ...]:
+        if isinstance(spec, MixedSpec):
+            return self._draw_several_tasks(spec, pool, ids)
+        if spec.task.draws():
             return tuple(pool.native.render(ids))
         with _drawing:
-            if self._fallback is not None:
-                return self._fallback.draw(pool, ids)
-            self._renderer_of(self._spec)  # A task without one says so before all else.
-            return tuple(self._draw(self._spec, row) for row in pool.native.get_state(ids))
+            self._renderer_of(spec)  # A task without one says so before all else.
+            return tuple(self._draw(spec, row) for row in pool.native.get_state(ids))
 
     def _renderer_of(self, spec: ResolvedSpec) -> Renderer:
         if spec not in self._renderers:

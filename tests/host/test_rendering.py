@@ -69,3 +69,16 @@ def test_errors_say_what_is_missing():
         with pytest.raises(RuntimeError, match="needs a display.*xvfb"):
             envpool2.make("CartPole-v1", render_mode="human").reset()
     """)
+
+
+def test_pools_that_are_left_open_end_quietly():
+    done = run_script("""
+        pools = [
+            envpool2.make(task_id, render_mode="rgb_array", renderer="opengl", width=8, height=8)
+            for task_id in ("PendulumSwingup-v1", "InvertedPendulum-v5")
+        ]
+        for pool in pools:
+            pool.reset()
+            pool.render()
+    """)
+    assert "Traceback" not in done.stderr

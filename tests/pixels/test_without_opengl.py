@@ -53,5 +53,35 @@ def test_render_and_record_fall_back_with_one_notice(task_id, tmp_path):
         **NO_OPENGL,
     )
     assert "MUJOCO_GL=osmesa" in done.stdout
-    assert "renderer='native'" in done.stderr
+    assert "renderer='native'" in done.stderr and "Traceback" not in done.stderr
     assert (tmp_path / "run.gif").stat().st_size > 0
+
+
+def test_a_list_of_tasks_falls_back_unless_one_insists_on_opengl():
+    run_script(
+        """
+        import numpy as np
+        import pytest
+
+        def frames(first, second):
+            tasks = [
+                ("InvertedPendulum-v5", {"width": 40, "height": 30, "renderer": first}),
+                ("InvertedPendulum-v5", {"width": 20, "height": 24, "renderer": second}),
+            ]
+            with envpool2.make(tasks, num_envs=3, seed=1, render_mode="rgb_array") as pool:
+                pool.reset()
+                before = pool.render()
+                pool.step(np.ones(pool.action_space.shape, np.float32))
+                return [each.tolist() for each in (*before, *pool.render([2, 0]))]
+
+        expected = frames("native", "native")
+        assert [len(each) for each in expected] == [30, 30, 24, 24, 30]
+        for first in ("auto", "native"):
+            with pytest.warns(UserWarning, match="renderer='native'") as caught:
+                assert frames(first, "auto") == expected
+            assert sum(each.category is UserWarning for each in caught) == 1
+        with pytest.raises(RuntimeError, match="MUJOCO_GL=osmesa"):
+            frames("auto", "opengl")
+        """,
+        **NO_OPENGL,
+    )

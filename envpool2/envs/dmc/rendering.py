@@ -1,11 +1,43 @@
 """Hands a saved state to the renderer of the dm_control task."""
 
+import functools
+import threading
+import weakref
 from typing import Any
 
 import numpy as np
 
 from envpool2.envs.dmc import FAMILY
 from envpool2.sim.mujoco.opengl import needing_opengl, show_params
+
+_open_physics: weakref.WeakSet[Any] = weakref.WeakSet()
+
+
+@functools.cache
+def _prepare_opengl() -> None:
+    """Raises if there is none. dm_control would print tracebacks in both cases that this avoids."""
+    import mujoco
+    from dm_control import _render
+
+    # Its wrapper of a context that could not be made fails again when it is collected.
+    model = mujoco.MjModel.from_xml_string(
+        '<mujoco><visual><quality shadowsize="0"/></visual></mujoco>'
+    )
+    opengl = _render.Renderer(max_width=1, max_height=1)
+    try:
+        with opengl.make_current() as context:
+            context.call(
+                lambda: mujoco.MjrContext(model, mujoco.mjtFontScale.mjFONTSCALE_50).free()
+            )
+    finally:
+        opengl.free()
+    # It frees contexts on a thread of its own, which has ended by the time of `atexit`.
+    threading._register_atexit(_free_open_physics)  # type: ignore[attr-defined]  # noqa: SLF001
+
+
+def _free_open_physics() -> None:
+    for physics in list(_open_physics):
+        physics.free()
 
 
 class Renderer:
@@ -17,8 +49,10 @@ class Renderer:
         with needing_opengl():
             from dm_control import suite
 
+            _prepare_opengl()
             env = suite.load(self._domain, self._task, poles)
             self._physics = env.physics
+            _open_physics.add(self._physics)
             frame = self._physics.model.vis.global_
             frame.offwidth = max(frame.offwidth, options["width"])
             frame.offheight = max(frame.offheight, options["height"])
@@ -36,6 +70,7 @@ class Renderer:
             return np.ascontiguousarray(self._physics.render(**self._camera))
 
     def close(self) -> None:
+        _open_physics.discard(self._physics)
         self._physics.free()
 
     def _arrange(self, scene: np.ndarray) -> None:
