@@ -30,8 +30,7 @@ TASK_IDS = [*DMC.task_ids(), *(each for each in GYMNASIUM.task_ids() if each in 
         ("FishUpright-v1", 1, 64),
         ("LqrLqr62-v1", 0, 64),
         ("ManipulatorInsertPeg-v1", -1, 84),
-        # At 64 it is within a few pixels of the bar, which another CPU's OSMesa might cross.
-        ("QuadrupedEscape-v1", 2, 84),
+        ("QuadrupedEscape-v1", 2, 64),
         ("ReacherHard-v1", 0, 64),
         ("SwimmerSwimmer15-v1", 0, 84),
         ("Ant-v5", -1, 64),
@@ -41,6 +40,19 @@ TASK_IDS = [*DMC.task_ids(), *(each for each in GYMNASIUM.task_ids() if each in 
 )
 def test_sample_of_tasks(task_id, camera, side):
     ((label, ours, theirs),) = frames_along_rollout(task_id, lambda _: [(camera, side)], [6])
+    assert_close(ours, theirs, label)
+
+
+@pytest.mark.parametrize(
+    ("task_id", "camera"),
+    [
+        pytest.param("PointMassEasy-v1", 1, id="a level edge on a row of samples"),
+        pytest.param("HumanoidStandup-v5", 1, id="the texels of a shadow from near"),
+        pytest.param("DogStand-v1", 0, id="triangles smaller than a pixel"),
+    ],
+)
+def test_frames_that_show_a_habit_of_opengl(task_id, camera):
+    ((label, ours, theirs),) = frames_along_rollout(task_id, lambda _: [(camera, 64)], [15])
     assert_close(ours, theirs, label)
 
 

@@ -1,5 +1,7 @@
 """from_pixels with the pool's other options and calls."""
 
+import ctypes
+import os
 import pickle
 
 import jax
@@ -116,6 +118,17 @@ def test_same_step_autoreset_has_both_frames():
     last, first = replay(started("ReacherEasy-v1", **options), action.repeat(2, 0))[0]
     obs, *_, info = same.step(action[0])
     assert_same([np.stack(info["final_obs"]), obs], [last, first])
+
+
+@pytest.mark.parametrize("options", [{}, {"action_repeat": 3, "frame_stack": 2}], ids=str)
+@pytest.mark.parametrize(("mode", "frames"), [("NextStep", 4), ("SameStep", 5)])
+def test_nothing_is_drawn_twice(probe, mode, frames, options):
+    """A task draws when it is observed, and the probe counts that. One of four episodes ends."""
+    take_count = ctypes.CDLL(os.environ["PROBE_LIBRARY"]).take_observations
+    pool = started(probe, num_envs=4, autoreset_mode=mode, **options)
+    take_count()
+    pool.step(np.array([0, 2, 0, 0]))
+    assert take_count() == frames
 
 
 @each_family

@@ -1,4 +1,5 @@
 // A plugin whose envs count their calls, and misbehave on request.
+#include <atomic>
 #include <chrono>
 #include <cstring>
 #include <stdexcept>
@@ -11,6 +12,8 @@
 namespace {
 
 enum Action { kIdle, kEarn, kEnd, kThrow, kSleep, kLoseLife, kNumActions };
+
+std::atomic<int> observations{0};
 
 class Probe {
  public:
@@ -54,6 +57,7 @@ class Probe {
   }
 
   void Observe(const ep2::Row& row) const {
+    ++observations;
     *row.Field<double>(0) = state_.draw;
     *row.Field<int32_t>(1) = state_.steps;
     *row.Field<int32_t>(2) = state_.resets;
@@ -78,3 +82,6 @@ class Probe {
 const ep2::Register<ep2::Objects<Probe>> probe({"Probe-v0"});
 
 }  // namespace
+
+// How often any env was observed since the last call.
+extern "C" int take_observations() { return observations.exchange(0); }

@@ -18,7 +18,7 @@ struct Bvh {
 
   struct Node {
     float low[3][kFanOut], high[3][kFanOut];  // by axis and child
-    int32_t children[kFanOut];                // a node, or ~leaf
+    int32_t children[kFanOut];                // a node, ~leaf, or 0 if unused
     int count;
   };
 

@@ -15,9 +15,18 @@ namespace ep2::physics::raster {
 // all of them and shaded once, as in OpenGL's multisampling.
 inline constexpr int kSamples = 4;
 
+// OpenGL rounds vertices to 256ths of a pixel, and a sample that is then on an
+// edge goes to what is above it or to its right. For a level or an upright
+// edge, where that decides a whole row of pixels, this shift of the samples
+// does the same.
+inline constexpr float kTieBreak = 1 / 512.0f;
+
 // From the pixel's centre. This is the rotated grid of Mesa and of most GPUs.
 inline constexpr Vec3 kSampleOffsets[kSamples] = {
-    {-0.125f, -0.375f}, {0.375f, -0.125f}, {-0.375f, 0.125f}, {0.125f, 0.375f}};
+    {kTieBreak - 0.125f, kTieBreak - 0.375f},
+    {kTieBreak + 0.375f, kTieBreak - 0.125f},
+    {kTieBreak - 0.375f, kTieBreak + 0.125f},
+    {kTieBreak + 0.125f, kTieBreak + 0.375f}};
 
 // The ray of (x, y) is at origin.Point({x, y}) + t * direction.Point({x, y}),
 // where t grows as fast as the depth along the camera's axis.

@@ -21,7 +21,7 @@ void Shadow::Aim(const Light& light, float cutoff, const mjModel& model,
   zoom = 1 / (is_spot ? std::tan(half_angle * (mjPI / 180))
                       : model.stat.extent * model.vis.map.shadowclip);
   near = camera.near;
-  texel = 2 / (zoom * model.vis.quality.shadowsize);
+  texels = model.vis.quality.shadowsize;
   casters.clear();
   count = 0;
 }
@@ -53,10 +53,12 @@ void Shadow::AddCaster(const Shape& shape) {
   if (place == 0)
     std::fill_n(casters.emplace_back().nearest, Casters::kSize, kFar);
   Casters& group = casters.back();
-  group.low_x[place] = bounds.low.x;
-  group.high_x[place] = bounds.high.x;
-  group.low_y[place] = bounds.low.y;
-  group.high_y[place] = bounds.high.y;
+  // A point is within two texels of the ray that stands for it.
+  const float margin = 4 / texels;
+  group.low_x[place] = bounds.low.x - margin;
+  group.high_x[place] = bounds.high.x + margin;
+  group.low_y[place] = bounds.low.y - margin;
+  group.high_y[place] = bounds.high.y + margin;
   group.nearest[place] = bounds.low.z;
   group.shapes[place] = &shape;
 }

@@ -1,7 +1,8 @@
 // What can shade the light of one lamp.
 //
 // A shadow is found with a ray, where OpenGL looks into a depth map that it has
-// drawn from the lamp. That map ends at a frustum, and so do shadows here.
+// drawn from the lamp. The ray is that of the texel which OpenGL would read, so
+// shadows have the same steps, and end at the same frustum.
 #ifndef ENVPOOL2_SIM_MUJOCO_RASTER_SHADOW_H_
 #define ENVPOOL2_SIM_MUJOCO_RASTER_SHADOW_H_
 
@@ -37,8 +38,8 @@ struct Shadow {
   // The frustum's half width is 1 / zoom, for a spotlight at a depth of 1.
   float zoom;
   float near;
-  // The width of a texel of OpenGL's map, in the same way.
-  float texel;
+  // Along a side of OpenGL's map. The outermost ones stay empty.
+  float texels;
   std::vector<Casters> casters;
   int count;
 };

@@ -9,6 +9,39 @@ Vec3 NormalOf(const Vec3* corners) {
   return Unit(Cross(corners[1] - corners[0], corners[2] - corners[0]));
 }
 
+// Faces are numbered within their mesh.
+Vec3 CornerOfMesh(const mjModel& model, int id, int64_t face, int corner) {
+  const int64_t vertex =
+      model.mesh_vertadr[id] +
+      model.mesh_face[3 * (model.mesh_faceadr[id] + face) + corner];
+  return Vec3::From(model.mesh_vert + 3 * vertex);
+}
+
+Triangle TriangleOfMesh(const mjModel& model, int id, int64_t face) {
+  // A corner whose normal leans further than this from the face's is a crease.
+  constexpr float kCreaseCosine = 0.8f;
+  const int64_t first_texture_point = model.mesh_texcoordadr[id];
+  Triangle triangle;
+  for (int k = 0; k < 3; ++k)
+    triangle.corners[k] = CornerOfMesh(model, id, face, k);
+  const Vec3 flat = NormalOf(triangle.corners);
+  for (int k = 0; k < 3; ++k) {
+    const int64_t corner = 3 * (model.mesh_faceadr[id] + face) + k;
+    const int64_t normal =
+        model.mesh_normaladr[id] + model.mesh_facenormal[corner];
+    triangle.normals[k] = Vec3::From(model.mesh_normal + 3 * normal);
+    if (first_texture_point >= 0) {
+      const float* point =
+          model.mesh_texcoord +
+          2 * (first_texture_point + model.mesh_facetexcoord[corner]);
+      triangle.texture_points[k] = {point[0], point[1], 0};
+    } else if (Dot(triangle.normals[k], flat) < kCreaseCosine) {
+      triangle.normals[k] = flat;
+    }
+  }
+  return triangle;
+}
+
 // Along one axis of a height field. Both ends come twice, for the sides, and
 // the last once more if that makes the number of cells even.
 std::vector<float> GridLines(int count, double half_size) {
@@ -30,51 +63,46 @@ void Leaf::Set(int place, Vec3 first, Vec3 second, Vec3 third) {
   }
 }
 
-Mesh::Mesh(const mjModel& model, int id) : model_(model), id_(id) {
-  const int32_t first = model.mesh_faceadr[id], count = model.mesh_facenum[id];
+Mesh::Mesh(const mjModel& model, int id) {
+  const int32_t count = model.mesh_facenum[id];
   std::vector<Vec3> centres;
-  for (int32_t face = first; face < first + count; ++face) {
-    centres.push_back(Corner(face, 0) + Corner(face, 1) + Corner(face, 2));
+  for (int32_t face = 0; face < count; ++face) {
+    centres.push_back(CornerOfMesh(model, id, face, 0) +
+                      CornerOfMesh(model, id, face, 1) +
+                      CornerOfMesh(model, id, face, 2));
   }
-  faces_ = bvh_.Build(centres, kFanOut);
+  const std::vector<int32_t> faces = bvh_.Build(centres, kFanOut);
   leaves_.resize((count + kFanOut - 1) / kFanOut);
   std::vector<Bounds> bounds(leaves_.size());
+  const bool has_texture_points = model.mesh_texcoordadr[id] >= 0;
+  normals_.reserve(3 * faces.size());
+  if (has_texture_points) texture_points_.reserve(3 * faces.size());
   for (int32_t i = 0; i < count; ++i) {
-    const int32_t face = faces_[i] += first;
-    leaves_[i / kFanOut].Set(i % kFanOut, Corner(face, 0), Corner(face, 1),
-                             Corner(face, 2));
-    for (int k = 0; k < 3; ++k) bounds[i / kFanOut].Add(Corner(face, k));
+    const auto [corners, normals, points] = TriangleOfMesh(model, id, faces[i]);
+    leaves_[i / kFanOut].Set(i % kFanOut, corners[0], corners[1], corners[2]);
+    for (int k = 0; k < 3; ++k) {
+      bounds[i / kFanOut].Add(corners[k]);
+      normals_.push_back(normals[k]);
+      if (has_texture_points) texture_points_.push_back(points[k]);
+    }
   }
   bvh_.Fit(bounds);
 }
 
-Vec3 Mesh::Corner(int32_t face, int corner) const {
-  const int64_t vertex =
-      model_.mesh_vertadr[id_] + model_.mesh_face[3 * int64_t{face} + corner];
-  return Vec3::From(model_.mesh_vert + 3 * vertex);
-}
-
 Triangle Mesh::TriangleAt(int32_t index) const {
-  // A corner whose normal leans further than this from the face's is a crease.
-  constexpr float kCreaseCosine = 0.8f;
-  const int32_t face = faces_[index];
-  const int64_t first_texture_point = model_.mesh_texcoordadr[id_];
-  Triangle triangle;
-  for (int k = 0; k < 3; ++k) triangle.corners[k] = Corner(face, k);
-  const Vec3 flat = NormalOf(triangle.corners);
+  const Leaf& leaf = leaves_[index / kFanOut];
+  const auto own = [place =
+                        index % kFanOut](const float (&by_axis)[3][kFanOut]) {
+    return Vec3{by_axis[0][place], by_axis[1][place], by_axis[2][place]};
+  };
+  const Vec3 first = own(leaf.corner);
+  Triangle triangle{
+      {first, first + own(leaf.to_second), first + own(leaf.to_third)}, {}, {}};
   for (int k = 0; k < 3; ++k) {
-    const int64_t corner = 3 * int64_t{face} + k;
-    const int64_t normal =
-        model_.mesh_normaladr[id_] + model_.mesh_facenormal[corner];
-    triangle.normals[k] = Vec3::From(model_.mesh_normal + 3 * normal);
-    if (first_texture_point >= 0) {
-      const float* point =
-          model_.mesh_texcoord +
-          2 * (first_texture_point + model_.mesh_facetexcoord[corner]);
-      triangle.texture_points[k] = {point[0], point[1], 0};
-    } else if (Dot(triangle.normals[k], flat) < kCreaseCosine) {
-      triangle.normals[k] = flat;
-    }
+    const int64_t corner = 3 * int64_t{index} + k;
+    triangle.normals[k] = normals_[corner];
+    if (!texture_points_.empty())
+      triangle.texture_points[k] = texture_points_[corner];
   }
   return triangle;
 }
@@ -143,6 +171,9 @@ HeightField::HeightField(const mjModel& model, int id)
       xs_(GridLines(model.hfield_ncol[id], model.hfield_ncol[id])),
       ys_(GridLines(model.hfield_nrow[id], model.hfield_nrow[id])),
       heights_(xs_.size() * ys_.size()) {
+  // OpenGL speckles a terrain where a facet, carried on to a pixel's centre, is
+  // in the shadow of the next. That is a large part of such a frame.
+  shares_colours_ = false;
   std::vector<Vec3> centres;
   for (size_t row = 1; row < ys_.size(); row += 2) {
     for (size_t column = 1; column < xs_.size(); column += 2) {

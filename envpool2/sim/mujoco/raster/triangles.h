@@ -37,13 +37,16 @@ class Triangles {
 
   const Bvh& bvh() const { return bvh_; }
 
+  // Whether one triangle may be shaded for its like in the same pixel.
+  bool shares_colours() const { return shares_colours_; }
+
  protected:
   Bvh bvh_;
+  bool shares_colours_ = true;
 };
 
 class Mesh final : public Triangles {
  public:
-  // The model must outlive it.
   Mesh(const mjModel& model, int id);
 
   const Leaf& LeafAt(int32_t index, Leaf&) const override {
@@ -52,12 +55,9 @@ class Mesh final : public Triangles {
   Triangle TriangleAt(int32_t index) const override;
 
  private:
-  Vec3 Corner(int32_t face, int corner) const;
-
-  const mjModel& model_;
-  const int id_;
-  std::vector<int32_t> faces_;  // the model's number for each triangle
   std::vector<Leaf> leaves_;
+  // Three for each triangle. A mesh may have no texture points.
+  std::vector<Vec3> normals_, texture_points_;
 };
 
 // A mesh that bends. Its vertices are in the world.

@@ -47,7 +47,7 @@ EP2_ALWAYS_INLINE Ints MixHalves(Ints a, Ints b, Weights of_b) {
   EP2_EACH_PART(
       const auto from = ShortPart(a.part[i]), to = ShortPart(b.part[i]);
       const ShortPart change = (to - from) * ShortPart(of_b.halves.part[i]);
-      mixed.part[i] = IntPart(((from << 8) + change + 128) >> 8))
+      mixed.part[i] = IntPart(((from << 8) + change + 128) >> 8));
   return mixed;
 }
 
@@ -61,7 +61,7 @@ EP2_ALWAYS_INLINE Ints AddColours(Ints a, Ints b) {
   Ints sum;
   EP2_EACH_PART(const auto first = BytePart(a.part[i]), room = ~first;
                 const auto second = BytePart(b.part[i]);
-                sum.part[i] = IntPart(first + (second < room ? second : room)))
+                sum.part[i] = IntPart(first + (second < room ? second : room)));
   return sum;
 }
 

@@ -23,29 +23,30 @@ typedef uint8_t BytePart __attribute__((vector_size(4 * kPartLanes)));
 typedef uint64_t PairPart __attribute__((vector_size(4 * kPartLanes)));
 
 // Runs a statement for each part `i`.
-#define EP2_EACH_PART(...)        \
-  {                               \
-    constexpr int i = 0;          \
-    __VA_ARGS__;                  \
-  }                               \
-  if constexpr (kParts == 2) {    \
-    constexpr int i = kParts - 1; \
-    __VA_ARGS__;                  \
-  }
+#define EP2_EACH_PART(...)          \
+  do {                              \
+    {                               \
+      constexpr int i = 0;          \
+      __VA_ARGS__;                  \
+    }                               \
+    if constexpr (kParts == 2) {    \
+      constexpr int i = kParts - 1; \
+      __VA_ARGS__;                  \
+    }                               \
+  } while (false)
 
-// A function's body that returns `Result` with each part set to the expression.
-#define EP2_BY_PARTS(Result, ...)                 \
-  {                                               \
-    Result result;                                \
-    EP2_EACH_PART(result.part[i] = (__VA_ARGS__)) \
-    return result;                                \
-  }
+// Returns a `Result` with each part `i` set to the expression.
+#define EP2_RETURN_PARTS(Result, ...)            \
+  Result result;                                 \
+  EP2_EACH_PART(result.part[i] = (__VA_ARGS__)); \
+  return result
 
 struct Floats {
   Floats() = default;
-  EP2_ALWAYS_INLINE Floats(float all){
-      EP2_EACH_PART(part[i] = all - FloatPart{})} EP2_ALWAYS_INLINE
-      float operator[](int lane) const {
+  EP2_ALWAYS_INLINE Floats(float all) {
+    EP2_EACH_PART(part[i] = all - FloatPart{});
+  }
+  EP2_ALWAYS_INLINE float operator[](int lane) const {
     return part[lane / kPartLanes][lane % kPartLanes];
   }
 
@@ -54,9 +55,10 @@ struct Floats {
 
 struct Ints {
   Ints() = default;
-  EP2_ALWAYS_INLINE Ints(int32_t all){
-      EP2_EACH_PART(part[i] = all + IntPart{})} EP2_ALWAYS_INLINE
-      int32_t operator[](int lane) const {
+  EP2_ALWAYS_INLINE Ints(int32_t all) {
+    EP2_EACH_PART(part[i] = all + IntPart{});
+  }
+  EP2_ALWAYS_INLINE int32_t operator[](int lane) const {
     return part[lane / kPartLanes][lane % kPartLanes];
   }
 
@@ -66,9 +68,10 @@ struct Ints {
 // All ones in the lanes where something holds.
 using Mask = Ints;
 
-#define EP2_OPERATOR(Result, op, Operand)                    \
-  EP2_ALWAYS_INLINE Result operator op(Operand a, Operand b) \
-      EP2_BY_PARTS(Result, a.part[i] op b.part[i])
+#define EP2_OPERATOR(Result, op, Operand)                      \
+  EP2_ALWAYS_INLINE Result operator op(Operand a, Operand b) { \
+    EP2_RETURN_PARTS(Result, a.part[i] op b.part[i]);          \
+  }
 EP2_OPERATOR(Floats, +, Floats)
 EP2_OPERATOR(Floats, -, Floats)
 EP2_OPERATOR(Floats, *, Floats)
@@ -83,50 +86,64 @@ EP2_OPERATOR(Ints, -, Ints)
 EP2_OPERATOR(Ints, *, Ints)
 EP2_OPERATOR(Ints, &, Ints)
 EP2_OPERATOR(Ints, |, Ints)
+EP2_OPERATOR(Ints, ^, Ints)
 EP2_OPERATOR(Mask, ==, Ints)
 #undef EP2_OPERATOR
 
-// clang-format off
-EP2_ALWAYS_INLINE Floats operator-(Floats a) EP2_BY_PARTS(Floats, -a.part[i])
-EP2_ALWAYS_INLINE Ints operator~(Ints a) EP2_BY_PARTS(Ints, ~a.part[i])
+EP2_ALWAYS_INLINE Floats operator-(Floats a) {
+  EP2_RETURN_PARTS(Floats, -a.part[i]);
+}
+EP2_ALWAYS_INLINE Ints operator~(Ints a) { EP2_RETURN_PARTS(Ints, ~a.part[i]); }
 
 // Shifts treat the lanes as unsigned.
-EP2_ALWAYS_INLINE Ints operator<<(Ints a, int bits)
-    EP2_BY_PARTS(Ints, IntPart(WordPart(a.part[i]) << bits))
-EP2_ALWAYS_INLINE Ints operator>>(Ints a, int bits)
-    EP2_BY_PARTS(Ints, IntPart(WordPart(a.part[i]) >> bits))
+EP2_ALWAYS_INLINE Ints operator<<(Ints a, int bits) {
+  EP2_RETURN_PARTS(Ints, IntPart(WordPart(a.part[i]) << bits));
+}
+EP2_ALWAYS_INLINE Ints operator>>(Ints a, int bits) {
+  EP2_RETURN_PARTS(Ints, IntPart(WordPart(a.part[i]) >> bits));
+}
 
-EP2_ALWAYS_INLINE Ints BitsOf(Floats a) EP2_BY_PARTS(Ints, IntPart(a.part[i]))
-EP2_ALWAYS_INLINE Floats FromBits(Ints a)
-    EP2_BY_PARTS(Floats, FloatPart(a.part[i]))
+EP2_ALWAYS_INLINE Ints BitsOf(Floats a) {
+  EP2_RETURN_PARTS(Ints, IntPart(a.part[i]));
+}
+EP2_ALWAYS_INLINE Floats FromBits(Ints a) {
+  EP2_RETURN_PARTS(Floats, FloatPart(a.part[i]));
+}
 
 // Rounds towards zero. CPUs differ on what does not fit, so clamp first.
-EP2_ALWAYS_INLINE Ints ToInts(Floats a)
-    EP2_BY_PARTS(Ints, __builtin_convertvector(a.part[i], IntPart))
-EP2_ALWAYS_INLINE Floats ToFloats(Ints a)
-    EP2_BY_PARTS(Floats, __builtin_convertvector(a.part[i], FloatPart))
+EP2_ALWAYS_INLINE Ints ToInts(Floats a) {
+  EP2_RETURN_PARTS(Ints, __builtin_convertvector(a.part[i], IntPart));
+}
+EP2_ALWAYS_INLINE Floats ToFloats(Ints a) {
+  EP2_RETURN_PARTS(Floats, __builtin_convertvector(a.part[i], FloatPart));
+}
 
 // Both give `b` if either is NaN.
-EP2_ALWAYS_INLINE Floats Min(Floats a, Floats b)
-    EP2_BY_PARTS(Floats, EP2_MIN(a.part[i], b.part[i]))
-EP2_ALWAYS_INLINE Floats Max(Floats a, Floats b)
-    EP2_BY_PARTS(Floats, EP2_MAX(a.part[i], b.part[i]))
+EP2_ALWAYS_INLINE Floats Min(Floats a, Floats b) {
+  EP2_RETURN_PARTS(Floats, EP2_MIN(a.part[i], b.part[i]));
+}
+EP2_ALWAYS_INLINE Floats Max(Floats a, Floats b) {
+  EP2_RETURN_PARTS(Floats, EP2_MAX(a.part[i], b.part[i]));
+}
 
-EP2_ALWAYS_INLINE Floats Sqrt(Floats a) EP2_BY_PARTS(Floats, EP2_SQRT(a.part[i]))
+EP2_ALWAYS_INLINE Floats Sqrt(Floats a) {
+  EP2_RETURN_PARTS(Floats, EP2_SQRT(a.part[i]));
+}
 
-EP2_ALWAYS_INLINE Floats Where(Mask mask, Floats yes, Floats no)
-    EP2_BY_PARTS(Floats, EP2_BLEND(mask.part[i], yes.part[i], no.part[i]))
+EP2_ALWAYS_INLINE Floats Where(Mask mask, Floats yes, Floats no) {
+  EP2_RETURN_PARTS(Floats, EP2_BLEND(mask.part[i], yes.part[i], no.part[i]));
+}
 
 // Gives lane k of each quad the value of the quad's lane that is named k-th.
 template <int k0, int k1, int k2, int k3>
-EP2_ALWAYS_INLINE Floats InQuads(Floats a)
-    EP2_BY_PARTS(Floats, EP2_SHUFFLE(a.part[i], a.part[i], k0, k1, k2, k3))
-    // clang-format on
+EP2_ALWAYS_INLINE Floats InQuads(Floats a) {
+  EP2_RETURN_PARTS(Floats, EP2_SHUFFLE(a.part[i], a.part[i], k0, k1, k2, k3));
+}
 
-    // Bit i is set if the mask holds in lane i.
-    EP2_ALWAYS_INLINE int LaneBits(Mask mask) {
+// Bit i is set if the mask holds in lane i.
+EP2_ALWAYS_INLINE int LaneBits(Mask mask) {
   int bits = 0;
-  EP2_EACH_PART(bits |= EP2_SIGN_BITS(mask.part[i]) << (i * kPartLanes))
+  EP2_EACH_PART(bits |= EP2_SIGN_BITS(mask.part[i]) << (i * kPartLanes));
   return bits;
 }
 
@@ -176,21 +193,54 @@ EP2_ALWAYS_INLINE float Least(Mask mask, Floats a) {
 EP2_ALWAYS_INLINE Floats Load(const float* from) {
   Floats lanes;
   EP2_EACH_PART(
-      std::memcpy(&lanes.part[i], from + i * kPartLanes, 4 * kPartLanes))
+      std::memcpy(&lanes.part[i], from + i * kPartLanes, 4 * kPartLanes));
   return lanes;
 }
 EP2_ALWAYS_INLINE Ints Load(const int32_t* from) {
   Ints lanes;
   EP2_EACH_PART(
-      std::memcpy(&lanes.part[i], from + i * kPartLanes, 4 * kPartLanes))
+      std::memcpy(&lanes.part[i], from + i * kPartLanes, 4 * kPartLanes));
   return lanes;
 }
 template <typename Lanes, typename Number>
 EP2_ALWAYS_INLINE void Store(Lanes lanes, Number* to) {
   static_assert(sizeof(Number) == 4);
   EP2_EACH_PART(
-      std::memcpy(to + i * kPartLanes, &lanes.part[i], 4 * kPartLanes))
+      std::memcpy(to + i * kPartLanes, &lanes.part[i], 4 * kPartLanes));
 }
+
+// Gives the lanes of a mask in the order of their values, without a branch.
+// Each value has its lane in its last bits, so it is rounded a little.
+class Ranking {
+ public:
+  struct Entry {
+    float value;  // positive, and kFar once no lane is left
+    int lane;
+  };
+
+  Ranking() = default;
+  EP2_ALWAYS_INLINE Ranking(Mask mask, Floats values) {
+    static constexpr int32_t kNumbers[kLanes] = {0, 1, 2, 3, 4, 5, 6, 7};
+    const Ints bits = BitsOf(Clamp(values, 1e-30f, 1e30f)) & -kLanes;
+    keys_ = Where(mask, FromBits(bits | Load(kNumbers)), kFar);
+  }
+
+  EP2_ALWAYS_INLINE Entry First() const {
+    Floats least = Min(keys_, InQuads<1, 0, 3, 2>(keys_));
+    least = Min(least, InQuads<2, 3, 0, 1>(least));
+    const float key = std::min(least[0], least[4]);
+    int32_t bits;
+    std::memcpy(&bits, &key, sizeof(bits));
+    return {key, bits & (kLanes - 1)};
+  }
+
+  EP2_ALWAYS_INLINE void Remove(Entry entry) {
+    keys_ = Where(keys_ == entry.value, kFar, keys_);
+  }
+
+ private:
+  Floats keys_;
+};
 
 // One value for each quad.
 EP2_ALWAYS_INLINE Floats ByQuad(float first, float second) {
@@ -225,7 +275,7 @@ EP2_ALWAYS_INLINE WordPairs GatherPairs(const uint32_t* words,
       result.first.part[i] =
           IntPart(EP2_SHUFFLE(a, b, 0, 2, kPartLanes, kPartLanes + 2));
       result.second.part[i] =
-          IntPart(EP2_SHUFFLE(a, b, 1, 3, kPartLanes + 1, kPartLanes + 3)))
+          IntPart(EP2_SHUFFLE(a, b, 1, 3, kPartLanes + 1, kPartLanes + 3)));
   return result;
 }
 

@@ -122,23 +122,26 @@ class Layer {
       const Rays centre = pixels.Cast(surface.rays);
       const Block& block = Use(index, pixels);
       Bundle bundle;
-      bundle.count = kSamples;
+      bundle.corners = pixels.CastCorners(surface.rays);
       for (int i = 0; i < kSamples; ++i) {
         bundle.rays[i] = SampleRays(surface, centre, i);
         bundle.near[i] = Max(NearOf(surface, bundle.rays[i]), 0.0f);
         Store(Load(block.depth[i]) - surface.start, bundle.far[i]);
       }
-      Trace(*surface.shape->triangles, Query::kNearestFront, bundle);
-      ShadeHits(surface, shader, index, centre, bundle);
+      Trace<Query::kNearestFront>(*surface.shape->triangles, bundle);
+      const Ints all = Load(bundle.triangle[0]) & Load(bundle.triangle[1]) &
+                       Load(bundle.triangle[2]) & Load(bundle.triangle[3]);
+      if (Any(~(all == -1))) ShadeHits(surface, shader, index, centre, bundle);
     }
   }
 
   // OpenGL shades a pixel once for each triangle in it. Here, triangles that
-  // face about the same way share one colour.
+  // face about the same way may share one colour.
   EP2_ALWAYS_INLINE void ShadeHits(const Surface& surface, Shader& shader,
                                    int index, const Rays& centre,
                                    const Bundle& bundle) {
-    constexpr float kAlikeCosine = 0.9f;
+    const Triangles& triangles = *surface.shape->triangles;
+    const float alike_cosine = triangles.shares_colours() ? 0.97f : kFar;
     Coverage coverage;
     Mask left[kSamples];
     Ints hit[kSamples];
@@ -147,7 +150,7 @@ class Layer {
     for (int i = 0; i < kSamples; ++i) {
       hit[i] = Load(bundle.triangle[i]);
       left[i] = ~(hit[i] == -1);
-      normals[i] = Unit(Only(left[i], Load(bundle.normal[i])));
+      normals[i] = Unit(Load(bundle.normal[i]));
       coverage.points[i] = bundle.rays[i].At(Load(bundle.far[i]));
       depths[i] = Load(bundle.far[i]) + surface.start;
     }
@@ -161,19 +164,16 @@ class Layer {
         normal = Where(left[i], normals[i], normal);
       }
       Mask alike[kSamples];
-      Vectors sum = Vec3{};
       for (int i = 0; i < kSamples; ++i) {
         coverage.shows[i] = left[i] & (hit[i] == chosen);
         const Floats cosine = Dot(normal, normals[i]);
-        alike[i] = coverage.shows[i] | (left[i] & (cosine > kAlikeCosine));
+        alike[i] = coverage.shows[i] | (left[i] & (cosine > alike_cosine));
         left[i] = left[i] & ~alike[i];
-        sum = sum + Only(alike[i], normals[i]);
       }
       Shader::TriangleLanes lanes;
-      Gather(*surface.shape->triangles, chosen, lanes);
+      Gather(triangles, chosen, lanes);
       Write(index, alike, depths,
-            shader.ShadeTriangles(centre, lanes, Centroid(coverage),
-                                  Unit(sum) - normal, wanted));
+            shader.ShadeTriangles(centre, lanes, Centroid(coverage), wanted));
     }
   }
 

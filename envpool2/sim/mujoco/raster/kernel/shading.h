@@ -140,15 +140,14 @@ class Shader {
     return shaded;
   }
 
-  // Each lane has a triangle, by axis and lane, and the point lies in it.
-  // `lean` is added to its normals.
+  // Each lane has a triangle, by axis and lane, and `inside` lies in it.
   struct TriangleLanes {
     float corners[3][3][kLanes], normals[3][3][kLanes];
     float texture_points[3][3][kLanes];
   };
-  __attribute__((noinline)) Shaded ShadeTriangles(
-      const Rays& rays, const TriangleLanes& triangles, const Vectors& local,
-      const Vectors& lean, const Mask& wanted) {
+  __attribute__((noinline)) Shaded
+  ShadeTriangles(const Rays& rays, const TriangleLanes& triangles,
+                 const Vectors& inside, const Mask& wanted) {
     const Vectors first = Load(triangles.corners[0]);
     const Vectors second = Load(triangles.corners[1]) - first;
     const Vectors third = Load(triangles.corners[2]) - first;
@@ -158,19 +157,24 @@ class Shader {
     // A point's weights for the second and third corner grow along these.
     const Vectors gradients[] = {Cross(third, normal) * scale,
                                  Cross(normal, second) * scale};
-    const Floats weights[] = {
-        Clamp(Dot(local - first, gradients[0]), 0.0f, 1.0f),
-        Clamp(Dot(local - first, gradients[1]), 0.0f, 1.0f)};
+    // OpenGL shades at the pixel's centre, which may lie off the triangle.
+    const Vectors local =
+        rays.At(Dot(first - rays.origin, normal) / Dot(rays.direction, normal));
+    const Floats weights[] = {Dot(local - first, gradients[0]),
+                              Dot(local - first, gradients[1])};
 
     Vectors points[3], normals[3];
     for (int i = 0; i < 3; ++i) {
       points[i] = Point(shape_.pose, Load(triangles.corners[i]));
-      normals[i] = Direction(shape_.pose, Load(triangles.normals[i]) + lean);
+      normals[i] = Direction(shape_.pose, Load(triangles.normals[i]));
     }
     Passes passes;
     IlluminateCorners(lighting_, points, normals, weights, passes);
+    // A triangle that stands for its neighbours must not sink beneath them.
+    const Vectors& receiver =
+        shape_.triangles->shares_colours() ? inside : local;
     const Vectors light =
-        SumPasses(lighting_, passes, shape_, Point(shape_.pose, local),
+        SumPasses(lighting_, passes, shape_, Point(shape_.pose, receiver),
                   Direction(shape_.pose, normal), wanted);
     if (!map_.texture) return Plain(light);
 

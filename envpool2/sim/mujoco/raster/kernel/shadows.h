@@ -33,15 +33,47 @@ EP2_ALWAYS_INLINE Mask Blocks(const Shape& caster, const Rays& to_lamp,
       break;
     case Form::kTriangles: {
       Bundle bundle;
-      bundle.count = 1;
       bundle.rays[0] = rays;
       bundle.near[0] = 0.0f;
       Store(Where(wanted, Floats(1), Floats(-kFar)), bundle.far[0]);
-      Trace(*caster.triangles, Query::kAny, bundle);
+      Trace<Query::kAny>(*caster.triangles, bundle);
       return ~(Load(bundle.triangle[0]) == -1);
     }
   }
   return wanted & (t > 0.0f) & (t <= 1.0f);
+}
+
+// From a place in the frustum, along one axis, to the middle of its texel.
+// MuJoCo draws the frustum inside the map's empty border, but looks it up as if
+// it filled the map.
+EP2_ALWAYS_INLINE Floats WayToTexel(Floats place, float texels) {
+  const Floats texel = Floor((place + 1.0f) * (texels / 2));
+  return (texel * 2.0f + (1 - texels)) * (1 / (texels - 2)) - place;
+}
+
+// The lamp sees the points at (x, y) and this depth.
+EP2_ALWAYS_INLINE Rays RaysToLamp(const Shadow& shadow, const Vectors& points,
+                                  const Vectors& normals, Floats x, Floats y,
+                                  Floats depth) {
+  constexpr float kLeastFacing = 0.05f;
+  constexpr float kLeastOffset = 0.02f;  // in texels, against rounding
+  const Floats half_width = (shadow.is_spot ? depth : 1.0f) * (1 / shadow.zoom);
+  const Vectors aside =
+      (Vectors(shadow.pose.x) * WayToTexel(x, shadow.texels) +
+       Vectors(shadow.pose.y) * WayToTexel(y, shadow.texels)) *
+      half_width;
+  const Vectors moved = points + aside;
+  const Vectors forward = shadow.is_spot
+                              ? (moved - shadow.pose.origin) * (1.0f / depth)
+                              : shadow.pose.z;
+  // OpenGL pushes a caster back by one and a half times its slope in the map.
+  // That matters where a surface would shade itself, so the receiver's serves.
+  const Floats slope =
+      Max(Abs(Dot(normals, shadow.pose.x)), Abs(Dot(normals, shadow.pose.y))) /
+      Max(Abs(Dot(normals, forward)), kLeastFacing);
+  const Floats back =
+      (slope * 1.5f + kLeastOffset) * half_width * (2 / shadow.texels);
+  return {moved - forward * back, forward * (shadow.near - depth)};
 }
 
 // The points lie on `receiver`, whose normals there are given, in the world.
@@ -54,7 +86,8 @@ EP2_NEVER_INLINE Mask InShadow(const Shadow& shadow, const Shape& receiver,
   const Floats spread = shadow.is_spot ? seen.z : 1.0f;
   const Floats scale = shadow.zoom / spread;
   const Floats x = seen.x * scale, y = seen.y * scale;
-  Mask open = wanted & (Max(Abs(x), Abs(y)) < 1.0f) & (seen.z > shadow.near);
+  Mask open = wanted & (Max(Abs(x), Abs(y)) < 1 - 2 / shadow.texels) &
+              (seen.z > shadow.near);
   if (!Any(open)) return 0;
 
   // A surface that faces away is in its own shadow.
@@ -66,9 +99,6 @@ EP2_NEVER_INLINE Mask InShadow(const Shadow& shadow, const Shape& receiver,
     if (!Any(open)) return dark;
   }
 
-  // OpenGL's offset is about a texel, so that no surface shades its twin.
-  const Rays to_lamp{points + normals * (spread * shadow.texel),
-                     light * ((shadow.near - seen.z) / spread)};
   const float low_x = Least(open, x), high_x = Greatest(open, x);
   const float low_y = Least(open, y), high_y = Greatest(open, y);
   const float farthest = Greatest(open, seen.z);
@@ -77,6 +107,8 @@ EP2_NEVER_INLINE Mask InShadow(const Shadow& shadow, const Shape& receiver,
         (Load(group.low_x) <= high_x) & (Load(group.high_x) >= low_x) &
         (Load(group.low_y) <= high_y) & (Load(group.high_y) >= low_y) &
         (Load(group.nearest) < farthest);
+    if (!Any(overlaps)) continue;
+    const Rays to_lamp = RaysToLamp(shadow, points, normals, x, y, seen.z);
     for (int bits = LaneBits(overlaps); bits; bits &= bits - 1) {
       const Shape& caster = *group.shapes[__builtin_ctz(bits)];
       // All other shapes are convex.

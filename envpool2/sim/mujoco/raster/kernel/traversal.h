@@ -1,43 +1,22 @@
 // Finds the triangles that a bundle of rays hits.
 //
 // The bundle goes down the tree as one beam, which is tested against a node's
-// eight children at once. At a leaf, each ray that meets its box is tested
-// against its eight triangles at once. So triangles that are smaller than a
-// pixel waste no lanes.
+// eight children at once. At a leaf, only the rays that meet its box go on.
 #ifndef ENVPOOL2_SIM_MUJOCO_RASTER_KERNEL_TRAVERSAL_H_
 #define ENVPOOL2_SIM_MUJOCO_RASTER_KERNEL_TRAVERSAL_H_
 
-#include "envpool2/sim/mujoco/raster/kernel/vectors.h"
+#include "envpool2/sim/mujoco/raster/kernel/leaves.h"
 
 namespace ep2::physics::raster::EP2_KERNEL {
-
-static_assert(kFanOut == kLanes);
-
-// Rays for a block, in the space of the triangles. Each looks for a hit between
-// its `near` and its `far`, and one that is to find none has far = -kFar.
-struct Bundle {
-  int count;
-  Rays rays[kSamples];
-  Floats near[kSamples];
-  float far[kSamples][kLanes];         // becomes the t of the hit
-  int32_t triangle[kSamples][kLanes];  // becomes the one that is hit, or -1
-  // Of the nearest front, if there is one. Its length is not 1.
-  float normal[kSamples][3][kLanes];
-};
-
-enum class Query {
-  kNearestFront,
-  kAny,  // from either side; `far` becomes -kFar
-};
 
 // At any t >= 0, the bundle's rays are within a box whose six sides move at
 // constant speeds. Each side gives a first or a last t for meeting other boxes.
 class Beam {
  public:
-  EP2_ALWAYS_INLINE explicit Beam(const Bundle& bundle) {
+  EP2_ALWAYS_INLINE Beam(const Bundle& bundle, int groups) {
     for (int axis = 0; axis < 3; ++axis) {
       Floats origin[2] = {-kFar, -kFar}, speed[2] = {-kFar, -kFar};
-      for (int i = 0; i < bundle.count; ++i) {
+      for (int i = 0; i < groups; ++i) {
         const Mask is_used = bundle.near[i] < Load(bundle.far[i]);
         const Floats o = Along(bundle.rays[i].origin, axis);
         const Floats d = Along(bundle.rays[i].direction, axis);
@@ -59,9 +38,9 @@ class Beam {
     }
   }
 
-  // Returns a bit for each child that it meets before `far`.
-  EP2_ALWAYS_INLINE int Meet(const Bvh::Node& node, float far,
-                             Floats& first) const {
+  // The children that it meets before `far`, and the t at which it first does.
+  EP2_ALWAYS_INLINE Mask Meet(const Bvh::Node& node, float far,
+                              Floats& first) const {
     Floats last = far;
     first = 0.0f;
     for (int axis = 0; axis < 3; ++axis) {
@@ -73,7 +52,7 @@ class Beam {
         last = Min(Max(t, own.role), last);
       }
     }
-    return LaneBits(first <= last * kSlack) & ((1 << node.count) - 1);
+    return (first <= last * kSlack) & ~(Load(node.children) == 0);
   }
 
   // Keeps rounding from losing a box that is flat.
@@ -92,111 +71,103 @@ class Beam {
   Side sides_[3][2];  // the high one first
 };
 
-// Möller and Trumbore's test of one ray. Triangles overlap a little, so that
-// rounding opens no cracks.
-EP2_ALWAYS_INLINE void HitLeaf(const Leaf& leaf, int32_t leaf_index,
-                               Query query, Bundle& bundle, int group,
-                               int lane) {
-  constexpr float kOverlap = 1e-4f;
-  const Vectors direction = bundle.rays[group].direction[lane];
-  const Vectors offset = bundle.rays[group].origin[lane] - Load(leaf.corner);
-  const Vectors second = Load(leaf.to_second), third = Load(leaf.to_third);
-  const Vectors p = Cross(direction, third), q = Cross(offset, second);
-  const Floats determinant = Dot(second, p), scale = 1.0f / determinant;
-  const Floats u = Dot(offset, p) * scale, v = Dot(direction, q) * scale;
-  const Floats t = Dot(third, q) * scale;
-  float& far = bundle.far[group][lane];
-  Mask hits = (u >= -kOverlap) & (v >= -kOverlap) & (u + v <= 1 + kOverlap) &
-              (t > bundle.near[group][lane]) & (t < far);
-  if (query == Query::kNearestFront) hits = hits & (determinant > 0.0f);
-  if (!Any(hits)) return;
-  const float nearest = Least(hits, t);
-  const int place = __builtin_ctz(LaneBits(hits & (t == nearest)));
-  far = query == Query::kAny ? -kFar : nearest;
-  bundle.triangle[group][lane] = leaf_index * kFanOut + place;
-  if (query == Query::kAny) return;
-  const Vec3 normal = Cross(second[place], third[place]);
-  for (int axis = 0; axis < 3; ++axis)
-    bundle.normal[group][axis][lane] = normal[axis];
-}
-
-EP2_ALWAYS_INLINE float FarthestOf(const Bundle& bundle) {
+EP2_ALWAYS_INLINE float FarthestOf(const Bundle& bundle, int groups) {
   Floats far = -kFar;
-  for (int i = 0; i < bundle.count; ++i) far = Max(Load(bundle.far[i]), far);
+  for (int i = 0; i < groups; ++i) far = Max(Load(bundle.far[i]), far);
   return Greatest(~0, far);
 }
 
-// The rays' `near` must not be negative.
-EP2_NEVER_INLINE void Trace(const Triangles& triangles, Query query,
-                            Bundle& bundle) {
-  struct Pending {
-    float first;
-    int child;
-    const Bvh::Node* parent;
-  } stack[Bvh::kMostDepth * kFanOut];
-  int pending = 0;
+// `slowness` has the reciprocals of the rays' directions.
+template <int groups>
+EP2_ALWAYS_INLINE RayBits RaysThatMeet(const Bvh::Node& node, int child,
+                                       const Bundle& bundle,
+                                       const Vectors (&slowness)[groups]) {
+  const Vectors low =
+      Vec3{node.low[0][child], node.low[1][child], node.low[2][child]};
+  const Vectors high =
+      Vec3{node.high[0][child], node.high[1][child], node.high[2][child]};
+  RayBits met = 0;
+  for (int i = 0; i < groups; ++i) {
+    const Vectors a = (low - bundle.rays[i].origin) * slowness[i];
+    const Vectors b = (high - bundle.rays[i].origin) * slowness[i];
+    const Floats in = Max(
+        Min(a.x, b.x), Max(Min(a.y, b.y), Max(Min(a.z, b.z), bundle.near[i])));
+    const Floats out =
+        Min(Max(a.x, b.x),
+            Min(Max(a.y, b.y), Min(Max(a.z, b.z), Load(bundle.far[i]))));
+    met |= static_cast<RayBits>(LaneBits(in <= out * Beam::kSlack))
+           << (i * kLanes);
+  }
+  return met;
+}
 
-  Vectors slowness[kSamples];
-  for (int i = 0; i < bundle.count; ++i) {
+// `children` has a bit for each leaf to test. All boxes are tested before any
+// triangle, since a branch between the two would be mispredicted often.
+template <Query query>
+EP2_ALWAYS_INLINE void HitLeaves(const Triangles& triangles,
+                                 const Bvh::Node& node, int children,
+                                 const Vectors (&slowness)[GroupsOf(query)],
+                                 Bundle& bundle) {
+  struct {
+    int32_t leaf;
+    RayBits rays;
+  } met[kFanOut];
+  int count = 0;
+  for (; children; children &= children - 1) {
+    const int child = __builtin_ctz(children);
+    met[count] = {~node.children[child],
+                  RaysThatMeet(node, child, bundle, slowness)};
+    count += met[count].rays != 0;
+  }
+  for (int i = 0; i < count; ++i) {
+    Leaf scratch;
+    HitLeaf<query>(triangles.LeafAt(met[i].leaf, scratch), met[i].leaf,
+                   met[i].rays, bundle);
+  }
+}
+
+// The rays' `near` must not be negative.
+template <Query query>
+EP2_NEVER_INLINE void Trace(const Triangles& triangles, Bundle& bundle) {
+  constexpr int kGroups = GroupsOf(query);
+  Vectors slowness[kGroups];
+  for (int i = 0; i < kGroups; ++i) {
     const Vectors& d = bundle.rays[i].direction;
     slowness[i] = {1.0f / d.x, 1.0f / d.y, 1.0f / d.z};
     Store(Ints(-1), bundle.triangle[i]);
+    for (float* axis : bundle.normal[i]) Store(Floats(0), axis);
   }
-  const Beam beam(bundle);
-  float far = FarthestOf(bundle);
+  const Beam beam(bundle, kGroups);
+  float far = FarthestOf(bundle, kGroups);
 
+  // From the root down, each node with the nodes under it that are left to
+  // visit.
+  struct {
+    const Bvh::Node* node;
+    Ranking children;
+  } path[Bvh::kMostDepth];
+  int depth = 0;
   const Bvh::Node* const nodes = triangles.bvh().nodes.data();
-  const Bvh::Node* entered = nodes;
-  while (entered || pending > 0) {
-    if (entered) {
-      Floats first;
-      const int bottom = pending;
-      for (int met = beam.Meet(*entered, far, first); met; met &= met - 1) {
-        // The nearest child ends on top.
-        const int child = __builtin_ctz(met);
-        int place = pending++;
-        for (; place > bottom && stack[place - 1].first < first[child];
-             --place) {
-          stack[place] = stack[place - 1];
-        }
-        stack[place] = {first[child], child, entered};
-      }
-      entered = nullptr;
-      continue;
+  for (const Bvh::Node* node = nodes; node;) {
+    Floats first;
+    const Mask met = beam.Meet(*node, far, first);
+    const Mask is_leaf = (Load(node->children) >> 31) == 1;
+    if (const int leaves = LaneBits(met & is_leaf)) {
+      HitLeaves<query>(triangles, *node, leaves, slowness, bundle);
+      far = FarthestOf(bundle, kGroups);
     }
-    const auto [first, child, parent] = stack[--pending];
-    if (first > far * Beam::kSlack) continue;
-    const int32_t index = parent->children[child];
-    if (index >= 0) {
-      entered = nodes + index;
-      continue;
-    }
+    if (Any(met & ~is_leaf)) path[depth++] = {node, {met & ~is_leaf, first}};
 
-    const Vectors low = Vec3{parent->low[0][child], parent->low[1][child],
-                             parent->low[2][child]};
-    const Vectors high = Vec3{parent->high[0][child], parent->high[1][child],
-                              parent->high[2][child]};
-    uint32_t met = 0;
-    for (int i = 0; i < bundle.count; ++i) {
-      const Vectors a = (low - bundle.rays[i].origin) * slowness[i];
-      const Vectors b = (high - bundle.rays[i].origin) * slowness[i];
-      const Floats in =
-          Max(Min(a.x, b.x),
-              Max(Min(a.y, b.y), Max(Min(a.z, b.z), bundle.near[i])));
-      const Floats out =
-          Min(Max(a.x, b.x),
-              Min(Max(a.y, b.y), Min(Max(a.z, b.z), Load(bundle.far[i]))));
-      met |= static_cast<uint32_t>(LaneBits(in <= out * Beam::kSlack))
-             << (i * kLanes);
+    for (node = nullptr; !node && depth > 0;) {
+      auto& [parent, children] = path[depth - 1];
+      const Ranking::Entry nearest = children.First();
+      if (nearest.value < far * Beam::kSlack) {
+        children.Remove(nearest);
+        node = nodes + parent->children[nearest.lane];
+      } else {
+        --depth;
+      }
     }
-    if (!met) continue;
-    Leaf scratch;
-    const Leaf& leaf = triangles.LeafAt(~index, scratch);
-    for (; met; met &= met - 1) {
-      const int ray = __builtin_ctz(met);
-      HitLeaf(leaf, ~index, query, bundle, ray / kLanes, ray % kLanes);
-    }
-    far = FarthestOf(bundle);
   }
 }
 

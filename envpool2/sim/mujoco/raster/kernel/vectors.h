@@ -79,6 +79,10 @@ struct Rays {
   EP2_ALWAYS_INLINE Vectors At(Floats t) const {
     return origin + direction * t;
   }
+  // That lane's ray in all lanes.
+  EP2_ALWAYS_INLINE Rays operator[](int lane) const {
+    return {origin[lane], direction[lane]};
+  }
 
   Vectors origin, direction;
 };
@@ -94,6 +98,16 @@ struct Pixels {
 
   EP2_ALWAYS_INLINE Rays Cast(const RayMap& rays) const {
     return {Point(rays.origin, x, y), Point(rays.direction, x, y)};
+  }
+
+  // Through the block's corners, in the first four lanes.
+  EP2_ALWAYS_INLINE Rays CastCorners(const RayMap& rays) const {
+    static constexpr float kX[kLanes] = {-.5, 2.5, -.5, 2.5};
+    static constexpr float kY[kLanes] = {-.5, -.5, .5, .5};
+    Pixels corners = *this;
+    corners.x = x + Load(kX);
+    corners.y = y + Load(kY);
+    return corners.Cast(rays);
   }
 
   Floats x, y;
