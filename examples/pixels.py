@@ -10,17 +10,19 @@ from absl import app, flags
 
 import envpool2
 
-flags.DEFINE_string("task", "CartpoleBalance-v1", "A task of the DeepMind Control Suite.")
-flags.DEFINE_integer("total_steps", 150_000, "Steps of the agent, over all envs.", lower_bound=1)
+flags.DEFINE_string("task", "FingerSpin-v1", "A task of the DeepMind Control Suite.")
+flags.DEFINE_integer("total_steps", 327_680, "Steps of the agent, over all envs.", lower_bound=1)
 flags.DEFINE_integer("num_envs", 32, "Envs that step together.", lower_bound=1)
-flags.DEFINE_integer("frame_skip", 8, "The task's own steps for each action.", lower_bound=1)
+flags.DEFINE_integer("frame_skip", 4, "The task's own steps for each action.", lower_bound=1)
 flags.DEFINE_integer("side", 32, "Of a frame, in pixels: a multiple of 8.", lower_bound=8)
 flags.DEFINE_integer("camera_id", 0, "The model's camera.")
 flags.DEFINE_integer("seed", 0, "Of the envs and the agent.")
 FLAGS = flags.FLAGS
 
 ROLLOUT_STEPS, EPOCHS, MINIBATCHES = 32, 4, 8
-LEARNING_RATE, GAMMA, GAE_LAMBDA, CLIP = 1e-3, 0.95, 0.9, 0.2
+LEARNING_RATE, GAMMA, GAE_LAMBDA, CLIP = 5e-4, 0.95, 0.9, 0.2
+# The suite's rewards are from 0 to 1 a step, and values are learnt in units that end at this.
+GREATEST_VALUE = 5
 # The patch that each layer of convolutions takes, without overlap, and its channels.
 CONVOLUTIONS = [(4, 16), (2, 32)]
 HIDDEN = 128
@@ -71,7 +73,7 @@ class Agent:
             count, side = len(x), x.shape[1] // patch
             patches = x.reshape(count, side, patch, side, -1).swapaxes(2, 3)
             x = jax.nn.relu(patches.reshape(count, side, side, -1) @ weights + bias)
-        x = jnp.tanh(x.reshape(len(x), -1) @ hidden[0] + hidden[1])
+        x = jnp.tanh(jax.nn.standardize(x.reshape(len(x), -1) @ hidden[0]) + hidden[1])
         outputs = x @ last[0] + last[1]
         return outputs[:, :-1], outputs[:, -1]
 
@@ -81,7 +83,7 @@ class Agent:
         advantage = (advantage - advantage.mean()) / (advantage.std() + 1e-8)
         ratio = jnp.exp(log_prob_of(steps.action, mean, params) - steps.log_prob)
         gain = jnp.minimum(ratio * advantage, ratio.clip(1 - CLIP, 1 + CLIP) * advantage)
-        return (steps.is_step * (2 * jnp.square(value_error) - gain)).mean()
+        return (steps.is_step * (jnp.square(value_error) - gain)).mean()
 
 
 def log_prob_of(action: jax.Array, mean: jax.Array, params: Any) -> jax.Array:
@@ -131,8 +133,8 @@ def main(_: list[str]) -> None:
             frames=jnp.stack([before, frame], axis=1),
             returns=jnp.where(ended, info["episode_return"], run.returns),
         )
-        # The suite's rewards are from 0 to 1 a step, and so are values in these units.
-        return run, (steps, reward * (1 - GAMMA) / FLAGS.frame_skip, terminated, ended)
+        reward *= GREATEST_VALUE * (1 - GAMMA) / FLAGS.frame_skip
+        return run, (steps, reward, terminated, ended)
 
     @jax.jit
     def update(run: Run) -> Run:

@@ -19,7 +19,7 @@ def fallback_pool(spec: ResolvedSpec, cause: NoOpenGLError) -> HostPool:
     renderers = {part.options.get("renderer") for part in parts}
     if "opengl" in renderers or "auto" not in renderers:
         raise cause
-    options = _drawing_natively(spec.portable_options) | {"batch_size": None}
+    options: dict[str, Any] = _drawing_natively(spec.portable_options) | {"batch_size": None}
     if isinstance(spec, MixedSpec):
         options["tasks"] = [(task, _drawing_natively(own)) for task, own in options["tasks"]]
     try:

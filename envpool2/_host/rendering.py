@@ -53,7 +53,7 @@ class PoolRenderer:
         if not (self._renderers or self._fallback or self._window):
             return
         with _drawing:
-            fallback = self._fallback and self._fallback.native
+            fallback = self._fallback.native if self._fallback else None
             for opened in (*self._renderers.values(), fallback, self._window):
                 if opened is not None:
                     opened.close()

@@ -148,9 +148,9 @@ def test_self_play_beats_a_random_player(tmp_path):
 
 
 @pytest.mark.long
-def test_ppo_from_pixels_runs(tmp_path):
-    process = start("pixels.py", "--total_steps=8192", "--side=16", cwd=tmp_path)
+def test_ppo_from_pixels_learns(tmp_path):
+    process = start("pixels.py", "--total_steps=65536", cwd=tmp_path)
     output, errors = process.communicate()
     assert process.returncode == 0, errors
-    # A pole that is pushed at random earns about 300 of 1,000.
-    assert 200 < float(output.rpartition("mean return: ")[2]) <= 1000
+    # A finger that moves at random earns about 1 of 1,000.
+    assert 10 < float(output.rpartition("mean return: ")[2]) <= 1000
