@@ -3,9 +3,12 @@
 Either way, drawing changes no trajectory.
 """
 
+import atexit
+import functools
 import math
 import os
 import threading
+import weakref
 from collections.abc import Sequence
 from typing import Any
 
@@ -84,7 +87,9 @@ class PoolRenderer:
 
     def _draw(self, spec: ResolvedSpec, row: np.ndarray) -> np.ndarray:
         with _drawing:
-            return self._renderer_of(spec).draw(spec.state.snapshot(row), spec.state.params(row))
+            frame = self._renderer_of(spec).draw(spec.state.snapshot(row), spec.state.params(row))
+            _closed_at_exit().add(self)
+            return frame
 
     def _draw_several_tasks(
         self, spec: MixedSpec, pool: HostPool, ids: np.ndarray | None
@@ -103,6 +108,24 @@ class PoolRenderer:
             else:
                 frames.append(self._draw(part, spec.own_row(rows[row])))
         return tuple(frames)
+
+
+@functools.cache
+def _closed_at_exit() -> weakref.WeakSet[PoolRenderer]:
+    """A renderer that is only collected at exit finds its OpenGL gone, and prints a traceback.
+
+    This is first called after a frame, so its handler runs before those that OpenGL has added.
+    """
+    renderers: weakref.WeakSet[PoolRenderer] = weakref.WeakSet()
+    process = os.getpid()
+
+    @atexit.register
+    def close_all() -> None:
+        # A forked child lacks the threads of its parent's OpenGL.
+        for renderer in list(renderers) if os.getpid() == process else ():
+            renderer.close()
+
+    return renderers
 
 
 def tile(frames: Sequence[np.ndarray]) -> np.ndarray:
