@@ -133,6 +133,13 @@ def test_links_lead_somewhere(page):
         assert not anchor or anchor in anchors_of(target), f"{path}#{anchor}"
 
 
+def test_the_contents_list_every_page():
+    contents = ROOT / "docs/index.md"
+    listed = re.findall(r"\]\(([^)#]+)", contents.read_text())
+    unlisted = set(ROOT.glob("docs/**/*.md")) - {contents.parent / path for path in listed}
+    assert unlisted == {contents}
+
+
 def test_the_reference_has_every_variable_that_the_package_reads():
     paths = [*ROOT.glob("envpool2/**/*.py"), *ROOT.glob("tools/*.py")]
     sources = "".join(path.read_text() for path in paths)
