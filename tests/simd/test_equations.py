@@ -182,3 +182,27 @@ def test_an_accelerometer_that_never_moves_feels_gravity():
         </mujoco>""")
     request = Request(fields=("sensordata",), senses_forces=True)
     assert_agrees(model, request, visit_states(model, 2, 1)[0])
+
+
+@pytest.mark.parametrize("listed", [True, False])
+def test_contact_sensors_of_geoms_without_joints(listed):
+    pairs = '<pair geom1="floor" geom2="post"/><pair geom1="post" geom2="marker"/>'
+    model = mujoco.MjModel.from_xml_string(f"""
+        <mujoco>
+          <worldbody>
+            <geom name="floor" type="plane" size="1 1 1"/>
+            <geom name="post" type="capsule" size=".1 .2" pos="0 0 .2" euler="10 0 0"/>
+            <body mocap="true" pos=".12 0 .3"><geom name="marker" size=".1"/></body>
+            <body pos="2 0 1"><joint/><geom size=".1"/></body>
+          </worldbody>
+          <contact>{pairs * listed}</contact>
+          <sensor>
+            <contact geom1="floor" geom2="post"/>
+            <contact geom1="marker" data="found dist pos normal" reduce="mindist"/>
+          </sensor>
+        </mujoco>""")
+    data = mujoco.MjData(model)
+    mujoco.mj_forward(model, data)
+    assert data.sensordata[:2].tolist() == [listed, listed]
+    request = Request(fields=("sensordata",), senses_forces=True)
+    assert_agrees(model, request, visit_states(model, 2, 1)[0])

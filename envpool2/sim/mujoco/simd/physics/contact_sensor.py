@@ -12,7 +12,7 @@ from envpool2.sim.mujoco.simd.physics.colliders import Capsule, Contact
 from envpool2.sim.mujoco.simd.physics.contacts import has_collider
 from envpool2.sim.mujoco.simd.physics.dynamics import Kinematics
 from envpool2.sim.mujoco.simd.physics.model import CAPSULE, PLANE, Model, word_for
-from envpool2.sim.mujoco.simd.physics.pairs import Pair
+from envpool2.sim.mujoco.simd.physics.pairs import Pair, fixed_pairs
 from envpool2.sim.mujoco.simd.request import UnsupportedError
 
 # The attribute `reduce`, as the compiler stores it.
@@ -25,7 +25,7 @@ def read_contacts(known: Kinematics, sensor: int) -> Array:
     count: Real = 0.0
     least: Real = math.inf
     deepest = zeros(7)
-    for pair in known.pairs:
+    for pair in known.pairs + fixed_pairs(model):
         sign = _direction(model, sensor, pair)
         for exists, contact in _contacts(known, pair) if sign else ():
             count += select(exists, 1.0, 0.0)

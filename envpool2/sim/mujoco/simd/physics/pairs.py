@@ -50,6 +50,7 @@ class Pair:
 
 
 def possible_pairs(model: Model) -> list[Pair]:
+    """Those whose contacts can move a body."""
     if not model.has("constraint", "contact"):
         return []
     listed = [tuple(sorted(x)) for x in zip(model.pair_geom1, model.pair_geom2, strict=True)]
@@ -59,10 +60,20 @@ def possible_pairs(model: Model) -> list[Pair]:
         for geoms in itertools.combinations(range(model.ngeom), 2)
         if _may_touch(model, *geoms) and geoms not in listed
     ]
+    return _with_contacts(model, pairs, moving=True)
+
+
+def fixed_pairs(model: Model) -> list[Pair]:
+    """Listed pairs of which no body has a joint. They have no force, but sensors count them."""
+    listed = range(model.npair if model.has("constraint", "contact") else 0)
+    return _with_contacts(model, [_listed_pair(model, pair) for pair in listed], moving=False)
+
+
+def _with_contacts(model: Model, pairs: list[Pair], *, moving: bool) -> list[Pair]:
     return [
         pair
         for pair in pairs
-        if any(map(model.moves, pair.bodies)) and model.geom_type[pair.geoms[1]] != PLANE
+        if any(map(model.moves, pair.bodies)) == moving and model.geom_type[pair.geoms[1]] != PLANE
     ]
 
 
