@@ -73,7 +73,16 @@ class Errors:
     exact_state: np.ndarray
     # Of libmujoco's own step with the stock model, against that.
     stock_state: np.ndarray
+    # Of the steps whose exact_state is above 1e-9, against Newton's method with no tolerance.
+    settled_state: np.ndarray
     touched: set
+
+
+def state_after(model, data, start, substeps):
+    for name, values in start.items():
+        getattr(data, name)[:] = values
+    mujoco.mj_step(model, data, substeps)
+    return np.r_[data.qpos, data.qvel]
 
 
 def compare(task_id, *, num_envs, steps, exactly=False, params=None, **options):
@@ -85,12 +94,12 @@ def compare(task_id, *, num_envs, steps, exactly=False, params=None, **options):
     leader.reset()
     if exactly:
         model, substeps = reference_model(task_id)
-        model = exactly_solved(model)
+        model, settled_model = exactly_solved(model), exactly_solved(model, tolerance=0)
         data = mujoco.MjData(model)
     rng, ended, errors = (
         np.random.default_rng(0),
         np.zeros(num_envs, bool),
-        Errors([], [], [], [], set()),
+        Errors([], [], [], [], [], set()),
     )
     for step in range(steps):
         follower.set_state(leader.get_state())
@@ -105,14 +114,15 @@ def compare(task_id, *, num_envs, steps, exactly=False, params=None, **options):
         errors.results.extend(relative.max(axis=1)[~ended])
         errors.state.extend(np.abs(our_state - their_state).max(axis=1)[~ended])
         for env in np.flatnonzero(~ended) if exactly else ():
-            for name, values in (before | {"ctrl": actions}).items():
-                getattr(data, name)[:] = values[env]
-            mujoco.mj_step(model, data, substeps)
-            exact = np.r_[data.qpos, data.qvel]
+            start = {name: values[env] for name, values in (before | {"ctrl": actions}).items()}
+            exact = state_after(model, data, start, substeps)
             errors.exact_state.append(np.abs(exact - our_state[env]).max())
             errors.stock_state.append(np.abs(exact - their_state[env]).max())
             errors.touched |= {
                 tuple(sorted(model.geom_type[x].tolist())) for x in data.contact.geom
             }
+            if errors.exact_state[-1] > 1e-9:
+                settled = state_after(settled_model, mujoco.MjData(model), start, substeps)
+                errors.settled_state.append(np.abs(settled - our_state[env]).max())
         ended = theirs[2] | theirs[3]
     return errors

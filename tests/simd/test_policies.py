@@ -6,7 +6,7 @@ import pytest
 
 import envpool2
 
-DIRECTIONS, ELITE, HORIZON = 32, 12, 150
+DIRECTIONS, ELITE = 32, 12
 
 
 class LinearPolicy:
@@ -33,14 +33,14 @@ def run_episodes(envs, policy, weights, *, seed, steps, bonus=0):
     return returns, np.concatenate(seen)
 
 
-def train(task_id, *, inputs, bonus, rounds):
+def train(task_id, *, inputs, bonus, horizon, rounds):
     """Augmented random search, from Mania, Guy and Recht (2018)."""
     envs = envpool2.make(task_id, num_envs=2 * DIRECTIONS, engine="simd")
     policy, rng = LinearPolicy(inputs, envs.single_action_space.shape[0]), np.random.default_rng(0)
     for seed in range(rounds):
         noise = rng.normal(size=(DIRECTIONS, *policy.weights.shape))
         weights = policy.weights + 0.03 * np.concatenate([noise, -noise])
-        returns, seen = run_episodes(envs, policy, weights, seed=seed, steps=HORIZON, bonus=bonus)
+        returns, seen = run_episodes(envs, policy, weights, seed=seed, steps=horizon, bonus=bonus)
         returns = returns.reshape(2, DIRECTIONS)
         best = np.argsort(returns.max(axis=0))[-ELITE:]
         gains = (returns[0, best] - returns[1, best]) / returns[:, best].std()
@@ -51,12 +51,17 @@ def train(task_id, *, inputs, bonus, rounds):
 
 
 @pytest.mark.long
+@pytest.mark.timeout(1800)
 @pytest.mark.parametrize(
-    ("task_id", "inputs", "bonus", "episodes"),
-    [("HalfCheetah-v5", 17, 0, 300), ("Ant-v5", 27, 1, 100)],
+    ("task_id", "training", "episodes"),
+    [
+        ("HalfCheetah-v5", {"inputs": 17, "bonus": 0, "horizon": 150, "rounds": 90}, 300),
+        # An ant that trains on short runs, with no reward for staying up, flips in a whole episode.
+        ("Ant-v5", {"inputs": 27, "bonus": 0.5, "horizon": 500, "rounds": 140}, 100),
+    ],
 )
-def test_the_mean_return_carries_over(task_id, inputs, bonus, episodes):
-    policy = train(task_id, inputs=inputs, bonus=bonus, rounds=90)
+def test_the_mean_return_carries_over(task_id, training, episodes):
+    policy = train(task_id, **training)
     ours, theirs = (
         run_episodes(envs, policy, policy.weights, seed=1000, steps=1000)[0]
         for envs in (

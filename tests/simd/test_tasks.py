@@ -1,5 +1,7 @@
 """Each task with engine="simd", against the same task with libmujoco."""
 
+import functools
+
 import numpy as np
 import pytest
 from families.physics import other_params
@@ -32,7 +34,9 @@ CONTACTS = {
 ARRANGED = ("PointMassHard", "Lqr", "Manipulator")
 # With its stock tolerance, libmujoco itself ends more than 1e-5 from the optimum in one step of a
 # thousand. The engine finds the optimum, so it misses that bound by as much.
-STOPS_EARLY = ("HumanoidStand-", "HumanoidWalk-", "HumanoidRun")
+STOPS_EARLY = ("HumanoidStand-", "HumanoidWalk-", "HumanoidRun", "SwimmerSwimmer15")
+# Even at a tolerance of 1e-14, libmujoco ends just over 1e-8 from the optimum in a step or two.
+STOPS_EARLY_WHEN_TIGHT = ("SwimmerSwimmer", "WalkerRun", "WalkerStand", "WalkerWalk")
 # Each of these takes seconds to compile, and has a sibling in the quick run.
 SLOW = (
     "HumanoidStandup",
@@ -60,29 +64,53 @@ def test_a_step_agrees(task_id):
     assert_close_to_stock(task_id, compare(task_id, num_envs=6, steps=30), quantile=0.99)
 
 
-@pytest.mark.long
-@pytest.mark.parametrize("task_id", COVERED)
-def test_a_step_agrees_from_ten_thousand_states(task_id, request):
+@functools.cache
+def long_run(task_id):
     falls = "terminate_when_unhealthy" in envpool2.make_spec(task_id).options
     options = {"terminate_when_unhealthy": False} if falls else {}
     exactly = not task_id.startswith(ARRANGED)
-    errors = compare(task_id, num_envs=90, steps=150, exactly=exactly, **options)
+    return compare(task_id, num_envs=90, steps=150, exactly=exactly, **options)
+
+
+def expecting_a_miss(task_ids, starts):
+    miss = pytest.mark.xfail(reason="libmujoco's solver stops early", raises=AssertionError)
+    return [pytest.param(each, marks=miss if each.startswith(starts) else ()) for each in task_ids]
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("task_id", COVERED)
+def test_large_errors_in_ten_thousand_states_are_those_of_libmujocos_solver(task_id):
+    errors = long_run(task_id)
     print(
         f"{task_id}: {len(errors.state)} states, stock median {np.median(errors.state):.0e}, "
         f"99.9% {np.quantile(errors.state, 0.999):.0e}, "
         f"results {np.quantile(errors.results, 0.999):.0e}, "
-        f"exact {max(errors.exact_state, default=0):.0e}, "
+        f"exact {max(errors.exact_state, default=0):.1e}, "
+        f"settled {max(errors.settled_state, default=0):.0e}, "
         f"stock against exact 99.9% {np.quantile(errors.stock_state or [0], 0.999):.0e}"
     )
     assert len(errors.state) >= 10_000
-    assert max(errors.exact_state, default=0) <= 1e-8
     for start, kinds in CONTACTS.items():
         assert not task_id.startswith(start) or errors.touched >= kinds
+    assert max(errors.settled_state, default=0) <= 1e-10
     if task_id.startswith(STOPS_EARLY):
-        own_error = np.quantile(errors.stock_state, 0.999)
-        assert np.quantile(errors.state, 0.999) <= own_error + 1e-8
-        request.applymarker(pytest.mark.xfail(reason=f"stock libmujoco errs by {own_error:.0e}"))
-    assert_close_to_stock(task_id, errors, quantile=0.999)
+        assert np.median(errors.state) <= 1e-12
+        assert np.quantile(errors.state, 0.999) <= np.quantile(errors.stock_state, 0.999) + 1e-8
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("task_id", expecting_a_miss(COVERED, STOPS_EARLY))
+def test_ten_thousand_steps_agree_with_the_stock_model(task_id):
+    assert_close_to_stock(task_id, long_run(task_id), quantile=0.999)
+
+
+@pytest.mark.long
+@pytest.mark.parametrize(
+    "task_id",
+    expecting_a_miss([x for x in COVERED if not x.startswith(ARRANGED)], STOPS_EARLY_WHEN_TIGHT),
+)
+def test_ten_thousand_steps_agree_with_a_tight_solver(task_id):
+    assert max(long_run(task_id).exact_state) <= 1e-8
 
 
 @pytest.mark.parametrize(
