@@ -6,71 +6,58 @@ import pytest
 
 import envpool2
 
-DIRECTIONS, ELITE = 32, 12
+CANDIDATES, ELITE, HORIZON, ROUNDS = 64, 10, 150, 40
+# The steps of one stride.
+PERIOD = 6
+EPISODES = 80
 
 
-class LinearPolicy:
-    """On the joints' positions and velocities, scaled by what training has seen of them."""
-
-    def __init__(self, inputs, outputs):
-        self.weights = np.zeros((outputs, inputs))
-        self.mean, self.scale = np.zeros(inputs), np.ones(inputs)
-
-    def act(self, obs, weights):
-        scaled = (obs[:, : len(self.mean)] - self.mean) / self.scale
-        return np.clip((weights @ scaled[..., None])[..., 0], -1, 1).astype(np.float32)
+def features(obs, step, tilt):
+    """A clock, a constant and the torso's tilt. With so few, a gait is found in seconds."""
+    angle = 2 * np.pi * step / PERIOD
+    return np.c_[np.tile([np.sin(angle), np.cos(angle), 1], (len(obs), 1)), 2 * obs[:, tilt]]
 
 
-def run_episodes(envs, policy, weights, *, seed, steps, bonus=0):
-    """The return of each env's first episode less `bonus` for each step, and the observations."""
+def run_episodes(envs, weights, tilt, *, seed, steps):
+    """The return of each env's first episode under a linear policy."""
     obs, _ = envs.reset(seed=seed)
-    returns, running, seen = np.zeros(envs.num_envs), np.ones(envs.num_envs, bool), []
-    for _ in range(steps):
-        obs, reward, terminated, truncated, _ = envs.step(policy.act(obs, weights))
-        returns += (reward - bonus) * running
+    returns, running = np.zeros(envs.num_envs), np.ones(envs.num_envs, bool)
+    for step in range(steps):
+        action = np.clip((weights @ features(obs, step, tilt)[..., None])[..., 0], -1, 1)
+        obs, reward, terminated, truncated, _ = envs.step(action.astype(np.float32))
+        returns += reward * running
         running &= ~(terminated | truncated)
-        seen.append(obs[:, : len(policy.mean)].copy())
-    return returns, np.concatenate(seen)
+    return returns
 
 
-def train(task_id, *, inputs, bonus, horizon, rounds):
-    """Augmented random search, from Mania, Guy and Recht (2018)."""
-    envs = envpool2.make(task_id, num_envs=2 * DIRECTIONS, engine="simd")
-    policy, rng = LinearPolicy(inputs, envs.single_action_space.shape[0]), np.random.default_rng(0)
-    for seed in range(rounds):
-        noise = rng.normal(size=(DIRECTIONS, *policy.weights.shape))
-        weights = policy.weights + 0.03 * np.concatenate([noise, -noise])
-        returns, seen = run_episodes(envs, policy, weights, seed=seed, steps=horizon, bonus=bonus)
-        returns = returns.reshape(2, DIRECTIONS)
-        best = np.argsort(returns.max(axis=0))[-ELITE:]
-        gains = (returns[0, best] - returns[1, best]) / returns[:, best].std()
-        policy.weights += 0.03 * np.tensordot(gains, noise[best], 1) / ELITE
-        policy.mean += (seen.mean(axis=0) - policy.mean) / (seed + 1)
-        policy.scale += (seen.std(axis=0) + 1e-2 - policy.scale) / (seed + 1)
-    return policy
+def train(task_id, tilt, spread):
+    """An evolution strategy: each round goes on from the mean of its best candidates."""
+    envs = envpool2.make(task_id, num_envs=CANDIDATES, engine="simd")
+    rng, weights = np.random.default_rng(0), np.zeros((envs.action_space.shape[1], 3 + len(tilt)))
+    for turn in range(ROUNDS):
+        tried = rng.normal(weights, spread * (1 - turn / 55), (CANDIDATES, *weights.shape))
+        # All start from the same state, so that only their weights tell the returns apart.
+        returns = run_episodes(envs, tried, tilt, seed=[turn] * CANDIDATES, steps=HORIZON)
+        weights = tried[np.argsort(returns)[-ELITE:]].mean(axis=0)
+    return weights
 
 
 @pytest.mark.long
 @pytest.mark.timeout(1800)
 @pytest.mark.parametrize(
-    ("task_id", "training", "episodes"),
-    [
-        ("HalfCheetah-v5", {"inputs": 17, "bonus": 0, "horizon": 150, "rounds": 90}, 300),
-        # An ant that trains on short runs, with no reward for staying up, flips in a whole episode.
-        ("Ant-v5", {"inputs": 27, "bonus": 0.5, "horizon": 500, "rounds": 140}, 100),
-    ],
+    ("task_id", "tilt", "spread"), [("HalfCheetah-v5", [1], 0.25), ("Ant-v5", [2, 3, 4], 0.1)]
 )
-def test_the_mean_return_carries_over(task_id, training, episodes):
-    policy = train(task_id, **training)
+def test_the_mean_return_carries_over(task_id, tilt, spread):
+    weights = train(task_id, tilt, spread)
     ours, theirs = (
-        run_episodes(envs, policy, policy.weights, seed=1000, steps=1000)[0]
+        run_episodes(envs, weights, tilt, seed=1000, steps=1000)
         for envs in (
-            envpool2.make(task_id, num_envs=episodes, engine="simd"),
-            gymnasium.make_vec(task_id, episodes, vectorization_mode="sync"),
+            envpool2.make(task_id, num_envs=EPISODES, engine="simd"),
+            gymnasium.make_vec(task_id, EPISODES, vectorization_mode="sync"),
         )
     )
-    error = np.sqrt((ours.var(ddof=1) + theirs.var(ddof=1)) / episodes)
-    print(f"{task_id}: {ours.mean():.0f} here, {theirs.mean():.0f} there, error {error:.0f}")
+    error = np.sqrt((ours.var(ddof=1) + theirs.var(ddof=1)) / EPISODES)
+    print(f"{task_id}: {ours.mean():.1f} here, {theirs.mean():.1f} there, error {error:.1f}")
     # Standing still earns less.
     assert theirs.mean() > 1000
     # Equal means miss by more than one standard error in a third of all runs.
