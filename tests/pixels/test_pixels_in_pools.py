@@ -78,7 +78,7 @@ def test_a_frame_is_that_of_the_state_whatever_pool_it_is_in(task_id):
     assert_same(frames_of(pickle.loads(pickle.dumps(pool))), frames_of(pool))
 
 
-@pytest.mark.parametrize("name", ["flat textures", "glass", "haze", "lamps", "meshes", "hills"])
+@pytest.mark.parametrize("name", SCENES)
 def test_every_instruction_set_gives_the_same_bits(name, tmp_path, monkeypatch):
     results = []
     for instruction_set in usable_instruction_sets():
@@ -177,7 +177,7 @@ def test_any_size_is_filled_and_no_more(size):
     assert (obs["depth"] > 0).all()
 
 
-@pytest.mark.parametrize("name", ["glass", "haze", "hills", "skin"])
+@pytest.mark.parametrize("name", ["glass", "haze", "hills", "meshes", "ring", "skin"])
 def test_a_state_of_noise_is_drawn_or_fails(name, tmp_path):
     path = tmp_path / "scene.xml"
     path.write_text(SCENES[name].replace('<joint name="swing"', '<joint name="swing" type="slide"'))

@@ -58,7 +58,7 @@ def test_the_mean_return_carries_over(task_id, tilt, spread):
     )
     error = np.sqrt((ours.var(ddof=1) + theirs.var(ddof=1)) / EPISODES)
     print(f"{task_id}: {ours.mean():.1f} here, {theirs.mean():.1f} there, error {error:.1f}")
-    # Standing still earns less.
-    assert theirs.mean() > 1000
+    # An ant that stands still earns 1,000.
+    assert theirs.mean() > 1200
     # Equal means miss by more than one standard error in a third of all runs.
     assert abs(ours.mean() - theirs.mean()) <= 3 * error

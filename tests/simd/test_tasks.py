@@ -95,6 +95,7 @@ def test_large_errors_in_ten_thousand_states_are_those_of_libmujocos_solver(task
     assert max(errors.settled_state, default=0) <= 1e-10
     if task_id.startswith(STOPS_EARLY):
         assert np.median(errors.state) <= 1e-12
+        assert np.median(errors.results) <= 1e-10 and np.quantile(errors.results, 0.999) <= 1e-3
         assert np.quantile(errors.state, 0.999) <= np.quantile(errors.stock_state, 0.999) + 1e-8
 
 
