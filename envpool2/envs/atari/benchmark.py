@@ -1,7 +1,6 @@
 """Atari games, beside EnvPool, ale-py's vector env and PettingZoo."""
 
 import contextlib
-import functools
 import importlib
 import itertools
 import multiprocessing
@@ -88,8 +87,8 @@ def pettingzoo_pong(is_wrapped: bool) -> Trial:
     return trial
 
 
-def raw_pong_scan(keeps_frames: bool) -> Trial:
-    """Each rollout writes over the last one's results, so it needs no new memory."""
+def raw_pong_scan() -> Trial:
+    """A rollout that keeps rewards alone. Each step still draws its frames."""
     import jax
 
     env = drivers.make("envpool2", _PONG, num_envs=NUM_ENVS)
@@ -98,21 +97,16 @@ def raw_pong_scan(keeps_frames: bool) -> Trial:
     actions = jax.device_put(drivers.random_actions(env, _PONG_STEPS, NUM_ENVS))
 
     def body(handle: Any, action: Any) -> Any:
-        handle, (obs, reward, *_) = x.step(handle, action)
-        return handle, (obs if keeps_frames else None, reward)
+        handle, (_, reward, *_) = x.step(handle, action)
+        return handle, reward
 
-    @functools.partial(jax.jit, donate_argnums=1, keep_unused=True)
-    def rollout(handle: Any, last_results: Any) -> Any:
-        return jax.lax.scan(body, handle, actions)
-
-    last = rollout(x.handle, None)
+    rollout, handle = jax.jit(lambda handle: jax.lax.scan(body, handle, actions)), x.handle
 
     def trial() -> int:
-        nonlocal last
-        last = jax.block_until_ready(rollout(*last))
+        nonlocal handle
+        handle, _ = jax.block_until_ready(rollout(handle))
         return _PONG_STEPS * NUM_ENVS
 
-    trial()  # Compiles for the results.
     return trial
 
 
@@ -120,9 +114,8 @@ def measure_two_players(bench: Bench) -> None:
     scan = "envpool2", _PONG, NUM_ENVS
     cases = {
         "usual wrappers": ours(drivers.scan, *scan, length=_PONG_STEPS, **USUAL_WRAPPERS),
-        "raw, frames dropped": ours(raw_pong_scan, keeps_frames=False),
-        "raw, frames kept in donated memory": ours(raw_pong_scan, keeps_frames=True),
-        "raw, frames kept in new memory": ours(drivers.scan, *scan, length=_PONG_STEPS),
+        "raw, frames dropped": ours(raw_pong_scan),
+        "raw, frames kept": ours(drivers.scan, *scan, length=_PONG_STEPS),
     }
     for name, contender in cases.items():
         theirs = reference(pettingzoo_pong, is_wrapped=name == "usual wrappers")
