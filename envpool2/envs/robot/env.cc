@@ -8,6 +8,7 @@
 #include "envpool2/family.h"
 #include "envpool2/sim/mujoco/guard.h"
 #include "envpool2/sim/mujoco/options.h"
+#include "envpool2/sim/mujoco/safe_range.h"
 
 namespace ep2::robot {
 namespace {
@@ -94,6 +95,12 @@ bool IsValidHistory(const mjModel& model, const double* history) {
                           model.nsensor, history));
 }
 
+bool HasSafeMocap(const mjModel& model, const physics::Posture& posture) {
+  const auto range = physics::SafeRange::Of("mocap_pos");
+  return range.Holds(posture.mocap_pos, 3 * model.nmocap) &&
+         range.Holds(posture.mocap_quat, 4 * model.nmocap);
+}
+
 const Register<Envs> task({.id = "MuJoCo-v0"});
 
 }  // namespace
@@ -174,7 +181,9 @@ void Env::Snapshot(Archive& archive) {
     archive(values_);  // The same bytes, in one copy.
     const mjModel& model = *config_.model;
     const double* history = values_.data() + 1 + model.nq + model.nv + model.na;
-    return archive.Require(IsValidHistory(model, history), "history");
+    archive.Require(IsValidHistory(model, history), "history");
+    const auto posture = config_.simulator.PostureOf(values_.data());
+    return archive.Require(HasSafeMocap(model, posture), "mocap pose");
   }
   for (const auto& [array, start] : config_.state) {
     // Those that every model has can be asked for, even if they are empty.

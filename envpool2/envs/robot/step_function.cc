@@ -14,10 +14,12 @@
 #include "envpool2/objects.h"
 #include "envpool2/sim/mujoco/env_model.h"
 #include "envpool2/sim/mujoco/model_arrays.h"
+#include "envpool2/sim/mujoco/safe_range.h"
 
 namespace ep2::robot {
 namespace {
 
+using physics::SafeRange;
 using physics::simd::Lane;
 
 class StepFunction {
@@ -31,6 +33,7 @@ class StepFunction {
       for (const std::string& name : DeclareNames(spec, "state", {})) {
         state.push_back(simulator.PlaceOf(name));
         spec.Action(Box(EP2_FLOAT64, state.back().array.shape), name.c_str());
+        ranges.push_back(SafeRange::Of(name));
       }
       const physics::ArrayNames names = DeclareNames(spec, "varying", {});
       for (const std::string& name : names) {
@@ -39,6 +42,7 @@ class StepFunction {
         varying.push_back(*array);
         masses_vary |= name == "body_mass";
         spec.Action(Box(EP2_FLOAT64, array->shape), name.c_str());
+        ranges.push_back(SafeRange::Of(name));
       }
       simulator.DeclareEngine(spec, {.fields = {},
                                      .varying = names,
@@ -51,6 +55,7 @@ class StepFunction {
     Simulator simulator;
     std::vector<Simulator::Place> state;
     std::vector<physics::ModelArray> varying;
+    std::vector<SafeRange> ranges;  // of the action's fields
     bool masses_vary = false;
   };
 
@@ -86,18 +91,17 @@ class StepFunction {
   }
 
   void Leave(Lane lane) {
-    has_result_ = config_.simulator.Leave(lane, values_.data());
+    has_result_ = is_safe_ && config_.simulator.Leave(lane, values_.data());
     if (!has_result_) Step();
   }
 
  private:
   void Take(const Row& action) {
     int field = 0;
-    was_given_nan_ = false;
+    is_safe_ = true;
     const auto next = [&](int64_t items) {
-      const double* given = action.Field<double>(field++);
-      for (int64_t i = 0; i < items; ++i)
-        was_given_nan_ |= std::isnan(given[i]);
+      const double* given = action.Field<double>(field);
+      is_safe_ &= config_.ranges[field++].Holds(given, items);
       return given;
     };
     for (const auto& [array, start] : config_.state) {
@@ -120,8 +124,7 @@ class StepFunction {
 
   void Step() try {
     has_result_ = false;
-    // libmujoco crashes if a pose of NaN meets a height field.
-    if (was_given_nan_) return;
+    if (!is_safe_) return;
     if (config_.masses_vary) SumMasses();
     config_.simulator.Step(model_.get(), nullptr, config_.steps,
                            values_.data());
@@ -133,7 +136,7 @@ class StepFunction {
   const Config& config_;
   physics::EnvModel model_;
   std::vector<double> values_;
-  bool was_given_nan_ = false;
+  bool is_safe_ = false;
   bool has_result_ = false;
 };
 

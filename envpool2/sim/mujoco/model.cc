@@ -8,6 +8,7 @@
 
 #include "envpool2/sim/mujoco/contact_pairs.h"
 #include "envpool2/sim/mujoco/guard.h"
+#include "envpool2/sim/mujoco/safe_range.h"
 
 namespace ep2::physics {
 namespace {
@@ -48,6 +49,7 @@ class Source {
     Model model;
     Guard([&] { model.reset(mj_compile(spec_.get(), nullptr)); });
     if (!model) Refuse(mjs_getError(spec_.get()));
+    StopAtDivergence(*model);
     return model;
   }
 

@@ -9,6 +9,7 @@
 #include <string_view>
 
 #include "envpool2/sim/mujoco/env_model.h"
+#include "envpool2/sim/mujoco/safe_range.h"
 
 namespace ep2::physics {
 namespace {
@@ -90,15 +91,19 @@ void DeclareParam(Spec& spec, const mjModel& model, const ModelArray& array) {
       HasAny(name, {"mass", "inertia", "armature", "friction", "damping",
                     "stiffness", "_size", "radius", "cutoff", "delay",
                     "density", "viscosity", "impratio"});
-  // libmujoco's collisions can crash on a geom that is far enough away.
   const bool is_usual = std::count(std::begin(kUsual), std::end(kUsual), name);
-  const double limit = is_usual ? kInfinity : mjMAXVAL;
+  SafeRange range{-kInfinity, kInfinity};
+  if (!is_usual) {
+    const auto [low, high] = SafeRange::Of(name);
+    range = {std::max(low, -mjMAXVAL), std::min(high, mjMAXVAL)};
+  }
+  if (is_amount) range.low = std::max(range.low, 0.0);
   std::vector<double> defaults, low, high;
   for (int64_t i = 0; i < array.items; ++i) {
     const double value = array.At(model, i);
     defaults.push_back(value);
-    low.push_back(std::min(value, is_amount ? 0.0 : -limit));
-    high.push_back(std::max(value, limit));
+    low.push_back(std::min(value, range.low));
+    high.push_back(std::max(value, range.high));
     const bool needs_mass = name == "body_mass" && model.body_dofnum[i] > 0;
     if (needs_mass && value >= mjMINVAL) low[i] = mjMINVAL;
     // For a tendon that wraps a geom, this array holds the id of a site.

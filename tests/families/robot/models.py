@@ -49,6 +49,26 @@ def go1_spec():
     return spec
 
 
+def on_a_height_field():
+    """libmujoco crashes on this model if a pose is NaN or far enough away."""
+    return mujoco.MjModel.from_xml_string("""
+    <mujoco>
+      <asset>
+        <hfield name="hills" nrow="2" ncol="3" size="2 2 0.1 0.1" elevation="0 1 0 1 0 1"/>
+        <mesh name="gem" builtin="sphere" params="1" scale="0.1 0.1 0.1"/>
+      </asset>
+      <worldbody>
+        <geom type="hfield" hfield="hills"/>
+        <body pos="0 0 0.1">
+          <freejoint/><geom type="mesh" mesh="gem"/>
+          <body pos="0.1 0 0"><joint type="slide"/><geom type="mesh" mesh="gem"/></body>
+        </body>
+        <body mocap="true" pos="0.1 0.1 0.1"><geom type="mesh" mesh="gem"/></body>
+      </worldbody>
+    </mujoco>
+    """)
+
+
 def load(name):
     if name == "playground/go1":
         return go1_spec().compile()

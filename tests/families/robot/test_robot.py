@@ -268,21 +268,53 @@ def test_bad_options_are_refused_with_the_cause(options, error, message):
         envpool2.make("MuJoCo-v0", **options)
 
 
-def test_a_parameter_that_could_crash_the_collisions_is_refused():
-    pool = started("MuJoCo-v0", 1, model=ball(), extra_params=["geom_pos"])
-    with pytest.raises(ValueError, match="geom_pos"):
-        pool.set_params({"geom_pos": np.full((3, 3), 1e19)})
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("geom_pos", 1e19),
+        ("qpos0", 1e19),
+        ("body_quat", 1e9),
+        ("jnt_axis", 1e9),
+        ("hfield_size", 0),
+    ],
+)
+def test_what_could_crash_the_collisions_is_refused_as_a_parameter_and_in_a_model(name, value):
+    model = models.on_a_height_field()
+    pool = started("MuJoCo-v0", 1, model=model, extra_params=[name])
+    getattr(model, name)[:] = value
+    with pytest.raises(ValueError, match=name):
+        pool.set_params({name: getattr(model, name)})
+    with pytest.raises(ValueError, match=f"the model's {name} holds"):
+        envpool2.make("MuJoCo-v0", model=model)
+
+
+def forged(pool, field, item, value):
+    """The first env's row with one number changed, and the right checksum."""
+    rows = pool.get_state()
+    start = rows.tobytes().index(pool.get_fields([field])[field][0].tobytes())
+    rows[0, start + 8 * item :][:8].view(np.float64)[0] = value
+    rows[0, 8:12].view(np.uint32)[0] = zlib.crc32(rows[0, 12:])
+    return rows
 
 
 def test_a_history_that_points_outside_its_buffer_is_refused():
     pool = started("MuJoCo-v0", 1, model=ball(**FEATURES["delays"]))
-    rows = pool.get_state()
-    history = pool.get_fields(["history"])["history"][0]
-    start = rows.tobytes().index(history.tobytes())
-    rows[0, start:][8:16].view(np.float64)[0] = 1e9
-    rows[0, 8:12].view(np.uint32)[0] = zlib.crc32(rows[0, 12:])
     with pytest.raises((ValueError, RuntimeError), match="invalid history"):
-        pool.set_state(rows)
+        pool.set_state(forged(pool, "history", 1, 1e9))
+
+
+@pytest.mark.parametrize("value", [np.nan, 1e19])
+def test_a_forged_pose_never_reaches_the_collisions(value):
+    model = models.on_a_height_field()
+    model.opt.disableflags |= mujoco.mjtDisableBit.mjDSBL_AUTORESET
+    pool = started("MuJoCo-v0", 1, model=model)
+    pool.set_fields({"mocap_quat": [[0.5, 0.5, 0.5, 0.5]]})
+    for field in ("mocap_pos", "mocap_quat"):
+        with pytest.raises(ValueError, match="invalid mocap pose"):
+            pool.set_state(forged(pool, field, 0, value))
+    pool.set_state(forged(pool, "qpos", 3, value))
+    with pytest.raises(RuntimeError, match="QPOS"):
+        pool.step(np.zeros((1, 0)))
 
 
 def test_an_env_that_diverges_ends_alone():
