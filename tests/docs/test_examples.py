@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 
+import imageio.v2 as imageio
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -31,10 +32,10 @@ def start(name, *flags, cwd, devices=1, folder=ROOT / "examples"):
     )
 
 
-def finish(process):
+def finish(process, timeout=250):
     """The values of the lines that it prints as `name: value`."""
     try:
-        output, errors = process.communicate(timeout=250)
+        output, errors = process.communicate(timeout=timeout)
     finally:
         process.kill()
     assert process.returncode == 0, errors
@@ -99,6 +100,26 @@ def test_ppo_on_two_processes_equals_two_devices(tmp_path):
     assert first["weights"] == second["weights"] == alone["weights"]
     assert float(alone["mean return"]) > 30
     assert first["failed episodes"] == "0"
+
+
+def test_the_quadruped_ends_with_a_curve_and_a_video_and_only_stands_if_untrained(tmp_path):
+    sizes = ["--total_steps=1", "--num_envs=4", "--eval_envs=1", "--video_steps=6"]
+    results = finish(start("quadruped.py", "--engine=mujoco", *sizes, cwd=tmp_path))
+    assert float(results["error of velocity"]) > 0.8 * float(results["commanded speed"])
+    assert (tmp_path / "quadruped.png").read_bytes().startswith(b"\x89PNG")
+    first, _, last = imageio.mimread(tmp_path / "quadruped.mp4")
+    assert first.shape == (352, 480, 3) and (first != last).any()
+
+
+@pytest.mark.long
+@pytest.mark.timeout(1800)
+def test_the_quadruped_learns_to_walk(tmp_path):
+    flags = ["--total_steps=2500000", "--seed=1", "--video_steps=0"]
+    results = finish(start("quadruped.py", *flags, cwd=tmp_path), timeout=None)
+    print(results)
+    assert float(results["error of velocity"]) < 0.35 * float(results["commanded speed"])
+    assert float(results["error of turning"]) < 0.35 * float(results["commanded turning"])
+    assert int(results["robots that fell"]) <= 1
 
 
 @pytest.fixture
