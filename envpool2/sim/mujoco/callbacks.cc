@@ -73,6 +73,7 @@ class Filter {
 void Nothing(const mjModel*, mjData*) {}
 void NoReading(const mjModel*, mjData*, int) {}
 mjtNum Zero(const mjModel*, const mjData*, int) { return 0; }
+mjtNum NoTime() { return 0; }
 mjtNum One(const mjModel*, const mjData*, int) { return 1; }
 
 int CannotCollide(const mjModel* model, mjData*, int one, int other) {
@@ -90,6 +91,8 @@ void FilterPythonCallbacks() {
   Filter<&mjcb_act_dyn, Zero>::Install();
   Filter<&mjcb_act_gain, One>::Install();
   Filter<&mjcb_act_bias, Zero>::Install();
+  // Making an MjData in Python sets this one, and the clock slows each step.
+  Filter<&mjcb_time, NoTime>::Install();
 }
 
 }  // namespace ep2::physics
