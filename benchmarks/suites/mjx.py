@@ -1,6 +1,8 @@
 """MuJoCo Playground's envs through envpool2.adapters.mjx, against the same envs on MJX."""
 
 import contextlib
+import os
+import tempfile
 import time
 from typing import Any
 
@@ -13,7 +15,7 @@ _LENGTH = 10
 
 
 def compiled_rollout(name: str, engine: str | None) -> tuple[Any, Any, Any, float]:
-    """The rollout, its first state and actions, and the seconds that it took to trace and compile.
+    """The rollout, its first state and actions, and the CPU-seconds to trace and compile it.
 
     With no engine, the physics is MJX's own.
     """
@@ -32,10 +34,10 @@ def compiled_rollout(name: str, engine: str | None) -> tuple[Any, Any, Any, floa
         state = jax.vmap(env.step)(state, action)
         return state, (state.obs, state.reward)
 
-    start = time.perf_counter()
+    start = time.process_time()
     with fast.installed(engine=engine) if engine else contextlib.nullcontext():
         rollout = jax.jit(lambda *inputs: jax.lax.scan(body, *inputs)).lower(state, actions)
-    return rollout.compile(), state, actions, time.perf_counter() - start
+    return rollout.compile(), state, actions, time.process_time() - start
 
 
 def scan(name: str, engine: str | None) -> Trial:
@@ -51,7 +53,9 @@ def scan(name: str, engine: str | None) -> Trial:
 
 
 def seconds_to_compile(name: str, engine: str | None) -> float:
-    return compiled_rollout(name, engine)[-1]
+    """The SIMD engine's kernel counts too, so its cache starts empty."""
+    with tempfile.TemporaryDirectory() as os.environ["ENVPOOL2_KERNEL_CACHE"]:
+        return compiled_rollout(name, engine)[-1]
 
 
 def measure(bench: Bench) -> None:
@@ -60,11 +64,12 @@ def measure(bench: Bench) -> None:
     for name in ("CheetahRun", playground.GO1):
         rates, compiles = (
             {
-                "MJX": reference(function, name, None),
-                "libmujoco": ours(function, name, "mujoco"),
                 "SIMD": ours(function, name, "simd"),
+                "libmujoco": ours(function, name, "mujoco"),
+                "MJX": reference(function, name, None),
             }
             for function in (scan, seconds_to_compile)
         )
         bench.race(f"Playground's {name}, {_ENVS} envs in scan", rates)
-        bench.probe(f"Playground's {name}, time to compile", "s", compiles)
+        slowest_first = dict(reversed(compiles.items()))
+        bench.probe(f"Playground's {name}, CPU time to compile", "s", slowest_first)

@@ -1,4 +1,4 @@
-"""envpool2.adapters.mjx, held to libmujoco on the original model."""
+"""envpool2.adapters.mjx, held to libmujoco on the original model, and to MJX itself."""
 
 import copy
 import functools
@@ -10,7 +10,8 @@ import numpy as np
 import pytest
 from families.robot import models
 from mujoco import mjx
-from mujoco_playground import registry, wrapper
+from mujoco_playground import dm_control_suite, registry, wrapper
+from mujoco_playground._src import mjx_env
 
 from benchmarks import playground
 from envpool2.adapters import mjx as fast
@@ -18,6 +19,8 @@ from envpool2.testing import _x64
 
 STATE = ["time", "qpos", "qvel", "act", "qacc_warmstart"]
 USUAL = ["mjx/pendula", "mjx/constraints", "mjx/convex", "mjx/actuator/arm26", "playground/go1"]
+OTHERS = ["mjx/tendon/wrap_sidesite", "mjx/sensor/sensor", "mjx/shadow_hand/scene_right"]
+OTHERS += ["mjx/humanoid/humanoid", "playground/walker", "dm_control/finger"]
 
 
 def under_way(model):
@@ -54,7 +57,9 @@ def assert_close(ours, data, names, tolerance):
         np.testing.assert_allclose(getattr(ours, name), expected, 0, allowed, err_msg=name)
 
 
-@pytest.mark.parametrize("name", USUAL)
+@pytest.mark.parametrize(
+    "name", [*USUAL, *(pytest.param(name, marks=pytest.mark.long) for name in OTHERS)]
+)
 def test_step_and_forward_are_libmujocos_whether_the_model_is_known_or_traced(name):
     model = exact(name)
     data = under_way(model)
@@ -78,7 +83,7 @@ def test_each_env_of_a_batch_has_its_own_model_and_nan_stays_in_its_env(engine):
 
         def step(factor):
             own = mjx_model.replace(**{name: factor * getattr(model, name) for name in varied})
-            return fast.step(own, before, engine=engine)
+            return fast.step(own, before, engine=engine, steps=3)
 
         batch = jax.device_get(jax.jit(jax.vmap(step))(factors))
     for env, factor in enumerate(factors):
@@ -92,8 +97,25 @@ def test_each_env_of_a_batch_has_its_own_model_and_nan_stays_in_its_env(engine):
         own.body_subtreemass *= factor
         own.geom_rbound *= 2
         own.opt.disableflags |= mujoco.mjtDisableBit.mjDSBL_MIDPHASE
-        mujoco.mj_step(own, expected)
+        mujoco.mj_step(own, expected, 3)
         assert_close(ours, expected, [*STATE, *fast._USUAL], 1e-7)
+
+
+def test_values_that_could_crash_the_collisions_give_nan_in_their_env():
+    model = models.on_a_height_field()
+    mjx_model, data = mjx.put_model(model, impl="jax"), mjx.make_data(model, impl="jax")
+    unsafe = {"qpos0": 1e19, "body_quat": 1e9, "jnt_axis": 1e9, "geom_pos": jnp.inf}
+
+    def step(chosen):
+        arrays = {
+            name: jnp.where(chosen == number, value, getattr(mjx_model, name))
+            for number, (name, value) in enumerate(unsafe.items(), 2)
+        }
+        far = data.replace(mocap_pos=jnp.where(chosen == 1, 1e19, data.mocap_pos))
+        return fast.step(mjx_model.replace(**arrays), far).qpos
+
+    sound, *others = jax.jit(jax.vmap(step))(np.arange(2 + len(unsafe)))
+    assert np.isfinite(sound).all() and np.isnan(others).all()
 
 
 def test_a_field_that_is_not_filled_is_nan_and_mistakes_are_named():
@@ -106,6 +128,8 @@ def test_a_field_that_is_not_filled_is_nan_and_mistakes_are_named():
         fast.step(mjx_model, data, fields=["xpso"])
     with pytest.raises(ValueError, match="unknown engine"), fast.installed(engine="gpu"):
         pass
+    with pytest.raises(ValueError, match="steps must be a positive int"):
+        fast.step(mjx_model, data, steps=0)
     with pytest.raises(TypeError, match=r"expected an mjx\.Model"):
         fast.step(model, data)
     with pytest.raises(ValueError, match=r"use jax\.vmap"):
@@ -115,11 +139,25 @@ def test_a_field_that_is_not_filled_is_nan_and_mistakes_are_named():
 
 
 def test_installed_puts_mjx_back_even_after_an_error():
-    before = mjx.step, mjx.forward
+    before = mjx.step, mjx.forward, mjx_env.step
     with pytest.raises(KeyError), fast.installed():
         assert (mjx.step.func, mjx.forward.func) == (fast.step, fast.forward)
         raise KeyError
-    assert (mjx.step, mjx.forward) == before
+    assert (mjx.step, mjx.forward, mjx_env.step) == before
+
+
+def test_playgrounds_loop_of_substeps_is_one_call_with_the_same_result():
+    model = models.load("playground/hopper")
+    loop, action = mjx_env.step, np.linspace(-1, 1, model.nu)
+    with _x64(True), fast.installed():
+        mjx_model, data = mjx.put_model(model, impl="jax"), as_mjx(model, under_way(model))
+        looped, fused = (
+            jax.jit(lambda data, step=step: step(mjx_model, data, action, 4)).trace(data)
+            for step in (loop, mjx_env.step)
+        )
+        assert "scan" in str(looped.jaxpr) and "scan" not in str(fused.jaxpr)
+        expected, ours = (each.lower().compile()(data) for each in (looped, fused))
+    assert_close(ours, expected, [*STATE, "ctrl", *fast._DERIVED], 0)
 
 
 def test_playground_reads_no_derived_field_that_could_be_left_out():
@@ -153,6 +191,36 @@ def test_a_playground_env_runs_under_braxs_training_wrappers():
 
 
 @pytest.mark.long
+@pytest.mark.parametrize("name", dm_control_suite.ALL_ENVS)
+def test_every_dm_control_env_of_playground_runs(name):
+    roll_out(name, "auto")
+
+
+@pytest.mark.long
 @pytest.mark.parametrize("engine", ["mujoco", "simd"])
 def test_go1_runs_with_playgrounds_randomisation(engine):
     roll_out(playground.GO1, engine, registry.get_domain_randomizer(playground.GO1))
+
+
+@pytest.mark.long
+@pytest.mark.timeout(1200)
+@pytest.mark.parametrize("name", ["CheetahRun", playground.GO1])
+def test_a_step_is_as_close_to_mjxs_as_libmujocos_is(name):
+    env = playground.load(name)
+    model, data = env.mj_model, under_way(env.mj_model)
+    mjx_step = jax.jit(lambda data: mjx.step(env.mjx_model, data).qvel)
+    our_step = jax.jit(lambda data: fast.step(env.mjx_model, data).qvel)
+    random, blank, errors = np.random.default_rng(0), as_mjx(model, data), []
+    for _ in range(100):
+        data.ctrl = data.ctrl + random.uniform(-0.1, 0.1, model.nu)
+        before = blank.replace(
+            **{name: np.float32(getattr(data, name)) for name in [*STATE, "ctrl"]}
+        )
+        mujoco.mj_step(model, data)
+        theirs = mjx_step(before)
+        errors.append([np.abs(each - theirs).max() for each in (our_step(before), data.qvel)])
+    (ours, libmujocos), worst = np.median(errors, axis=0), np.max(errors, axis=0)
+    print(
+        f"{name}: median {ours:.2g} and {libmujocos:.2g}, worst {worst[0]:.2g} and {worst[1]:.2g}"
+    )
+    assert ours < 1.5 * libmujocos + 1e-5 and worst[0] < 1.5 * worst[1] + 1e-5

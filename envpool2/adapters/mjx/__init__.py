@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import sys
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -34,13 +35,21 @@ _ENGINES = ("mujoco", "simd", "auto")
 
 
 def step(
-    m: mjx.Model, d: mjx.Data, *, engine: str = "mujoco", fields: Iterable[str] | None = None
+    m: mjx.Model,
+    d: mjx.Data,
+    *,
+    engine: str = "mujoco",
+    fields: Iterable[str] | None = None,
+    steps: int = 1,
 ) -> mjx.Data:
     """As `mjx.step`. The derived fields of `Data` that are not among `fields` become NaN.
 
     By default those are all of them on libmujoco, and else the ones that Playground reads.
+    Several `steps` in one call are faster than a loop, since only the last computes those fields.
     """
-    return _simulate(m, d, steps=1, engine=engine, fields=_checked(engine, fields))
+    if not isinstance(steps, int | np.integer) or steps < 1:
+        raise ValueError(f"steps must be a positive int that is not traced, got {steps!r}")
+    return _simulate(m, d, steps=int(steps), engine=engine, fields=_checked(engine, fields))
 
 
 def forward(
@@ -57,12 +66,21 @@ def installed(*, engine: str = "mujoco", fields: Iterable[str] | None = None) ->
     What counts is when a function is traced: once jitted, it keeps the physics that it saw.
     """
     options: dict[str, Any] = {"engine": engine, "fields": _checked(engine, fields)}
-    before = mjx.step, mjx.forward
-    mjx.step, mjx.forward = (functools.partial(each, **options) for each in (step, forward))
-    try:
+    places: list[Any] = [(mjx, "step", step), (mjx, "forward", forward)]
+    if playground := sys.modules.get("mujoco_playground._src.mjx_env"):
+        places.append((playground, "step", _hold_action))
+    with contextlib.ExitStack() as stack:
+        for module, name, ours in places:
+            stack.callback(setattr, module, name, getattr(module, name))
+            setattr(module, name, functools.partial(ours, **options))
         yield
-    finally:
-        mjx.step, mjx.forward = before
+
+
+def _hold_action(
+    model: mjx.Model, data: mjx.Data, action: jax.Array, n_substeps: int = 1, **options: Any
+) -> mjx.Data:
+    """Playground's loop over `mjx.step`, as one call."""
+    return step(model, data.replace(ctrl=action), steps=n_substeps, **options)
 
 
 def _checked(engine: str, fields: Iterable[str] | None) -> tuple[str, ...]:

@@ -149,21 +149,21 @@ void Simulator::Step(const mjModel& model, mjData* own_data, int steps,
   const Loan loan = BorrowData();
   mjData& data = own_data ? *own_data : *loan;
   const bool lags = timing_ == kLagging;
-  // Sensors that are read afterwards leave no trace in the state, unless they
-  // have a history or are plugins.
-  const bool skips_sensors =
-      model.nsensor > 0 && !(lags && (work_ & physics::kSensors)) &&
-      !own_data && model.nhistory == 0 && model.nplugin == 0;
+  // Sensors leave no trace in the state, unless they have a history or are
+  // plugins. So only a last step whose readings are kept needs them.
+  const bool can_skip = model.nsensor > 0 && !own_data && model.nhistory == 0 &&
+                        model.nplugin == 0;
+  const bool keeps_readings = lags && (work_ & physics::kSensors);
+  const int unsensed = can_skip ? std::max(steps - keeps_readings, 0) : 0;
   Guard(model, data, [&] {
     mj_setState(&model, &data, values, kWholeState);
-    const auto simulate = [&](const mjModel& stepped) {
-      for (int step = 0; step < steps; ++step) mj_step(&stepped, &data);
+    const auto simulate = [&](const mjModel& stepped, int count) {
+      for (int step = 0; step < count; ++step) mj_step(&stepped, &data);
     };
-    if (skips_sensors && steps > 0) {
-      simulate(physics::Disabling(mjDSBL_SENSOR, model));
-    } else {
-      simulate(model);
+    if (unsensed > 0) {
+      simulate(physics::Disabling(mjDSBL_SENSOR, model), unsensed);
     }
+    simulate(model, steps - unsensed);
     // mj_step would notice a diverged state only after it has been observed.
     physics::CheckState(model, data);
     if (own_data && work_) mj_copyData(loan.get(), &model, own_data);

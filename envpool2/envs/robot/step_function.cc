@@ -27,7 +27,7 @@ class StepFunction {
   struct Config {
     explicit Config(Spec& spec)
         : model(DeclareModel(spec)),
-          steps(spec.IntOption("steps", 1, 0, 1)),
+          steps(spec.IntOption("steps", 1, 0, physics::kMostFrames)),
           simulator(spec, *model,
                     steps ? Simulator::kLagging : Simulator::kFresh) {
       for (const std::string& name : DeclareNames(spec, "state", {})) {
