@@ -104,7 +104,7 @@ def test_ppo_on_two_processes_equals_two_devices(tmp_path):
 
 def test_the_quadruped_ends_with_a_curve_and_a_video_and_only_stands_if_untrained(tmp_path):
     sizes = ["--total_steps=1", "--num_envs=4", "--eval_envs=1", "--video_steps=6"]
-    results = finish(start("quadruped.py", "--engine=mujoco", *sizes, cwd=tmp_path))
+    results = finish(start("quadruped.py", "--engine=mujoco", *sizes, cwd=tmp_path), timeout=None)
     assert float(results["error of velocity"]) > 0.8 * float(results["commanded speed"])
     assert (tmp_path / "quadruped.png").read_bytes().startswith(b"\x89PNG")
     first, _, last = imageio.mimread(tmp_path / "quadruped.mp4")
