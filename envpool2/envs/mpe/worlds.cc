@@ -392,7 +392,8 @@ class Worlds {
 
 RegisterScenario::RegisterScenario(const char* name,
                                    std::unique_ptr<Scenario> (*make)(Spec&)) {
-  static std::deque<Register<Worlds>> registered;
+  // Never freed, since a daemon thread may still step when the process exits.
+  static auto& registered = *new std::deque<Register<Worlds>>;
   registered.emplace_back(TaskFacts{.id = std::string("MPE/") + name,
                                     .max_episode_steps = 25,
                                     .render_fps = 10,

@@ -47,8 +47,10 @@ def native_options(task_id: str, options: dict[str, Any]) -> dict[str, Any]:
     if depth is not None and depth < 0:
         raise ValueError(f"agent_obsk must not be negative, got {depth}")
     if conf is None or depth is None:
-        if factorization is not None:
-            raise ValueError("agent_factorization needs an agent_conf and an agent_obsk, not None")
+        for name in ("agent_factorization", "local_categories", "global_categories"):
+            if options.get(name) is not None:
+                raise ValueError(f"{name} needs an agent_conf and an agent_obsk, not None")
+    if conf is None:
         return {}
 
     graph = _graph(scenario, conf)
@@ -60,6 +62,8 @@ def native_options(task_id: str, options: dict[str, Any]) -> dict[str, Any]:
         partition = graph.partitions[conf]
     else:
         raise ValueError(unknown_name(f"{task_id} agent_conf", conf, graph.partitions))
+    if depth is None:
+        return {}
 
     local, shared = _categories(graph, options)
     places: dict[Reading, int] = {}

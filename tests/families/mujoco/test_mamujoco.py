@@ -139,6 +139,8 @@ def parts(*partition, **others):
         ("Hopper", parts([0, 1, 2], edges=[]), ValueError, "get_parts_and_edges"),
         ("Hopper", parts([0, 1, 2], globals=[]), ValueError, "get_parts_and_edges"),
         ("Hopper", parts([0, 1, 2]) | {"agent_conf": None}, ValueError, "needs an agent_conf"),
+        ("Hopper", {"agent_obsk": None, "global_categories": []}, ValueError, "and an agent_obsk"),
+        ("Hopper", {"agent_obsk": None, "agent_conf": "1x3"}, ValueError, "agent_conf"),
         ("Hopper", {"from_pixels": True}, ValueError, "tasks with one agent"),
         ("HalfCheetah", {"xml_file": "reacher.xml"}, ValueError, "and the model has 4"),
         ("InvertedPendulum", {"agent_conf": "1x1"}, ValueError, "must be None"),
