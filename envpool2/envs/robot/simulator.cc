@@ -7,7 +7,6 @@
 #include <utility>
 
 #include "envpool2/sim/mujoco/guard.h"
-#include "envpool2/sim/mujoco/model_arrays.h"
 #include "envpool2/sim/mujoco/safe_range.h"
 
 namespace ep2::robot {
@@ -15,29 +14,6 @@ namespace ep2::robot {
 using physics::ArrayNames;
 using physics::DataArray;
 using physics::Guard;
-
-namespace {
-
-// An MjModel may have been edited since it was compiled.
-void RequireSafePoses(const mjModel& model) {
-  for (const std::string name :
-       {"qpos0", "body_pos", "body_quat", "body_ipos", "body_iquat", "jnt_pos",
-        "jnt_axis", "geom_pos", "geom_quat", "geom_size", "hfield_size",
-        "key_mpos", "key_mquat", "timestep"}) {
-    const physics::ModelArray array = *physics::ModelArrayNamed(model, name);
-    const auto range = physics::SafeRange::Of(name);
-    for (int64_t i = 0; i < array.items; ++i) {
-      const double value = array.At(model, i);
-      if (range.Holds(value)) continue;
-      throw std::invalid_argument(
-          "the model's " + name + " holds " + OptionValue(value).Show() +
-          ", and must be from " + OptionValue(range.low).Show() + " to " +
-          OptionValue(range.high).Show());
-    }
-  }
-}
-
-}  // namespace
 
 physics::Model DeclareModel(Spec& spec) {
   spec.AnyOption("xml_file");
@@ -55,7 +31,7 @@ physics::Model DeclareModel(Spec& spec) {
         "the model is damaged, is 2 GB or larger, or was saved by another "
         "version of MuJoCo");
   }
-  RequireSafePoses(*model);
+  physics::RequireSafePoses(*model);
   physics::StopAtDivergence(*model);
   return model;
 }

@@ -49,6 +49,7 @@ class Source {
     Model model;
     Guard([&] { model.reset(mj_compile(spec_.get(), nullptr)); });
     if (!model) Refuse(mjs_getError(spec_.get()));
+    RequireSafePoses(*model);
     StopAtDivergence(*model);
     return model;
   }

@@ -8,7 +8,12 @@
 
 #include <cmath>
 #include <cstdint>
+#include <stdexcept>
+#include <string>
 #include <string_view>
+
+#include "envpool2/option_value.h"
+#include "envpool2/sim/mujoco/model_arrays.h"
 
 namespace ep2::physics {
 
@@ -38,6 +43,25 @@ struct SafeRange {
 
   double low, high;
 };
+
+// MuJoCo's compiler lets such values through, and an MjModel can be edited.
+inline void RequireSafePoses(const mjModel& model) {
+  for (const std::string name :
+       {"qpos0", "body_pos", "body_quat", "body_ipos", "body_iquat", "jnt_pos",
+        "jnt_axis", "geom_pos", "geom_quat", "geom_size", "hfield_size",
+        "key_mpos", "key_mquat", "timestep"}) {
+    const ModelArray array = *ModelArrayNamed(model, name);
+    const auto range = SafeRange::Of(name);
+    for (int64_t i = 0; i < array.items; ++i) {
+      const double value = array.At(model, i);
+      if (range.Holds(value)) continue;
+      throw std::invalid_argument(
+          "the model's " + name + " holds " + OptionValue(value).Show() +
+          ", and must be from " + OptionValue(range.low).Show() + " to " +
+          OptionValue(range.high).Show());
+    }
+  }
+}
 
 // Without its reset, MuJoCo would go on with a state that it found to be bad.
 // Guard throws either way, so no result changes.

@@ -288,6 +288,13 @@ def test_what_could_crash_the_collisions_is_refused_as_a_parameter_and_in_a_mode
         envpool2.make("MuJoCo-v0", model=model)
 
 
+def test_gymnasiums_tasks_refuse_such_a_model_too(tmp_path):
+    xml = tmp_path / "far.xml"
+    xml.write_text(BALL.format(top="", world='<geom size="1" pos="1e19 0 0"/>', rest=""))
+    with pytest.raises(ValueError, match="the model's geom_pos holds"):
+        envpool2.make("Ant-v5", xml_file=str(xml))
+
+
 def forged(pool, field, item, value):
     """The first env's row with one number changed, and the right checksum."""
     rows = pool.get_state()
