@@ -206,3 +206,25 @@ def test_contact_sensors_of_geoms_without_joints(listed):
     assert data.sensordata[:2].tolist() == [listed, listed]
     request = Request(fields=("sensordata",), senses_forces=True)
     assert_agrees(model, request, visit_states(model, 2, 1)[0])
+
+
+def test_a_fast_spin_under_rk4_agrees():
+    model = mujoco.MjModel.from_xml_string("""
+        <mujoco><option integrator="RK4" timestep=".01"/><worldbody>
+          <body><freejoint/><geom type="box" size=".1 .15 .2"/></body>
+        </worldbody></mujoco>""")
+    states, _ = visit_states(model, 3, 1)
+    states["qvel"][:, 3:] = [[6, 5, 4], [60, 50, 40], [200, 150, 100]]
+    assert_agrees(model, Request(), states, steps=1)
+
+
+def test_a_tendons_own_slack_lengths_may_be_in_either_order():
+    model = mujoco.MjModel.from_xml_string("""
+        <mujoco>
+          <worldbody><body><joint name="rail" type="slide"/><geom size=".1"/></body></worldbody>
+          <tendon><fixed stiffness="50"><joint joint="rail" coef="1"/></fixed></tendon>
+        </mujoco>""")
+    states, _ = visit_states(model, 6, 1)
+    states["qpos"][:, 0] = [0, 0.3, 0.6] * 2
+    states["model.tendon_lengthspring"] = np.repeat([[0.2, 0.4], [0.4, 0.2]], 3, axis=0)
+    assert_agrees(model, Request(varying=("tendon_lengthspring",)), states)

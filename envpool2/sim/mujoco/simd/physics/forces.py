@@ -2,7 +2,7 @@
 
 import math
 
-from envpool2.sim.mujoco.simd.codegen.values import Real, clip, maximum, select, sqrt
+from envpool2.sim.mujoco.simd.codegen.values import Real, maximum, select, sqrt
 from envpool2.sim.mujoco.simd.physics import algebra
 from envpool2.sim.mujoco.simd.physics.algebra import TINY, Array, zeros
 from envpool2.sim.mujoco.simd.physics.kinematics import Motion, Poses
@@ -30,7 +30,9 @@ def springs_and_dampers(poses: Poses, qvel: Array) -> Array:
         length = tendon_length(poses, tendon)
         tension: Real = 0.0
         if model.has("spring"):
-            slack_length = clip(length.value, *model.tendon_lengthspring[tendon])
+            # An env's own bounds may be in either order, and MuJoCo tries the upper one first.
+            low, high = model.tendon_lengthspring[tendon]
+            slack_length = select(length.value > high, high, maximum(length.value, low))
             tension += model.tendon_stiffness[tendon] * (length.value - slack_length)
         if model.has("damper"):
             tension += model.tendon_damping[tendon] * length.speed(qvel)

@@ -7,8 +7,8 @@ import mujoco
 
 from envpool2.sim.mujoco.simd.codegen.memory import Variable, look_up
 from envpool2.sim.mujoco.simd.codegen.program import Program
-from envpool2.sim.mujoco.simd.codegen.trigonometry import polynomial
-from envpool2.sim.mujoco.simd.codegen.values import Mask, Real, select
+from envpool2.sim.mujoco.simd.codegen.trigonometry import polynomial, sine_and_cosine
+from envpool2.sim.mujoco.simd.codegen.values import Mask, Real, select, sqrt
 from envpool2.sim.mujoco.simd.physics import algebra
 from envpool2.sim.mujoco.simd.physics.actuation import next_activations
 from envpool2.sim.mujoco.simd.physics.algebra import Array, cross, dot, join, zeros
@@ -20,8 +20,9 @@ from envpool2.sim.mujoco.simd.physics.model import BALL, FREE, Model
 # Computes the dynamics at a state. It is told whether this is the step's first stage, and its last.
 Forward = Callable[[State, Mask, Mask], Dynamics]
 
-# The series of (1 - (x / 2) cot(x / 2)) / x^2 in x^2.
+# The series of (1 - (x / 2) cot(x / 2)) / x^2 in x^2, and the x^2 up to which it has 13 digits.
 _MUNTHE_KAAS_SERIES = [1 / 12, 1 / 720, 1 / 30240, 1 / 1209600, 1 / 47900160]
+_SERIES_LIMIT = 0.1
 
 
 def integrate(
@@ -65,7 +66,7 @@ def _runge_kutta(
         is_last = look_up(program, [0.0, 0.0, 0.0, 1.0], stage) > 0
         dynamics = forward(State(start.time, qpos.value, qvel.value, act.value), is_first, is_last)
         slope = join(
-            _displacement_rate(model, displacement.value, qvel.value),
+            _displacement_rate(program, model, displacement.value, qvel.value),
             dynamics.qacc,
             dynamics.actuation.act_dot,
         )
@@ -109,12 +110,22 @@ def _moved(model: Model, qpos: Array, displacement: Array) -> Array:
     return moved
 
 
-def _displacement_rate(model: Model, displacement: Array, qvel: Array) -> Array:
+def _displacement_rate(program: Program, model: Model, displacement: Array, qvel: Array) -> Array:
     """A rotation vector grows at the angular velocity only while the two are parallel."""
     rate = qvel.copy()
     for _, turn in rotations(model):
         rotation = displacement[turn]
         twist = cross(rotation, qvel[turn])
-        factor: Real = polynomial(_MUNTHE_KAAS_SERIES, dot(rotation, rotation))
+        factor = _munthe_kaas_factor(program, dot(rotation, rotation))
         rate[turn] = qvel[turn] + twist * 0.5 + cross(rotation, twist) * factor
     return rate
+
+
+def _munthe_kaas_factor(program: Program, square: Real) -> Real:
+    factor = Variable(program, polynomial(_MUNTHE_KAAS_SERIES, square))
+    with program.when(square > _SERIES_LIMIT):
+        half = sqrt(square) * 0.5
+        sine, cosine = sine_and_cosine(half)
+        exact = (1 - half * cosine / sine) / square
+        factor.value = select(square > _SERIES_LIMIT, exact, factor.value)
+    return factor.value
