@@ -27,7 +27,7 @@ def test_list_show_and_help():
 
 def test_a_task_with_agents_is_listed_shown_and_timed():
     task_id = "PettingZoo/tictactoe_v3"
-    assert command("list", "tictac").stdout.split() == [task_id]
+    assert command("list", "tictactoe_").stdout.split() == [task_id]
     assert "acts in Discrete(9)" in command("show", task_id).stdout
     assert (
         "inside jit" in command("bench", task_id, "--seconds=0.001", "--option=num_envs=1").stdout
