@@ -38,6 +38,7 @@ def test_rejax_learns_acrobot():
     assert returns.max() > -250
 
 
+@pytest.mark.long
 def test_rejax_learns_minigrid():
     (returns,) = rejax_returns(*MINIGRID, "--learning_rates=0.001", "--steps=10240", **SHORT)
     assert returns.min() > 0.7  # Untrained, it gets about 0.3.

@@ -91,6 +91,7 @@ def test_ppo_killed_and_resumed_ends_with_the_same_weights(tmp_path):
     assert resumed["weights"] == finish(start("ppo.py", *flags, cwd=tmp_path))["weights"]
 
 
+@pytest.mark.long
 def test_ppo_on_two_processes_equals_two_devices(tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as free:
         cluster = [f"--coordinator=127.0.0.1:{free.getsockname()[1]}", "--num_processes=2"]
@@ -102,6 +103,7 @@ def test_ppo_on_two_processes_equals_two_devices(tmp_path):
     assert first["failed episodes"] == "0"
 
 
+@pytest.mark.long
 def test_the_quadruped_ends_with_a_curve_and_a_video_and_only_stands_if_untrained(tmp_path):
     sizes = ["--total_steps=1", "--num_envs=4", "--eval_envs=1", "--video_steps=6"]
     results = finish(start("quadruped.py", "--engine=mujoco", *sizes, cwd=tmp_path), timeout=None)

@@ -4,4 +4,6 @@ MULTI_AGENT_TASKS = ["PettingZoo/pong_v3"]
 
 
 def conforms_quickly(task_id):
-    return task_id in MULTI_AGENT_TASKS or not task_id.startswith("PettingZoo/")
+    """EnvPool's ids run the same games as ale-py's, so a few stand for their protocol."""
+    chosen = (*TASKS, *MULTI_AGENT_TASKS, "Breakout-v5", "Pong-v5", "Seaquest-v5")
+    return task_id.startswith("ALE/") or task_id in chosen
