@@ -58,13 +58,20 @@ def _wind_down(inside_call: bool) -> None:
 def _is_behind(late: list[Any], device: int, devices: int) -> bool:
     """Whether a computation that begins now, on that many devices, was queued with `late`.
 
-    The CPU begins those of the same devices in order, so a later one finds these finished.
+    Each CPU device begins its computations in order, so a later one finds this device's part of
+    these finished, although another device may still be at work on its own.
     """
     late[:] = [array for array in late if not dispatched.is_finished(array)]
     if not late:
         _core.interrupt_queued(None)
-    return any(
-        len(own) == devices
-        and any(it.platform == "cpu" and device in (it.id, it.local_hardware_id) for it in own)
-        for own in (array.sharding.addressable_devices for array in late)
-    )
+    parts = [
+        shard.data
+        for shards in (array.addressable_shards for array in late)
+        for shard in shards
+        if len(shards) == devices
+        and shard.device.platform == "cpu"
+        and device in (shard.device.id, shard.device.local_hardware_id)
+    ]
+    if not all(map(dispatched.is_finished, parts)):
+        time.sleep(_MARGIN_SECONDS)  # The one before may not yet have marked its results.
+    return not all(map(dispatched.is_finished, parts))
