@@ -94,6 +94,21 @@ def jitted_step(library: str, task_id: str, num_envs: int, **options: Any) -> Tr
     return trial
 
 
+def rollouts(body: Any, carry: Any, inputs: Any, steps: int) -> Trial:
+    """Each trial is one jitted scan, which counts as `steps` and goes on from the last."""
+    import jax
+
+    rollout = jax.jit(lambda carry, inputs: jax.lax.scan(body, carry, inputs))
+    inputs = jax.device_put(inputs)
+
+    def trial() -> int:
+        nonlocal carry
+        carry, _ = jax.block_until_ready(rollout(carry, inputs))
+        return steps
+
+    return trial
+
+
 def scan(
     library: str,
     task_id: str,

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from benchmarks import drivers
 from benchmarks.harness import Bench, ours, reference
 from benchmarks.worker import Trial
 
@@ -18,20 +19,6 @@ KEPT: dict[str, Callable[[Any, Any], Any]] = {
     "flat boards": lambda boards, rewards: (boards.reshape(len(boards), -1), rewards),
     "boards": lambda boards, rewards: (boards, rewards),
 }
-
-
-def _trial(step: Callable[[Any, Any], Any], state: Any, inputs: Any) -> Trial:
-    import jax
-
-    rollout = jax.jit(lambda state, inputs: jax.lax.scan(step, state, inputs))
-    inputs = jax.device_put(inputs)
-
-    def trial() -> int:
-        nonlocal state
-        state, _ = jax.block_until_ready(rollout(state, inputs))
-        return STEPS
-
-    return trial
 
 
 def _moves(num_envs: int) -> np.ndarray:
@@ -57,7 +44,7 @@ def scan(num_envs: int, keeps: str, pure: bool) -> Trial:
         state, (obs, reward, *_) = env.step(state, action)
         return state, KEPT[keeps](obs["observation"], reward)
 
-    return _trial(step, state, np.stack([_moves(num_envs)] * 2, axis=-1))
+    return drivers.rollouts(step, state, np.stack([_moves(num_envs)] * 2, axis=-1), STEPS)
 
 
 def pgx_scan(num_envs: int, keeps: str) -> Trial:
@@ -73,7 +60,9 @@ def pgx_scan(num_envs: int, keeps: str) -> Trial:
         state = jax.vmap(auto_reset(env.step, env.init))(state, *inputs)
         return state, KEPT[keeps](state.observation, state.rewards)
 
-    return _trial(step, jax.jit(jax.vmap(env.init))(keys[0]), (_moves(num_envs), keys))
+    return drivers.rollouts(
+        step, jax.jit(jax.vmap(env.init))(keys[0]), (_moves(num_envs), keys), STEPS
+    )
 
 
 def measure(bench: Bench) -> None:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from benchmarks import drivers
 from benchmarks.harness import Bench, ours, reference
 from benchmarks.worker import Trial
 
@@ -21,20 +22,6 @@ def _moves(num_envs: int, num_agents: int) -> np.ndarray:
     return np.random.default_rng(0).integers(5, size=(_LENGTH, num_envs, num_agents), dtype="i4")
 
 
-def _rollouts(body: Any, carry: Any, inputs: Any, steps: int) -> Trial:
-    import jax
-
-    rollout = jax.jit(lambda carry, inputs: jax.lax.scan(body, carry, inputs))
-    inputs = jax.device_put(inputs)
-
-    def trial() -> int:
-        nonlocal carry
-        carry, _ = jax.block_until_ready(rollout(carry, inputs))
-        return steps
-
-    return trial
-
-
 def pool_scan(task_id: str, num_envs: int) -> Trial:
     """A jitted rollout that keeps observations and rewards. Steps that only reset do not count."""
     import envpool2
@@ -47,7 +34,9 @@ def pool_scan(task_id: str, num_envs: int) -> Trial:
         handle, (obs, reward, *_) = x.step(handle, action)
         return handle, (obs, reward)
 
-    return _rollouts(body, x.handle, _moves(num_envs, len(env.agents)), (_LENGTH - 1) * num_envs)
+    return drivers.rollouts(
+        body, x.handle, _moves(num_envs, len(env.agents)), (_LENGTH - 1) * num_envs
+    )
 
 
 def jaxmarl_scan(task_id: str, num_envs: int) -> Trial:
@@ -65,7 +54,9 @@ def jaxmarl_scan(task_id: str, num_envs: int) -> Trial:
         obs, state, reward, *_ = jax.vmap(env.step)(inputs[0], state, inputs[1])
         return state, (obs, reward)
 
-    return _rollouts(body, jax.vmap(env.reset)(keys[0])[1], (keys, actions), _LENGTH * num_envs)
+    return drivers.rollouts(
+        body, jax.vmap(env.reset)(keys[0])[1], (keys, actions), _LENGTH * num_envs
+    )
 
 
 def measure(bench: Bench) -> None:

@@ -16,26 +16,17 @@ _CALLS = 16
 
 def scan(task_id: str, num_envs: int, length: int, **options: Any) -> Trial:
     """Keeps what `drivers.scan` keeps."""
-    import jax
-
     import envpool2
 
     env = envpool2.make_pure(task_id, **options)
     state, _ = env.reset(seed=np.arange(num_envs))
-    actions = jax.device_put(drivers.random_actions(env, length, num_envs))
+    actions = drivers.random_actions(env, length, num_envs)
 
     def body(state: Any, action: Any) -> Any:
         state, (obs, reward, *_) = env.step(state, action)
         return state, (obs, reward)
 
-    rollout = jax.jit(lambda state, actions: jax.lax.scan(body, state, actions))
-
-    def trial() -> int:
-        nonlocal state
-        state, _ = jax.block_until_ready(rollout(state, actions))
-        return length * num_envs
-
-    return trial
+    return drivers.rollouts(body, state, actions, length * num_envs)
 
 
 def jitted_step(task_id: str, num_envs: int) -> Trial:
@@ -75,14 +66,7 @@ def xland_scan(task_id: str, num_envs: int, length: int) -> Trial:
         step = jax.vmap(env.step, (None, 0, 0))(params, step, action)
         return step, (step.observation, step.reward)
 
-    rollout = jax.jit(lambda step, actions: jax.lax.scan(body, step, actions))
-
-    def trial() -> int:
-        nonlocal step
-        step, _ = jax.block_until_ready(rollout(step, actions))
-        return length * num_envs
-
-    return trial
+    return drivers.rollouts(body, step, actions, length * num_envs)
 
 
 def measure(bench: Bench) -> None:
