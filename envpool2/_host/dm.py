@@ -168,8 +168,10 @@ class DmXlaFunctions:
         handle, results = self._functions.recv(handle)
         return handle, self._time_step(*results)
 
-    def set_state(self, handle: Any, state: Any) -> tuple[Any, TimeStep]:
-        handle, results = self._functions.set_state(handle, state)
+    def set_state(
+        self, handle: Any, state: Any, mask: Any = None, seed: Any = None
+    ) -> tuple[Any, TimeStep]:
+        handle, results = self._functions.set_state(handle, state, mask, seed)
         return handle, self._first(*results)
 
     def set_fields(

@@ -1,5 +1,6 @@
 """The dm_env facade."""
 
+import inspect
 import pickle
 
 import dm_env
@@ -102,3 +103,21 @@ def test_named_fields_under_xla():
     x = env.xla()
     handle, _ = x.set_fields(x.handle, {"state": [1, 2]})
     assert x.get_fields(handle, ["state"])[1]["state"].tolist() == [[1, 2]] * 4
+
+
+def test_xla_calls_take_the_arguments_of_a_gymnasium_pools():
+    ours, plain = (envpool2.make("CartPole-v1", env_type).xla() for env_type in ("dm", "gymnasium"))
+    for name, method in inspect.getmembers(plain, inspect.ismethod):
+        if name[0] != "_":
+            got, expected = (inspect.signature(each) for each in (getattr(ours, name), method))
+            assert list(got.parameters) == list(expected.parameters), name
+
+
+def test_set_state_under_xla_takes_a_mask_and_a_seed():
+    env, twin = (envpool2.make_dm("CartPole-v1", num_envs=2, seed=0) for _ in "ab")
+    env.reset()
+    twin.reset()
+    rows, x = env.get_state()[::-1], env.xla()
+    x.set_state(x.handle, rows, mask=np.array([False, True]), seed=5)
+    twin.set_state(rows[1:], [1], seed=5)
+    assert_same(env.get_state(), twin.get_state())
