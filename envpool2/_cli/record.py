@@ -21,7 +21,8 @@ def record(task_id: str, options: dict[str, Any], output: str | None, steps: int
     is_gif = path.suffix.lower() == ".gif"
     if not is_gif and path.suffix.lower() != ".mp4":
         raise ValueError(f"--output must end in .gif or .mp4, got {path}")
-    if not all(map(importlib.util.find_spec, ["imageio"] if is_gif else ["imageio_ffmpeg"])):
+    needed = ["imageio"] if is_gif else ["imageio", "imageio_ffmpeg"]
+    if not all(map(importlib.util.find_spec, needed)):
         raise ImportError(f"recording needs imageio: {install_command('render')}")
     import imageio.v2 as imageio
 

@@ -6,6 +6,8 @@ import sys
 import imageio.v3 as imageio
 import pytest
 
+from envpool2._cli.record import record
+
 
 def command(*arguments, status=0, cwd=None):
     done = subprocess.run(
@@ -50,6 +52,15 @@ def test_record(tmp_path, name):
     frames = imageio.imread(tmp_path / name, index=None)
     assert frames.shape[1:3] == (400, 1200)
     assert (frames[0] != frames[-1]).any()
+
+
+@pytest.mark.parametrize(
+    ("name", "missing"), [("a.gif", "imageio"), ("a.mp4", "imageio"), ("a.mp4", "imageio_ffmpeg")]
+)
+def test_record_says_what_to_install(tmp_path, monkeypatch, name, missing):
+    monkeypatch.setitem(sys.modules, missing, None)
+    with pytest.raises(ImportError, match="recording needs imageio: pip install"):
+        record("CartPole-v1", {}, str(tmp_path / name), steps=1)
 
 
 @pytest.mark.parametrize(
