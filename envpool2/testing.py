@@ -228,7 +228,9 @@ class _Suite:
         """A pure env's calls take turns on the same slots, so they show what a snapshot omits."""
         if not self._has_snapshots:
             return
-        pool_only = ("seed", "render_mode", "thread_affinity_offset", "params", "on_error")
+        from envpool2._pure.env import POOL_ONLY  # Importing it installs a signal handler.
+
+        pool_only = (*POOL_ONLY, "params")
         shared = {name: value for name, value in options.items() if name not in pool_only}
         env = make_pure(task_id, **{"autoreset_mode": "NextStep"} | shared)
         seed = options["seed"]

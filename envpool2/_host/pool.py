@@ -1,13 +1,12 @@
 """The native pool that a spec describes, as the package's own modules use it."""
 
-import math
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from envpool2 import _core
 from envpool2._host import inputs
-from envpool2._spec import machine
+from envpool2._spec import machine, params
 from envpool2._spec.options import PoolOptions
 from envpool2._spec.resolved import ResolvedSpec
 
@@ -84,8 +83,7 @@ def _start(spec: ResolvedSpec) -> _core.Pool:
 
 def _bytes_of_params(spec: ResolvedSpec) -> int:
     """What an env takes once it has its own: a row, a backup of that, and the family's share."""
-    row = 8 * sum(math.prod(field.shape) for field in spec.param_fields)
-    return 2 * row + spec.bytes_of_own_params
+    return 2 * params.row_bytes(spec.param_fields) + spec.bytes_of_own_params
 
 
 def require_memory(task_id: str, num_envs: int, bytes_per_env: int) -> None:

@@ -22,13 +22,13 @@ from envpool2._spec.mixed import MIXED_ID, MixedSpec
 from envpool2._spec.resolved import ResolvedSpec
 from envpool2._xla import named_fields, operands
 from envpool2._xla.functions import Step
-from envpool2._xla.operands import Rows
-from envpool2._xla.pure_primitive import ArrayType, PureCall, bind
+from envpool2._xla.operands import ArrayType, Rows
+from envpool2._xla.pure_primitive import PureCall, bind
 from envpool2._xla.registration import choose_callback
 
 View = tuple[Any, dict[str, Any]]
 
-_POOL_ONLY = {
+POOL_ONLY = {
     "num_envs": "the leading axes of a call's arguments give the number of envs",
     "batch_size": "its calls are never async",
     "seed": "give reset a key or a seed",
@@ -52,8 +52,8 @@ class PureEnv:
     def __init__(self, task_id: str, options: dict[str, Any]) -> None:
         if isinstance(task_id, list | tuple) or (task_id == MIXED_ID and "tasks" in options):
             raise TypeError(_ONE_TASK)
-        for name in options.keys() & _POOL_ONLY.keys():
-            raise TypeError(f"a pure env has no option {name}: {_POOL_ONLY[name]}")
+        for name in options.keys() & POOL_ONLY.keys():
+            raise TypeError(f"a pure env has no option {name}: {POOL_ONLY[name]}")
         spec = self._spec = resolve(task_id, {"autoreset_mode": "SameStep"} | options)
         if isinstance(spec, MixedSpec):
             raise TypeError(f"{task_id} is a list of tasks, and {_ONE_TASK}")
@@ -240,7 +240,7 @@ class PureEnv:
 
     def __reduce__(self) -> tuple[Any, ...]:
         options = copy.deepcopy(self._spec.portable_options) | {"params": self._first_params}
-        return PureEnv, (self.task_id, {k: v for k, v in options.items() if k not in _POOL_ONLY})
+        return PureEnv, (self.task_id, {k: v for k, v in options.items() if k not in POOL_ONLY})
 
 
 # Pickles name the class where programs find it, which is the one place that never moves.
@@ -248,8 +248,7 @@ PureEnv.__module__ = "envpool2"
 
 
 def _result_types(columns: Sequence[Column]) -> list[ArrayType]:
-    fields = (column.field for column in columns)
-    return [_FAILED, *((each.shape, jax.dtypes.canonicalize_dtype(each.dtype)) for each in fields)]
+    return [_FAILED, *(operands.type_of(column.field) for column in columns)]
 
 
 def _make_native(spec: ResolvedSpec) -> tuple[int, _core.PureTask]:

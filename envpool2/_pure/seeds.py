@@ -7,7 +7,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from envpool2._spec.seeds import seed_words
+from envpool2._spec.seeds import seed_words_of_each
 from envpool2._xla.operands import Rows, holds_jax_array
 
 
@@ -25,9 +25,7 @@ def from_keys(given: Any, rows: Rows | None = None) -> jax.Array:
 def from_integers(given: Any) -> jax.Array:
     if not holds_jax_array(given):
         # Values from the host go in as words, so that x64 being off cuts none short.
-        values = np.asarray(given, object)
-        words = np.array([seed_words(value) for value in values.flat], np.uint32)
-        return jnp.asarray(words.reshape(*values.shape, 4))
+        return jnp.asarray(seed_words_of_each(np.asarray(given, object)))
     seeds = jnp.asarray(given)
     if not jnp.issubdtype(seeds.dtype, jnp.integer):
         raise TypeError(f"seed must hold integers, got {seeds.dtype}: pass a key as reset(key)")

@@ -10,8 +10,7 @@ import numpy as np
 
 from envpool2 import _core
 from envpool2._xla import operands
-from envpool2._xla.operands import Rows
-from envpool2._xla.pure_primitive import ArrayType
+from envpool2._xla.operands import ArrayType, Rows
 
 # A plain dict, so that pickle, Orbax and Flax store it with no help, and name no class of ours.
 State = dict[str, jax.Array]

@@ -11,7 +11,7 @@ from gymnasium.vector.utils import batch_space
 from envpool2 import _core
 from envpool2._spec.agents import padded_box
 from envpool2._spec.arguments import check_integer
-from envpool2._spec.fields import Field, FieldTree
+from envpool2._spec.fields import ARRAY_SPACES, Field, FieldTree
 
 # In the order in which they apply.
 DECORATION_DEFAULTS: dict[str, Any] = {
@@ -21,7 +21,6 @@ DECORATION_DEFAULTS: dict[str, Any] = {
 }
 _MOST_REPEATS = 10_000
 _MOST_FRAMES = 10_000
-_ARRAY_SPACES = (spaces.Box, spaces.Discrete, spaces.MultiDiscrete, spaces.MultiBinary)
 # Each field's index and space, in the order of the whole space.
 _Leaves = list[tuple[int, spaces.Space]]
 
@@ -131,7 +130,7 @@ def _array_leaves(tree: FieldTree, whole: spaces.Space, option: str) -> _Leaves:
         elif isinstance(space, spaces.Tuple):
             for part, inner in zip(space, indices, strict=True):
                 yield from leaves(part, inner)
-        elif isinstance(space, _ARRAY_SPACES):
+        elif isinstance(space, ARRAY_SPACES):
             yield indices, space
         else:
             raise TypeError(

@@ -9,6 +9,8 @@ from gymnasium import spaces
 
 # Observation, reward, terminated, truncated and info.
 StepResult = tuple[Any, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]
+# The spaces whose values are each one array of a fixed size.
+ARRAY_SPACES = (spaces.Box, spaces.Discrete, spaces.MultiDiscrete, spaces.MultiBinary)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,6 +1,5 @@
 """A pool of several tasks. The core sees one task, which is made of these."""
 
-import math
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -8,6 +7,7 @@ import numpy as np
 from gymnasium import spaces
 
 from envpool2 import _core
+from envpool2._spec import params
 from envpool2._spec.decoration import DECORATION_DEFAULTS
 from envpool2._spec.family import Family
 from envpool2._spec.identity import Identity
@@ -61,8 +61,7 @@ class MixedSpec(ResolvedSpec):
         family = _Mixture(task, self.parts)
         super().__init__(MIXED_ID, pool | {_LIMIT: _common(limits) or -1}, family)
         self.reward_threshold = _common([part.reward_threshold for part in self.parts])
-        param_bytes = 8 * sum(math.prod(field.shape) for field in self.param_fields)
-        self._own_row_start = param_bytes + offset
+        self._own_row_start = params.row_bytes(self.param_fields) + offset
         # A key that one task gives only after a step, another may give after a reset too.
         at_reset = [{each.path for each in p.info_fields if not each.step_only} for p in self.parts]
         self._given_at_reset = {

@@ -51,6 +51,11 @@ def host_arrays(given: Any, fields: Sequence[Field], rows: int) -> list[np.ndarr
     ]
 
 
+def row_bytes(fields: Sequence[Field]) -> int:
+    """Of one env's parameters, which the core keeps as float64."""
+    return 8 * sum(math.prod(field.shape) for field in fields)
+
+
 def by_name(flat: np.ndarray, fields: Sequence[Field]) -> dict[str, np.ndarray]:
     if not fields:
         return {}

@@ -18,6 +18,12 @@ def seed_words(seed: Any) -> np.ndarray:
     return np.frombuffer(int(seed).to_bytes(16, "little"), np.uint32)
 
 
+def seed_words_of_each(seeds: np.ndarray) -> np.ndarray:
+    """The same for an array of Python's integers, with the words along a new last axis."""
+    words = np.array([seed_words(seed) for seed in seeds.flat], np.uint32)
+    return words.reshape(*seeds.shape, 4)
+
+
 def host_seeds(seed: Any, rows: int) -> tuple[np.ndarray | None, np.ndarray | None]:
     """The words, of shape (4,) or (rows, 4), and which rows have a seed if not all do."""
     if seed is None:

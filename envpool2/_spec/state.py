@@ -58,7 +58,7 @@ class StateLayout:
         return self._tree.nest([_read(row, *each)[()] for each in self._offsets])
 
     def params(self, row: np.ndarray) -> dict[str, Any]:
-        size = 8 * sum(math.prod(field.shape) for field in self._param_fields)
+        size = params.row_bytes(self._param_fields)
         flat = row[_core.STATE_PARAMS_OFFSET :][:size].copy().view(np.float64)
         return {name: each[0] for name, each in params.by_name(flat, self._param_fields).items()}
 

@@ -69,6 +69,7 @@ class Parent:
         self._worker = os.getpid()
         self._specs: dict[str, EnvSpec] = {}
         self._specs_for_children: dict[str, bytes] = {}
+        # `adopt` puts another module in its place while its code is still running.
         self._own_main = sys.modules["__main__"]
 
     def ask(self, question: str, *arguments: Any) -> Any:

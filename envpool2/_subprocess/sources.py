@@ -100,11 +100,7 @@ def _arguments_of(source: str | EnvSpec) -> set[str]:
         if name not in gymnasium.registry:
             return set()
         source = gymnasium.registry[name]
-    creator = source.entry_point
-    return {
-        *source.kwargs,
-        *_parameters(load_env_creator(creator) if isinstance(creator, str) else creator),
-    }
+    return {*source.kwargs, *_parameters_of_constructor(source)}
 
 
 def _with_arguments(function: Any, arguments: Mapping[str, Any], render_mode: Any) -> MakeEnv:
@@ -131,9 +127,13 @@ def clashes(env: gymnasium.Env, taken: Collection[str]) -> list[str]:
     spec = env.unwrapped.spec
     if not taken or spec is None:
         return []
-    creator = spec.entry_point
-    names = _parameters(load_env_creator(creator) if isinstance(creator, str) else creator)
+    names = _parameters_of_constructor(spec)
     return [name for name in taken if name in names]
+
+
+def _parameters_of_constructor(spec: EnvSpec) -> set[str]:
+    creator = spec.entry_point
+    return _parameters(load_env_creator(creator) if isinstance(creator, str) else creator)
 
 
 def _parameters(function: Any) -> set[str]:

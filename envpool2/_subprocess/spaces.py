@@ -8,12 +8,11 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from envpool2._spec.fields import Field, FieldTree
+from envpool2._spec.fields import ARRAY_SPACES, Field, FieldTree
 
 MAX_RANK = 8
 # A space of missions does not say how long they get. BabyAI's stay below this.
 _LEAST_TEXT_BYTES = 512
-_ARRAY_SPACES = (spaces.Box, spaces.Discrete, spaces.MultiDiscrete, spaces.MultiBinary)
 # A Text may give a huge length to say that it has no limit.
 _MOST_TEXT_BYTES = 2**20
 
@@ -87,7 +86,7 @@ class SpaceTree(FieldTree):
         else:
             is_text = _is_text(space)
             carried = self._box_for_text(space) if is_text else space
-            is_object = self._role == "observation" and not isinstance(carried, _ARRAY_SPACES)
+            is_object = self._role == "observation" and not isinstance(carried, ARRAY_SPACES)
             field = self._field_of(spaces.MultiBinary(1) if is_object else carried, "/".join(path))
             self.leaves.append(Leaf(keys, space, field, is_text, is_object))
             indices = first

@@ -12,7 +12,7 @@ from envpool2._spec.columns import by_part
 from envpool2._spec.resolved import ResolvedSpec
 from envpool2._xla import named_fields, operands, primitives, sharding, sharp_bits
 from envpool2._xla.keep_alive import KeepAlive
-from envpool2._xla.operands import Rows
+from envpool2._xla.operands import ArrayType, Rows
 from envpool2._xla.registration import choose_callback
 
 Step = tuple[Any, jax.Array, jax.Array, jax.Array, dict[str, Any]]
@@ -216,7 +216,7 @@ class XlaFunctions:
         rows: Rows | None,
         handle: jax.Array,
         inputs: list[jax.Array],
-        columns: tuple[tuple[Rows, np.dtype], ...] | None = None,
+        columns: tuple[ArrayType, ...] | None = None,
     ) -> list[jax.Array]:
         if columns is None:
             columns = () if rows is None else self._columns(operation)
@@ -238,12 +238,11 @@ class XlaFunctions:
         sharp_bits.warn_if_debugging_nans()
         return primitives.bind(call, handle, *inputs)
 
-    def _columns(self, operation: str) -> tuple[tuple[Rows, np.dtype], ...]:
+    def _columns(self, operation: str) -> tuple[ArrayType, ...]:
         """In the order of the core's layout."""
         if operation == "get_state":
             return (((self._spec.state_bytes,), np.dtype(np.uint8)),)
-        fields = (column.field for column in self._spec.columns)
-        return tuple((field.shape, jax.dtypes.canonicalize_dtype(field.dtype)) for field in fields)
+        return tuple(operands.type_of(column.field) for column in self._spec.columns)
 
     def _assemble(self, columns: list[jax.Array]) -> Step:
         parts = by_part(self._spec.columns, columns)

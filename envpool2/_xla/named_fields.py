@@ -8,7 +8,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from envpool2._spec.state import StateField, StateLayout
-from envpool2._xla.operands import Rows, holds_jax_array
+from envpool2._xla.operands import Rows, holds_jax_array, type_of
 
 
 class Reading:
@@ -17,10 +17,7 @@ class Reading:
     def __init__(self, layout: StateLayout, names: Iterable[str], rows: Rows) -> None:
         self._fields = layout.to_read(names)
         self.indices = _indices(self._fields, rows)
-        self.types = tuple(
-            (each.field.shape, jax.dtypes.canonicalize_dtype(each.field.dtype))
-            for each in self._fields
-        )
+        self.types = tuple(type_of(each.field) for each in self._fields)
 
     def by_name(self, results: Sequence[jax.Array]) -> dict[str, jax.Array]:
         return {each.field.path: array for each, array in zip(self._fields, results, strict=True)}

@@ -20,10 +20,16 @@ from envpool2._spec.arguments import (
     to_numpy,
 )
 from envpool2._spec.fields import Field, FieldTree
-from envpool2._spec.seeds import seed_words
+from envpool2._spec.seeds import seed_words, seed_words_of_each
 from envpool2._xla import sharding
 
 Rows = tuple[int, ...]
+ArrayType = tuple[tuple[int, ...], np.dtype]
+
+
+def type_of(field: Field) -> ArrayType:
+    """Of one env's value, under the present setting of x64."""
+    return field.shape, jax.dtypes.canonicalize_dtype(field.dtype)
 
 
 def handle(given: Any) -> jax.Array:
@@ -79,8 +85,7 @@ def seeds(given: Any, handle: jax.Array, key_bits: int) -> tuple[jax.Array, bool
         # Values from the host go in as words, so that x64 being off cuts none short.
         values = np.asarray(given, object)
         _check_seed_shape(values.shape, rows)
-        words = np.array([seed_words(value) for value in values.flat], np.uint32)
-        return jnp.broadcast_to(words.reshape(*values.shape, 4), (*rows, 4)), values.ndim == 0
+        return jnp.broadcast_to(seed_words_of_each(values), (*rows, 4)), values.ndim == 0
     array = _typed_if_key(jnp.asarray(given), rows)
     _check_seed_shape(array.shape, rows)
     if jnp.issubdtype(array.dtype, jax.dtypes.prng_key):

@@ -15,6 +15,7 @@ from jax.interpreters import batching, mlir, partial_eval
 
 from envpool2 import _core
 from envpool2._xla import rules, sharding, sharp_bits
+from envpool2._xla.operands import ArrayType
 
 # These change no env, and give other results than a step's.
 _READS = ("get_state", "get_fields")
@@ -28,11 +29,11 @@ class CallType:
     signature: int
     extras: int
     rows: tuple[int, ...]  # the leading axes of each result
-    columns: tuple[tuple[tuple[int, ...], np.dtype], ...]
+    columns: tuple[ArrayType, ...]
     takes_whole_pool: bool
     by_callback: bool
 
-    def results(self) -> list[tuple[tuple[int, ...], np.dtype]]:
+    def results(self) -> list[ArrayType]:
         """The types of those that follow the handle."""
         if not self.extras & _core.PACKED_RESULTS:
             return [((*self.rows, *shape), dtype) for shape, dtype in self.columns]

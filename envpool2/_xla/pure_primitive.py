@@ -16,8 +16,7 @@ from jax.interpreters import batching, mlir
 
 from envpool2 import _core
 from envpool2._xla import rules, sharding
-
-ArrayType = tuple[tuple[int, ...], np.dtype]
+from envpool2._xla.operands import ArrayType
 
 _NAME = "envpool2_pure"
 # Their first operand and their first result are the body of a state.
