@@ -48,8 +48,7 @@ class HostPool {
   py::tuple SetState(const Input<uint8_t>& states, const Ids& ids,
                      const std::optional<SeedWords>& seeds,
                      const Flags& has_seed);
-  // Takes arrays by the index of their state field.
-  // Fills the arrays.
+  // These two take arrays by the index of their field. The first fills them.
   void GetFields(const std::map<size_t, py::array>& values, const Ids& ids);
   py::tuple SetFields(const std::map<size_t, py::array>& values,
                       const Ids& ids);

@@ -1,8 +1,6 @@
 // envpool2._core: private to the package. Its types are in _core.pyi.
 #include <new>
 
-#include "envpool2/bindings/plain_results.h"
-#include "envpool2/bindings/pure.h"
 #include "envpool2/bindings/python.h"
 #include "envpool2/core/error.h"
 

@@ -1,11 +1,13 @@
-#include "envpool2/bindings/plain_results.h"
-
+// The quick way for a worker process to store what its Python envs return.
+// _subprocess/writer.py takes over for results of any other form.
 #include <pybind11/stl.h>
 
 #include <algorithm>
 #include <cstring>
 #include <tuple>
 #include <vector>
+
+#include "envpool2/bindings/python.h"
 
 namespace ep2 {
 namespace {

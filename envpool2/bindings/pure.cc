@@ -1,11 +1,11 @@
-#include "envpool2/bindings/pure.h"
-
+// Lets Python make pure envs.
 #include <pybind11/stl.h>
 
 #include <memory>
 #include <utility>
 #include <vector>
 
+#include "envpool2/bindings/python.h"
 #include "envpool2/core/error.h"
 #include "envpool2/core/pure/pure_env.h"
 

@@ -55,6 +55,8 @@ void BindTasks(py::module_& module);
 void BindCompose(py::module_& module);
 void BindPool(py::module_& module);
 void BindXla(py::module_& module);
+void BindPure(py::module_& module);
+void BindPlainResults(py::module_& module);
 
 }  // namespace ep2
 

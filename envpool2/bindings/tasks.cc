@@ -118,7 +118,6 @@ void BindEnums(py::module_& module) {
       .value("info", ResultPart::kInfo)
       .value("final_obs", ResultPart::kFinalObservation)
       .value("final_info", ResultPart::kFinalInfo);
-  module.attr("OPTION_NOT_IN_STATE") = +EP2_OPTION_NOT_IN_STATE;
   module.attr("OPTION_INTERNAL") = +EP2_OPTION_INTERNAL;
   module.attr("STATE_READABLE") = +EP2_STATE_READABLE;
   module.attr("STATE_WRITABLE") = +EP2_STATE_WRITABLE;

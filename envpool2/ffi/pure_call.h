@@ -10,10 +10,13 @@
 //   set_params  state, parameters       state
 //   to_rows     state                   stored rows
 //   from_rows   stored rows             state
+//   get_fields  state, indices          fields
+//   set_fields  state, indices, fields  body
 //
 // A state is its body and, if the task has any, its parameters, both as uint32.
 // A seed is four uint32. "Parameters" are an array for each: bool to keep it,
 // and uint32 for the halves of doubles. Every operand has a row for each env.
+// field_operands.h explains the indices and the fields.
 #ifndef ENVPOOL2_FFI_PURE_CALL_H_
 #define ENVPOOL2_FFI_PURE_CALL_H_
 

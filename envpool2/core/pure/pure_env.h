@@ -27,7 +27,8 @@ class PureEnv {
 
   const PureTask& pure() const { return pure_; }
 
-  // Throws only if slots cannot be made. Every other fault is in the results.
+  // Throws only if it is interrupted, or if slots cannot be made. Every other
+  // fault is in the results.
   void Run(const PureCall& call, InterruptCheck interrupted = nullptr);
 
  private:

@@ -64,10 +64,10 @@ class AsyncQueue {
 
   // Waits until no worker is at these envs.
   void Drain(const Selection& selection, InterruptCheck interrupted);
-  // Forgets the results of settled envs that `mask` (null: all) lets through.
+  // Forgets the results of drained envs that `mask` (null: all) lets through.
   void Drop(const Selection& selection, const uint8_t* mask);
 
-  // For copying a settled pool: the envs that await Receive, in their order,
+  // For copying a drained pool: the envs that await Receive, in their order,
   // and their results, as the rows of each column of the layout.
   Selection Finished();
   ColumnBytes Export(const Selection& finished) const;

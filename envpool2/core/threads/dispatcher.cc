@@ -26,7 +26,7 @@ Dispatcher::Dispatcher(const Task& task, const ResultLayout& layout,
       save_cost_(task_ends_.size()),
       load_cost_(task_ends_.size()),
       get_fields_cost_(task_ends_.size()),
-      fields_cost_(task_ends_.size()),
+      set_fields_cost_(task_ends_.size()),
       params_cost_(task_ends_.size()),
       render_cost_(task_ends_.size()),
       scheduler_(settings.num_threads, settings.cpus,
@@ -75,12 +75,9 @@ void Dispatcher::ChangeAllOrNone(const Selection& selection,
                                  OnTile on_tile) {
   const Backup backup(selection.rows(), bytes);
   const auto roll_back = [&] {
-    const auto undo = [&](const TileRows& rows) {
+    Change(selection, mask, cost, interrupted, [&](const TileRows& rows) {
       return episodes_.RollBack(rows, backup);
-    };
-    if (Spread(selection, cost, interrupted, undo)) return;
-    episodes_.Abandon(selection, mask);
-    ThrowInterrupted();
+    });
   };
   try {
     Change(selection, mask, cost, interrupted, [&](const TileRows& rows) {
@@ -151,7 +148,7 @@ void Dispatcher::GetFields(const Selection& selection,
 void Dispatcher::SetFields(const Selection& selection, const uint8_t* mask,
                            const FieldArrays& arrays, Results results,
                            InterruptCheck interrupted) {
-  ChangeAllOrNone(selection, mask, episodes_.BytesOfStates(), fields_cost_,
+  ChangeAllOrNone(selection, mask, episodes_.BytesOfStates(), set_fields_cost_,
                   interrupted, [&](const TileRows& rows) {
                     return episodes_.SetFields(rows, mask, arrays, results);
                   });

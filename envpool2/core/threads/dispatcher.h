@@ -74,7 +74,7 @@ class Dispatcher {
   Episodes episodes_;
   AsyncQueue queue_;
   CallCost step_cost_, reset_cost_, save_cost_, load_cost_, get_fields_cost_,
-      fields_cost_, params_cost_, render_cost_;
+      set_fields_cost_, params_cost_, render_cost_;
   Scheduler scheduler_;  // Last, so that its threads stop first.
 };
 

@@ -8,7 +8,7 @@
 //   null       no guard exists, and the lock is open;
 //   a guard    that guard is the only one, and is not in `guards_`;
 //   &guards_   every guard, waiting or not, is in `guards_`, and all go by the
-//   mutex.
+//              mutex.
 // Without the mutex, a guard may only swap null for itself, and itself for
 // null. Every other change holds the mutex. ListAll's exchange takes a lone
 // guard into the list, so that guard's own swap fails and it leaves by way of

@@ -45,8 +45,8 @@ class TaskPieces final : public Work {
 
   std::vector<CostMeter>& costs_;
   const OnRows on_rows_;
-  std::vector<Piece>
-      stretches_;  // consecutive rows of one task, at their longest
+  // Consecutive rows of one task, at their longest.
+  std::vector<Piece> stretches_;
   std::vector<int32_t> rows_of_task_;
   std::vector<Piece> pieces_;
 };
