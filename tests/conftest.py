@@ -47,12 +47,8 @@ def probe(tmp_path_factory):
     """The id of the probe task, which scripts of `run_script` have too."""
     import support
 
-    import envpool2
-
-    library = tmp_path_factory.mktemp("probe") / "probe.so"
-    support.compile_library(library, support.TESTS / "probe/probe.cc")
+    library, (task_id,) = support.load_test_plugin("probe/probe.cc", tmp_path_factory)
     os.environ["PROBE_LIBRARY"] = str(library)
-    (task_id,) = envpool2.load_plugin(library)
     return task_id
 
 
@@ -61,11 +57,7 @@ def garden(tmp_path_factory):
     """The library of a plugin that uses all that the extension offers. It is loaded."""
     import support
 
-    import envpool2
-
-    library = tmp_path_factory.mktemp("plugin") / "garden.so"
-    support.compile_library(library, support.TESTS / "abi/garden.cc")
-    envpool2.load_plugin(library)
+    library, _ = support.load_test_plugin("abi/garden.cc", tmp_path_factory)
     return library
 
 
@@ -74,9 +66,5 @@ def party(tmp_path_factory):
     """The id of a plugin's task whose agents differ, and end one by one."""
     import support
 
-    import envpool2
-
-    library = tmp_path_factory.mktemp("plugin") / "party.so"
-    support.compile_library(library, support.TESTS / "agents/party.cc")
-    (task_id,) = envpool2.load_plugin(library)
+    _, (task_id,) = support.load_test_plugin("agents/party.cc", tmp_path_factory)
     return task_id

@@ -55,6 +55,12 @@ def compile_library(output, *arguments):
     return output
 
 
+def load_test_plugin(source, tmp_path_factory, *flags):
+    """Compiles and loads a file under tests/. Gives its library and its ids."""
+    library = tmp_path_factory.mktemp("plugin") / f"{Path(source).stem}.so"
+    return compile_library(library, *flags, TESTS / source), envpool2.load_plugin(library)
+
+
 def versions_of_example(name, *imported):
     """The folder of today's example, and that of the released one unless it is the same."""
 
@@ -91,6 +97,11 @@ def as_in_jax(tree):
     """Host arrays in the dtypes that JAX has for them."""
     arrays = jax.tree.map(np.asarray, tree)
     return jax.tree.map(lambda each: each.astype(jax.dtypes.canonicalize_dtype(each.dtype)), arrays)
+
+
+def rows_of(tree, rows):
+    """Indexes each array of a tree, on the host."""
+    return jax.tree.map(lambda leaf: np.asarray(leaf)[rows], tree)
 
 
 def started(task_id="CartPole-v1", num_envs=4, seed=0, **options):

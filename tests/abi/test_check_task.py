@@ -1,16 +1,14 @@
 """check_task finds the faults that small batches on one thread hide."""
 
 import pytest
-from support import TESTS, compile_library
+from support import load_test_plugin
 
-import envpool2
 from envpool2.testing import check_task
 
 
 @pytest.fixture(scope="module")
 def uneven(tmp_path_factory):
-    library = tmp_path_factory.mktemp("uneven") / "uneven.so"
-    (task_id,) = envpool2.load_plugin(compile_library(library, "-O2", TESTS / "abi/uneven.cc"))
+    _, (task_id,) = load_test_plugin("abi/uneven.cc", tmp_path_factory, "-O2")
     return task_id
 
 

@@ -104,6 +104,17 @@ def test_other_entry_points_reach_gymnasium_too(library, tmp_path):
     )
 
 
+def test_an_entry_point_registers_a_plugin_and_a_broken_one_only_warns(library, tmp_path):
+    path = write_plugin(tmp_path / "déjà vu.so", library, "Corridor-v0", "Anteroom-v0")
+    (tmp_path / "my_envs.py").write_text(f"LIBRARY = {str(path)!r}")
+    done = run_with_metadata(
+        tmp_path,
+        "[envpool2.plugins]\nbroken = my_envs:MISSING\ncorridor = my_envs:LIBRARY",
+        "envpool2.make('Corridor-v0').reset()",
+    )
+    assert "cannot load the plugin broken" in done.stderr
+
+
 def test_a_plugins_module_may_be_what_imports_envpool2(library, tmp_path):
     path = write_plugin(tmp_path / "plugin.so", library, "Corridor-v0", "Anteroom-v0")
     (tmp_path / "my_envs.py").write_text(f"import envpool2\nLIBRARY = {str(path)!r}")

@@ -1,9 +1,8 @@
 """Envs in libraries that were built outside the package."""
 
-import os
 
 import pytest
-from support import ROOT, compile_library, run_script
+from support import ROOT, compile_library
 
 import envpool2
 from envpool2.testing import check_task
@@ -23,19 +22,6 @@ def test_a_plugin_gets_all_that_a_built_in_task_has(corridor):
     env = envpool2.make("Corridor-v0", num_envs=2, length=1, params={"slip": [0, 1]})
     env.reset()
     assert env.step([1, 1])[2].tolist() == [True, False]
-
-
-def test_an_entry_point_registers_a_plugin_and_a_broken_one_only_warns(corridor, tmp_path):
-    (tmp_path / "my_envs.py").write_text(f"LIBRARY = {str(corridor)!r}")
-    metadata = tmp_path / "my_envs-1.0.dist-info"
-    metadata.mkdir()
-    (metadata / "METADATA").write_text("Name: my-envs\nVersion: 1.0")
-    (metadata / "entry_points.txt").write_text(
-        "[envpool2.plugins]\nbroken = my_envs:MISSING\ncorridor = my_envs:LIBRARY"
-    )
-    path = os.pathsep.join([str(tmp_path), os.environ.get("PYTHONPATH", "")])
-    done = run_script("envpool2.make('Corridor-v0').reset()", PYTHONPATH=path)
-    assert "cannot load the plugin broken" in done.stderr
 
 
 @pytest.mark.parametrize(

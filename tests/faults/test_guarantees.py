@@ -11,7 +11,7 @@ import jax
 import numpy as np
 import pytest
 import samples
-from support import assert_same, random_actions, replay, run_script, started
+from support import assert_same, random_actions, replay, rows_of, run_script, started
 
 import envpool2
 
@@ -28,10 +28,6 @@ def for_each_family(source):
     )
 
 
-def row(tree, index):
-    return jax.tree.map(lambda leaf: leaf[index], tree)
-
-
 @samples.each_family
 def test_a_trajectory_is_the_same_with_any_threads_batches_and_neighbours(task_id):
     crowd = started(task_id, 4, seed=[9, 1, 2, 3], num_threads=3, max_episode_steps=3)
@@ -39,7 +35,7 @@ def test_a_trajectory_is_the_same_with_any_threads_batches_and_neighbours(task_i
     queued = started(task_id, 2, seed=[5, 2], batch_size=1, max_episode_steps=3)
     for action in random_actions(crowd, 6):
         expected = alone.step(action[2:3])[:4]
-        assert_same(row(crowd.step(action)[:4], slice(2, 3)), expected)
+        assert_same(rows_of(crowd.step(action)[:4], slice(2, 3)), expected)
         assert_same(queued.step(action[2:3], env_id=[1])[:4], expected)
 
 
@@ -169,8 +165,8 @@ def test_the_neighbours_of_a_diverged_env_keep_their_step(task_id, params):
     with pytest.raises(RuntimeError, match="env 1 failed"):
         env.step(action)
     shown, _ = env.reset(options={"reset_mask": np.zeros(3, bool)})
-    expected = row(twin.step(action)[:4], [0, 2])
-    assert_same(row(shown, [0, 2]), expected[0])
+    expected = rows_of(twin.step(action)[:4], [0, 2])
+    assert_same(rows_of(shown, [0, 2]), expected[0])
 
     queued = started(task_id, 3, batch_size=1, num_threads=1)
     queued.set_params(params, env_id=[1])
@@ -179,10 +175,10 @@ def test_the_neighbours_of_a_diverged_env_keep_their_step(task_id, params):
     for _ in range(3):
         try:
             *results, info = queued.recv()
-            received[info["env_id"].item()] = row(tuple(results), 0)
+            received[info["env_id"].item()] = rows_of(tuple(results), 0)
         except RuntimeError as error:
             assert "env 1 failed" in str(error)
-    assert_same(received, {0: row(expected, 0), 2: row(expected, 1)})
+    assert_same(received, {0: rows_of(expected, 0), 2: rows_of(expected, 1)})
 
 
 def test_workers_close_fork_and_exit():

@@ -8,7 +8,7 @@ import jax
 import numpy as np
 import pytest
 import samples
-from support import EARN, END, IDLE, THROW, assert_same, random_actions, started
+from support import EARN, END, IDLE, THROW, assert_same, random_actions, rows_of, started
 
 import envpool2
 
@@ -18,10 +18,6 @@ each_mode = pytest.mark.parametrize("mode", ["NextStep", "SameStep", "Disabled"]
 
 def truncating(task_id, num_envs=3, **options):
     return started(task_id, num_envs, on_error="truncate", **options)
-
-
-def row(tree, index):
-    return jax.tree.map(lambda leaf: np.asarray(leaf)[index], tree)
 
 
 @each_mode
@@ -42,13 +38,13 @@ def test_a_fault_ends_the_episode_with_the_last_good_observation(probe, mode, ac
         assert ended["failed"].tolist() == [False, True, False]
         assert obs["count"]["resets"].tolist() == [1, 2, 2]
     else:
-        ended, last = info, row(obs, 1)
-    assert_same(last, row(before, 1))
+        ended, last = info, rows_of(obs, 1)
+    assert_same(last, rows_of(before, 1))
     assert (ended["elapsed_step"][1], ended["episode_return"][1], ended["action"][1]) == (2, 1, 0)
 
     if mode == "Disabled":
         shown, info = env.reset(options={"reset_mask": np.zeros(3, bool)})
-        assert_same(row(shown, 1), row(before, 1))
+        assert_same(rows_of(shown, 1), rows_of(before, 1))
         env.reset(options={"reset_mask": terminated | truncated})
     obs, reward, _, truncated, info = env.step([EARN] * 3)
     assert obs["count"]["resets"].tolist() == [1, 2, 2]
@@ -117,7 +113,7 @@ def test_no_other_env_notices_and_xla_equals_the_host(task_id):
     assert np.argwhere(info["failed"]).tolist() == [[1, 1], [2, 1]]
     for i in range(6):
         results, expected = env.step(bad[i]), plain.step(good[i])
-        assert_same(row(results[:4], [0, 2]), row(expected[:4], [0, 2]))
+        assert_same(rows_of(results[:4], [0, 2]), rows_of(expected[:4], [0, 2]))
         if good.dtype != np.float64:  # With x64 off, such actions are rounded.
             assert_same(jax.tree.map(lambda leaf, i=i: leaf[i], tuple(jitted)), results[:4])
 

@@ -16,8 +16,8 @@ def test_no_module_imports_itself_through_others():
     graphlib.TopologicalSorter(imports).prepare()  # Raises CycleError, which lists the cycle.
 
 
-@pytest.mark.parametrize("has_table", [False, True])
-def test_a_new_family_has_envpool_ids_only_with_a_compat_module(tmp_path, has_table):
+@pytest.mark.parametrize("has_module", [False, True])
+def test_a_new_family_has_envpool_ids_only_with_a_compat_module(tmp_path, has_module):
     folder = tmp_path / "newcomer"
     folder.mkdir()
     (folder / "__init__.py").write_text(
@@ -26,7 +26,7 @@ def test_a_new_family_has_envpool_ids_only_with_a_compat_module(tmp_path, has_ta
         "FAMILY = Family(Path(__file__).parent)"
     )
     (folder / "tasks.json").write_text(json.dumps({"Newcomer-v0": {}}))
-    if has_table:
+    if has_module:
         (folder / "compat.py").write_text(
             "from envpool2._spec.translation import Translation as TRANSLATION"
         )
@@ -36,6 +36,6 @@ def test_a_new_family_has_envpool_ids_only_with_a_compat_module(tmp_path, has_ta
         envpool2.envs.__path__.append({str(tmp_path)!r})
         envpool2._registry.families.built_in_families.cache_clear()
         assert "Newcomer-v0" in envpool2.list_all_envs()
-        assert ("Newcomer-v0" in envpool2.compat.list_all_envs()) is {has_table}
+        assert ("Newcomer-v0" in envpool2.compat.list_all_envs()) is {has_module}
         """
     )

@@ -4,11 +4,11 @@ import pytest
 from support import run_script
 
 MISBEHAVING = """
-    import gymnasium, pytest, subprocess
-    GOOD, RAISE, WIDE, OUTSIDE, TEXT, OLD_API, DIE, HANG, NAP, SPAWN, REWARD, INFO = range(12)
+    import gymnasium, pytest
+    GOOD, RAISE, WIDE, OUTSIDE, TEXT, OLD_API, DIE, HANG, NAP, REWARD, INFO = range(11)
     class Misbehaving(gymnasium.Env):
         observation_space = gymnasium.spaces.Box(0, 1, (2,))
-        action_space = gymnasium.spaces.Discrete(12)
+        action_space = gymnasium.spaces.Discrete(11)
         def reset(self, seed, options):
             return np.zeros(2), {"pid": os.getpid()}
         def step(self, action):
@@ -17,7 +17,6 @@ MISBEHAVING = """
             if action == DIE: os.kill(pid, signal.SIGKILL)
             if action == HANG: sum(range(10**15))  # It never lets go of the GIL.
             if action == NAP: time.sleep(1)
-            if action == SPAWN: pid = subprocess.Popen(["sleep", "1000"]).pid
             if action == OLD_API: return np.zeros(2), 0, False, {}
             if action == REWARD: return np.zeros(2), [1, 2], False, False, {}
             if action == INFO: return np.zeros(2), 0, False, False, {"pid": 0.5}

@@ -15,6 +15,7 @@ from support import (
     compile_library,
     random_actions,
     replay,
+    rows_of,
     run_script,
     started,
 )
@@ -57,10 +58,6 @@ def solo_pools(entries, num_envs, **options):
         task_id, own = (entry, {}) if isinstance(entry, str) else entry
         pools.append(envpool2.make(task_id, seed=SEED + env, **options | own))
     return pools
-
-
-def rows_of(tree, rows):
-    return jax.tree.map(lambda leaf: leaf[rows], tree)
 
 
 def info_row(info, row):

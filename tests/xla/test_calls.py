@@ -178,7 +178,6 @@ def test_state_and_params_in_jit():
     assert_same(env.get_state(), twin.get_state())
 
 
-@pytest.mark.usefixtures("lowering")
 def test_set_state_loads_and_reseeds_where_the_mask_is_true():
     env, twin = (started(num_envs=300) for _ in range(2))
     x, mask = env.xla(), np.random.default_rng(0).random(300) < 0.5

@@ -16,6 +16,7 @@ from support import (
     assert_same,
     random_actions,
     replay,
+    rows_of,
     run_script,
     started,
 )
@@ -28,10 +29,6 @@ KEY = jax.random.key(0)
 
 def rollout_of(env):
     return jax.jit(lambda state, actions: jax.lax.scan(env.step, state, actions))
-
-
-def rows_of(tree, rows):
-    return jax.tree.map(lambda leaf: np.asarray(leaf)[rows], tree)
 
 
 @pytest.mark.usefixtures("lowering")
