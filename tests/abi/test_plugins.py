@@ -1,6 +1,5 @@
 """Envs in libraries that were built outside the package."""
 
-
 import pytest
 from support import ROOT, compile_library
 

@@ -103,6 +103,16 @@ def test_the_action_space_is_still_gymnasiums(task_id):
     assert list(env.action_space) == [env.single_action_space] * 3
 
 
+def test_every_task_has_a_gymnasium_id():
+    ids = {
+        spec.kwargs["task_id"]
+        for spec in gymnasium.registry.values()
+        if spec.namespace == "envpool2"
+    }
+    assert ids == set(envpool2.list_all_envs())
+    assert type(gymnasium.make_vec("envpool2/CartPole-v1", 8)) is type(envpool2.make("CartPole-v1"))
+
+
 @pytest.mark.parametrize(
     ("task_id", "options"),
     [

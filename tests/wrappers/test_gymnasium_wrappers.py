@@ -12,7 +12,7 @@ from gymnasium.vector import AutoresetMode
 from gymnasium.wrappers import vector
 from parity import assert_follows
 
-import envpool2
+import envpool2  # noqa: F401 (It gives Gymnasium the ids.)
 
 
 def as_pictures(env):
@@ -69,7 +69,7 @@ WRAP = {
         vector.VectorizeTransformReward, wrapper=wrappers.ClipReward, min_reward=-1
     ),
 }
-# The first two are for envs that give JAX arrays; test_rendering.py has the others.
+# The first two are for envs that give JAX arrays; host/test_rendering.py has the others.
 ELSEWHERE = {"JaxToNumpy", "JaxToTorch", "HumanRendering", "RecordVideo"}
 
 
@@ -127,13 +127,3 @@ def test_wrapper_gives_the_same_results(name, mode):
             run(name, pool, mode)
     else:
         assert_follows(run(name, pool, mode), expected, 1e-5, name)
-
-
-def test_every_task_has_a_gymnasium_id():
-    ids = {
-        spec.kwargs["task_id"]
-        for spec in gymnasium.registry.values()
-        if spec.namespace == "envpool2"
-    }
-    assert ids == set(envpool2.list_all_envs())
-    assert type(gymnasium.make_vec("envpool2/CartPole-v1", 8)) is type(envpool2.make("CartPole-v1"))
