@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <stdexcept>
 
+#include "envpool2/sim/mujoco/control_space.h"
 #include "envpool2/sim/mujoco/options.h"
 #include "envpool2/sim/mujoco/state.h"
 
@@ -32,16 +33,6 @@ void DeclareTimeLimit(Spec& spec, double default_seconds, double frame_seconds,
   spec.MaxEpisodeSteps(steps <= INT32_MAX ? static_cast<int32_t>(steps) : 0);
 }
 
-Space ActionSpace(const mjModel& model) {
-  std::vector<double> low, high;
-  for (int i = 0; i < model.nu; ++i) {
-    const bool limited = model.actuator_ctrllimited[i];
-    low.push_back(limited ? model.actuator_ctrlrange[2 * i] : -mjMAXVAL);
-    high.push_back(limited ? model.actuator_ctrlrange[2 * i + 1] : mjMAXVAL);
-  }
-  return Box(EP2_FLOAT64, {model.nu}, low, high);
-}
-
 }  // namespace
 
 Env::Config::Config(Spec& spec, const Recipe& recipe)
@@ -66,7 +57,7 @@ Env::Config::Config(Spec& spec, const Recipe& recipe)
     own.push_back({field.key, Box(EP2_FLOAT64, field.Shape())});
   }
   pixels->DeclareObservation(spec, std::move(own));
-  spec.Action(ActionSpace(*model));
+  spec.Action(physics::ControlSpace(*model, mjMAXVAL));
   params = physics::DeclareParams(spec, *model);
   derived = physics::DerivedFields::Declare<Env>(
       spec, *this, physics::DerivedFields::kMotionAndSensors);

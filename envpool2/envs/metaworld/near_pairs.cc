@@ -5,27 +5,14 @@
 #include <stdexcept>
 #include <tuple>
 
+#include "envpool2/sim/mujoco/contact_pairs.h"
+
 namespace ep2::metaworld {
 namespace {
 
 // In metres. The colliders' errors are well within the first, and a geom
 // seldom moves as far as the second in a step.
 constexpr double kSlack = 1e-4, kRoomToMove = 0.012;
-
-int WeldOf(const mjModel& model, int geom) {
-  return model.body_weldid[model.geom_bodyid[geom]];
-}
-
-// MuJoCo leaves out a body and its parent, unless that never moves.
-bool MayCollide(const mjModel& model, int geom, int other) {
-  const auto [inner, outer] =
-      std::minmax({WeldOf(model, geom), WeldOf(model, other)});
-  const bool is_parent =
-      inner != 0 && model.body_weldid[model.body_parentid[outer]] == inner;
-  return inner != outer && !is_parent &&
-         ((model.geom_contype[geom] & model.geom_conaffinity[other]) ||
-          (model.geom_contype[other] & model.geom_conaffinity[geom]));
-}
 
 // By bodies, and then by geoms with the simpler shape first.
 auto RankOf(const mjModel& model, GeomPair pair) {
@@ -56,9 +43,12 @@ PossiblePairs::PossiblePairs(const mjModel& model) {
   for (uint8_t geom = 0; geom < std::min<int>(model.ngeom, kMostGeoms);
        ++geom) {
     if (!model.geom_contype[geom] && !model.geom_conaffinity[geom]) continue;
-    (WeldOf(model, geom) == 0 ? fixed : moving).push_back(geom);
+    const bool is_fixed = model.body_weldid[model.geom_bodyid[geom]] == 0;
+    (is_fixed ? fixed : moving).push_back(geom);
     for (uint8_t other = 0; other < geom; ++other) {
-      if (MayCollide(model, other, geom)) pairs.push_back({other, geom});
+      if (physics::MayCollide(model, other, geom)) {
+        pairs.push_back({other, geom});
+      }
     }
   }
   if (model.ngeom > kMostGeoms || pairs.size() > kMostPairs) {

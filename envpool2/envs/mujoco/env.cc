@@ -34,6 +34,7 @@ physics::Model CompileChosen(Spec& spec, const Recipe& recipe, int version,
       built_in ? physics::TuningThatParamsAllow(spec) : physics::Tuning::kNone);
 }
 
+// Not ControlSpace: Gymnasium takes each range, even one that is not in force.
 Space ActionSpace(const mjModel& model) {
   std::vector<double> low, high;
   for (int i = 0; i < model.nu; ++i) {

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "envpool2/family.h"
+#include "envpool2/sim/mujoco/control_space.h"
 #include "envpool2/sim/mujoco/guard.h"
 #include "envpool2/sim/mujoco/options.h"
 #include "envpool2/sim/mujoco/safe_range.h"
@@ -44,16 +45,6 @@ physics::Pixels DeclareDrawing(Spec& spec, const mjModel& model,
            .height = 240,
            .step_seconds = model.opt.timestep * frame_skip},
           [&] { return physics::CameraOf(model, camera); }};
-}
-
-Space ActionSpace(const mjModel& model) {
-  std::vector<double> low, high;
-  for (int i = 0; i < model.nu; ++i) {
-    const bool limited = model.actuator_ctrllimited[i];
-    low.push_back(limited ? model.actuator_ctrlrange[2 * i] : -kInfinity);
-    high.push_back(limited ? model.actuator_ctrlrange[2 * i + 1] : kInfinity);
-  }
-  return Box(EP2_FLOAT64, {model.nu}, low, high);
 }
 
 void Describe(Archive& archive, const physics::DataArray& array,
@@ -111,7 +102,7 @@ Env::Config::Config(Spec& spec)
       keyframe(DeclareKeyframe(spec, *model)),
       pixels(DeclareDrawing(spec, *model, frame_skip)),
       simulator(spec, *model, Simulator::kFresh, &pixels) {
-  spec.Action(ActionSpace(*model));
+  spec.Action(physics::ControlSpace(*model, kInfinity));
   params = physics::DeclareParams(spec, *model);
   simulator.DeclareEngine(
       spec, {.fields = {}, .varying = physics::ExtraInPhysics(params)});

@@ -28,19 +28,6 @@ bool IsOrdinary(const mjModel& model, int geom) {
          model.geom_solref[mjNREF * geom] > 0;
 }
 
-bool MayTouch(const mjModel& model, int geom, int other) {
-  const int body = model.body_weldid[model.geom_bodyid[geom]];
-  const int other_body = model.body_weldid[model.geom_bodyid[other]];
-  const auto hangs_from = [&](int child, int parent) {
-    return parent != 0 &&
-           model.body_weldid[model.body_parentid[child]] == parent;
-  };
-  return body != other_body && !hangs_from(body, other_body) &&
-         !hangs_from(other_body, body) &&
-         ((model.geom_contype[geom] & model.geom_conaffinity[other]) ||
-          (model.geom_contype[other] & model.geom_conaffinity[geom]));
-}
-
 // Between two bodies, the search orders contacts by their geoms, after putting
 // the simpler shape of each first. Listed pairs stay in the order of their ids.
 bool OrderIsTheSearchs(const mjModel& model, const GeomPairs& pairs) {
@@ -84,12 +71,25 @@ void Average(const double* rows, int width, int row, int other, double* mean) {
 
 }  // namespace
 
+bool MayCollide(const mjModel& model, int geom, int other) {
+  const int body = model.body_weldid[model.geom_bodyid[geom]];
+  const int other_body = model.body_weldid[model.geom_bodyid[other]];
+  const auto hangs_from = [&](int child, int parent) {
+    return parent != 0 &&
+           model.body_weldid[model.body_parentid[child]] == parent;
+  };
+  return body != other_body && !hangs_from(body, other_body) &&
+         !hangs_from(other_body, body) &&
+         ((model.geom_contype[geom] & model.geom_conaffinity[other]) ||
+          (model.geom_contype[other] & model.geom_conaffinity[geom]));
+}
+
 GeomPairs PairsWorthListing(const mjModel& model) {
   if (!HasDefaultContactRules(model)) return {};
   GeomPairs pairs;
   for (int geom = 0; geom < model.ngeom; ++geom) {
     for (int other = geom + 1; other < model.ngeom; ++other) {
-      if (!MayTouch(model, geom, other)) continue;
+      if (!MayCollide(model, geom, other)) continue;
       if (!IsOrdinary(model, geom) || !IsOrdinary(model, other)) return {};
       if (pairs.size() == kMostPairs) return {};
       pairs.emplace_back(geom, other);

@@ -15,6 +15,10 @@ namespace ep2::physics {
 
 using GeomPairs = std::vector<std::pair<int, int>>;
 
+// Whether MuJoCo's search considers the pair, in a model with its default
+// rules. It leaves out a body and its parent, unless that never moves.
+bool MayCollide(const mjModel& model, int geom, int other);
+
 // None if there are too many, or if the model's contacts need more than
 // AddPairs knows of.
 GeomPairs PairsWorthListing(const mjModel& model);
