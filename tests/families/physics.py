@@ -1,4 +1,4 @@
-"""Checks that the two families on MuJoCo share."""
+"""Checks that the families on MuJoCo share."""
 
 import copy
 import os

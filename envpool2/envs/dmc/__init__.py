@@ -6,6 +6,7 @@ from typing import Any
 from envpool2 import _core
 from envpool2.sim.mujoco.library import package_folder
 from envpool2.sim.mujoco.physics_family import PhysicsFamily
+from envpool2.sim.mujoco.textures import needs_textures
 
 
 class _Dmc(PhysicsFamily):
@@ -15,7 +16,7 @@ class _Dmc(PhysicsFamily):
         return attributes["domain"], attributes["task"]
 
     def configure(self, task_id: str, options: dict[str, Any]) -> tuple[_core.Task, dict[str, Any]]:
-        is_drawn = bool(options.get("from_pixels")) or options.get("renderer") == "native"
+        is_drawn = needs_textures(options)
         task, in_force = super().configure(task_id, options | self._model(task_id, is_drawn))
         if "num_poles" not in in_force:
             return task, in_force

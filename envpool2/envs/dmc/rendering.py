@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from envpool2.envs.dmc import FAMILY
-from envpool2.sim.mujoco.opengl import needing_opengl, show_params
+from envpool2.sim.mujoco.opengl import make_room_for_frames, needing_opengl, show_params
 
 _open_physics: weakref.WeakSet[Any] = weakref.WeakSet()
 
@@ -53,9 +53,7 @@ class Renderer:
             env = suite.load(self._domain, self._task, poles)
             self._physics = env.physics
             _open_physics.add(self._physics)
-            frame = self._physics.model.vis.global_
-            frame.offwidth = max(frame.offwidth, options["width"])
-            frame.offheight = max(frame.offheight, options["height"])
+            make_room_for_frames(self._physics.model, options)
             env.reset()  # Some tasks size or hide their targets here.
 
     def draw(self, snapshot: dict[str, Any], params: dict[str, Any]) -> np.ndarray:

@@ -9,7 +9,7 @@ from envpool2._spec.arguments import is_integer
 from envpool2._spec.names import unknown_name
 from envpool2._spec.options import PoolOptions
 from envpool2.sim.mujoco.physics_family import PhysicsFamily
-from envpool2.sim.mujoco.textures import drop_textures
+from envpool2.sim.mujoco.textures import drop_textures, needs_textures
 
 MT1 = "Meta-World/MT1"
 # The ids that stand for a list of tasks.
@@ -60,7 +60,7 @@ class _MetaWorld(PhysicsFamily):
     def configure(self, task_id: str, options: dict[str, Any]) -> tuple[_core.Task, dict[str, Any]]:
         path = self.model_path(options.get("env_name", "reach-v3"))
         model = parse(path).getroot()
-        if not options.get("from_pixels") and options.get("renderer") != "native":
+        if not needs_textures(options):
             drop_textures(model, path.parent)
         files = {"_path": str(path), "_xml": tostring(model, "unicode")}
         return super().configure(task_id, options | files)

@@ -7,7 +7,12 @@ import numpy as np
 from envpool2._spec.names import unknown_name
 from envpool2.envs.metaworld import FAMILY
 from envpool2.sim.mujoco.library import import_bindings
-from envpool2.sim.mujoco.opengl import needing_opengl, show_params, take_context
+from envpool2.sim.mujoco.opengl import (
+    make_room_for_frames,
+    needing_opengl,
+    show_params,
+    take_context,
+)
 
 
 class Renderer:
@@ -19,9 +24,7 @@ class Renderer:
             str(FAMILY.model_path(options["env_name"]))
         )
         self._data = self._mujoco.MjData(self._model)
-        frame = self._model.vis.global_
-        frame.offwidth = max(frame.offwidth, options["width"])
-        frame.offheight = max(frame.offheight, options["height"])
+        make_room_for_frames(self._model, options)
         cameras = [self._model.camera(index).name for index in range(self._model.ncam)]
         if options["camera_name"] not in (None, *cameras):
             raise ValueError(unknown_name("camera_name", options["camera_name"], cameras))

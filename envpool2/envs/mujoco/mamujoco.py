@@ -2,7 +2,6 @@
 
 import contextlib
 import itertools
-import numbers
 import re
 import runpy
 import tempfile
@@ -10,6 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from envpool2._spec.arguments import is_integer
 from envpool2._spec.names import unknown_name
 from envpool2.envs.mujoco.joint_graphs import (
     BODY_CATEGORIES,
@@ -42,7 +42,7 @@ def native_options(task_id: str, options: dict[str, Any]) -> dict[str, Any]:
     depth, factorization = options.get("agent_obsk", 1), options.get("agent_factorization")
     if conf is not None and not isinstance(conf, str):
         raise TypeError(f"agent_conf must be a string or None, got {conf!r}")
-    if depth is not None and not _is_int(depth):
+    if depth is not None and not is_integer(depth):
         raise TypeError(f"agent_obsk must be an int or None, got {depth!r}")
     if depth is not None and depth < 0:
         raise ValueError(f"agent_obsk must not be negative, got {depth}")
@@ -92,7 +92,7 @@ def native_options(task_id: str, options: dict[str, Any]) -> dict[str, Any]:
 
 @contextlib.contextmanager
 def own_model(task_id: str, conf: Any) -> Iterator[str | None]:
-    """The path of a passing file, if the scenario has not its task's model."""
+    """The path of a temporary file, if the scenario does not use its task's model."""
     writer = _MODEL_WRITERS.get(task_id.removeprefix(PREFIX))
     if writer is None:
         yield None
@@ -104,10 +104,6 @@ def own_model(task_id: str, conf: Any) -> Iterator[str | None]:
         path = str(Path(folder, "model.xml"))
         runpy.run_path(str(source))["gen_asset"](agents * each, path)
         yield path
-
-
-def _is_int(value: Any) -> bool:
-    return isinstance(value, numbers.Integral) and not isinstance(value, bool)
 
 
 def _listed(value: Any, name: str) -> list[Any]:
@@ -160,7 +156,7 @@ def _own_partition(graph: Graph, factorization: Any) -> Partition:
 
     def actuator_of(node: Any) -> int:
         actuator = getattr(node, "act_ids", node)
-        exists = _is_int(actuator) and 0 <= actuator < len(graph.joints)
+        exists = is_integer(actuator) and 0 <= actuator < len(graph.joints)
         if exists and (actuator is node or _labels([node]) == [graph.joints[actuator].label]):
             return int(actuator)
         raise ValueError(

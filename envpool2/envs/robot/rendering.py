@@ -6,7 +6,7 @@ import numpy as np
 
 from envpool2.envs.robot.models import compile_model
 from envpool2.sim.mujoco.library import import_bindings
-from envpool2.sim.mujoco.opengl import needing_opengl, show_params
+from envpool2.sim.mujoco.opengl import make_room_for_frames, needing_opengl, show_params
 
 _STATE = ("qpos", "qvel", "act", "mocap_pos", "mocap_quat")
 
@@ -17,9 +17,7 @@ class Renderer:
         self._model = compile_model(None, options["model"]).load()
         self._data = self._mujoco.MjData(self._model)
         self._camera, self._extra_params = options["camera_id"], options["extra_params"]
-        frame = self._model.vis.global_
-        frame.offwidth = max(frame.offwidth, options["width"])
-        frame.offheight = max(frame.offheight, options["height"])
+        make_room_for_frames(self._model, options)
         with needing_opengl():
             self._renderer = self._mujoco.Renderer(
                 self._model, height=options["height"], width=options["width"]

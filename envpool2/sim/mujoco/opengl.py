@@ -33,6 +33,13 @@ def needing_opengl() -> Iterator[None]:
         ) from error
 
 
+def make_room_for_frames(model: Any, options: dict[str, Any]) -> None:
+    """An MjModel limits the size of the frames that are drawn off the screen."""
+    frame = model.vis.global_
+    frame.offwidth = max(frame.offwidth, options["width"])
+    frame.offheight = max(frame.offheight, options["height"])
+
+
 def show_params(model: Any, params: dict[str, Any], extra_params: Iterable[str]) -> None:
     """Gives an MjModel one env's sizes, places and colours. The usual parameters do not show."""
     arrays = [name for name in extra_params if hasattr(model, name)]

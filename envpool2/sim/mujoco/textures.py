@@ -1,7 +1,13 @@
 """Relieves a model that is not drawn of its textures."""
 
 from pathlib import Path
+from typing import Any
 from xml.etree.ElementTree import Element, parse
+
+
+def needs_textures(options: dict[str, Any]) -> bool:
+    """Whether the pool draws its own model. OpenGL's renderers load the file for themselves."""
+    return bool(options.get("from_pixels")) or options.get("renderer") == "native"
 
 
 def drop_textures(model: Element, folder: Path) -> None:

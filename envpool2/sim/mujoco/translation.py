@@ -1,4 +1,4 @@
-"""EnvPool's `from_pixels` and `frame_stack`, which both families on MuJoCo have."""
+"""EnvPool's `from_pixels` and `frame_stack`, which its families on MuJoCo share."""
 
 import dataclasses
 from typing import Any, ClassVar
