@@ -7,10 +7,12 @@ import jax
 import numpy as np
 import pytest
 from families.physics import other_params, run_python
+from support import started
 
 import envpool2
 from envpool2.sim.mujoco.simd.codegen import machine_code
 from envpool2.sim.mujoco.simd.codegen.machine_code import host_target
+from envpool2.testing import check_task
 from simd.pools import compare, draw_actions, flat
 from simd.random_models import RandomRobot
 
@@ -35,6 +37,11 @@ def actions_and_results(task_id):
     pool.reset()
     actions = np.array([draw_actions(pool, rng, step) for step in range(STEPS)])
     return actions, np.array([flat(pool.step(action)[:4]) for action in actions])
+
+
+@pytest.mark.parametrize("task_id", ["Hopper-v5", "CheetahRun-v1"])
+def test_conformance(task_id):
+    check_task(task_id, engine="simd")
 
 
 def test_the_option_says_which_engine_is_in_force():
@@ -133,6 +140,22 @@ def test_a_diverged_lane_fails_alone_with_libmujocos_message(task_id):
         pool.step(action)
     others = np.delete(np.arange(NUM_ENVS), 2)
     assert pool.get_state(others).tobytes() == healthy.get_state(others).tobytes()
+
+
+@pytest.mark.filterwarnings("ignore:env .* failed, so its episode")
+def test_a_failed_lane_leaves_the_others_alone():
+    gravity = np.tile([0, 0, -9.81], (5, 1))
+    plain = started("Hopper-v5", 5, engine="simd")
+    gravity[1, 2] = -1e15
+    env = started("Hopper-v5", 5, engine="simd", on_error="truncate", params={"gravity": gravity})
+    good = np.full((5, 3), 0.3, np.float32)
+    bad = good.copy()
+    bad[3] = np.nan
+    for step in range(4):
+        obs, reward, *_, info = env.step(bad)
+        assert np.flatnonzero(info["failed"]).tolist() == ([] if step % 2 else [1, 3])
+        assert np.isfinite(obs).all() and np.isfinite(reward).all()
+        np.testing.assert_array_equal(obs[::2], plain.step(good)[0][::2])
 
 
 def test_a_deferred_step_is_libmujocos(tmp_path):

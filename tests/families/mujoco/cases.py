@@ -57,7 +57,6 @@ OPTIONS = {
     "Swimmer": RUNNER,
     "Walker2d": UPRIGHT,
 }
-FALLING = ("Hopper", "Humanoid", "InvertedDoublePendulum", "InvertedPendulum", "Walker2d")
 
 
 def beyond_the_bounds(reference, obs, random):
@@ -83,7 +82,7 @@ def parity_cases(task_id):
     if task_id not in REFERENCE_IDS:
         return []
     case = partial(Case, task_id, tolerance=1e-9, also_compare=same_state)
-    falls = task_id[:-3] in FALLING
+    falls = task_id[:-3] in mamujoco_cases.FALLING
     whole = 250 if task_id.startswith(("Pusher", "Reacher")) else 1010
     return [
         case(

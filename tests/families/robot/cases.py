@@ -11,6 +11,10 @@ from parity import Case
 from families.robot import models
 
 REFERENCE_IDS = ["MuJoCo-v0"]
+EXTRA = [
+    *("dof_armature", "dof_frictionloss", "body_inertia", "body_ipos", "qpos0"),
+    *("actuator_gainprm", "actuator_biasprm", "geom_solref", "geom_solimp", "pair_friction"),
+]
 
 
 def after_forward(model, data, names):
@@ -24,6 +28,29 @@ def after_forward(model, data, names):
     mujoco.mj_energyPos(model, fresh)
     mujoco.mj_energyVel(model, fresh)
     return {name: np.array(getattr(fresh, name)) for name in names}
+
+
+def nearby_params(pool, random):
+    """The first env keeps the model's own."""
+    params = {}
+    for name, values in pool.get_params().items():
+        factors = random.uniform(0.97, 1.03, values.shape)
+        factors[0] = 1
+        params[name] = values * factors
+    params["dof_armature"][1:, 6:] += 0.001
+    params["dof_frictionloss"][1:] += 0.001
+    return params
+
+
+def pushes(model, pool, random):
+    now = pool.get_fields(pool.writable_fields)
+    scales = {"qpos": 0.003, "qvel": 0.1, "act": 0.01, "qfrc_applied": 1e-3, "mocap_pos": 0.01}
+    scales["xfrc_applied"] = 0.01 * model.body_mass[:, None]
+    return {
+        name: now[name] + scale * random.uniform(-1, 1, now[name].shape)
+        for name, scale in scales.items()
+        if name in now
+    }
 
 
 class PlainLoop(gymnasium.Env):

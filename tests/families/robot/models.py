@@ -38,6 +38,22 @@ FILES = {
 }
 
 
+BALL = """
+<mujoco>{top}
+  <worldbody>
+    <geom type="plane" size="2 2 1"/>
+    <body name="ball" pos="0 0 0.12"><freejoint/><geom size="0.1"/></body>
+    <body pos="1 0 1"><joint name="hinge" axis="0 1 0"/><geom size="0.1" pos="0.3 0 0"/></body>
+    {world}
+  </worldbody>{rest}
+</mujoco>
+"""
+
+
+def ball(top="", world="", rest=""):
+    return mujoco.MjModel.from_xml_string(BALL.format(top=top, world=world, rest=rest))
+
+
 def go1_spec():
     """Without its meshes, which are for display and are not in the package."""
     spec = mujoco.MjSpec.from_file(str(GO1))

@@ -15,50 +15,10 @@ import envpool2
 from envpool2.testing import check_task
 from families.physics import assert_same_picture, give_params
 from families.robot import models
-from families.robot.cases import after_forward
+from families.robot.cases import EXTRA, after_forward, nearby_params, pushes
+from families.robot.models import BALL, ball
 
 OBSERVED = ["time", "qpos", "qvel", "act", "sensordata", "site_xpos", "qacc", "cfrc_ext"]
-EXTRA = [
-    *("dof_armature", "dof_frictionloss", "body_inertia", "body_ipos", "qpos0"),
-    *("actuator_gainprm", "actuator_biasprm", "geom_solref", "geom_solimp", "pair_friction"),
-]
-BALL = """
-<mujoco>{top}
-  <worldbody>
-    <geom type="plane" size="2 2 1"/>
-    <body name="ball" pos="0 0 0.12"><freejoint/><geom size="0.1"/></body>
-    <body pos="1 0 1"><joint name="hinge" axis="0 1 0"/><geom size="0.1" pos="0.3 0 0"/></body>
-    {world}
-  </worldbody>{rest}
-</mujoco>
-"""
-
-
-def ball(top="", world="", rest=""):
-    return mujoco.MjModel.from_xml_string(BALL.format(top=top, world=world, rest=rest))
-
-
-def nearby_params(pool, random):
-    """The first env keeps the model's own."""
-    params = {}
-    for name, values in pool.get_params().items():
-        factors = random.uniform(0.97, 1.03, values.shape)
-        factors[0] = 1
-        params[name] = values * factors
-    params["dof_armature"][1:, 6:] += 0.001
-    params["dof_frictionloss"][1:] += 0.001
-    return params
-
-
-def pushes(model, pool, random):
-    now = pool.get_fields(pool.writable_fields)
-    scales = {"qpos": 0.003, "qvel": 0.1, "act": 0.01, "qfrc_applied": 1e-3, "mocap_pos": 0.01}
-    scales["xfrc_applied"] = 0.01 * model.body_mass[:, None]
-    return {
-        name: now[name] + scale * random.uniform(-1, 1, now[name].shape)
-        for name, scale in scales.items()
-        if name in now
-    }
 
 
 def follow(model, pool, own_models=None, steps=8, push=True, observed=OBSERVED):

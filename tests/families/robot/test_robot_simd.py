@@ -6,7 +6,8 @@ from support import started
 
 import envpool2
 from families.robot import models
-from families.robot.test_robot import EXTRA, ball, nearby_params, pushes
+from families.robot.cases import EXTRA, nearby_params, pushes
+from families.robot.models import ball
 
 
 def compare_engines(model, prepare=lambda pool: None, **options):
