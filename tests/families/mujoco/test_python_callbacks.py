@@ -32,3 +32,25 @@ def test_python_callbacks_serve_the_users_simulation_and_no_pool():
         mujoco.set_mjcb_passive(None)
         mujoco.set_mjcb_contactfilter(None)
     """)
+
+
+def test_the_clock_times_the_users_simulation_and_no_pool():
+    run_script("""
+        import mujoco
+        env = envpool2.make("Hopper-v5", num_envs=2)
+        model = mujoco.MjModel.from_xml_string(
+            "<mujoco><worldbody><body><joint/><geom size='1'/></body></worldbody></mujoco>"
+        )
+        data = mujoco.MjData(model)  # This starts the bindings' own clock.
+        env.reset()
+        mujoco.mj_step(model, data, 100)
+        assert data.timer[mujoco.mjtTimer.mjTIMER_STEP].duration > 0
+
+        readings = []
+        mujoco.set_mjcb_time(lambda: readings.append(None) or 0.0)
+        env.step(np.zeros(env.action_space.shape))
+        assert not readings
+        mujoco.mj_step(model, data)
+        assert readings
+        mujoco.set_mjcb_time(None)
+    """)
