@@ -12,6 +12,7 @@ from envpool2.sim.mujoco.library import VERSION, package_folder
 LIBRARY = f"libmujoco.so.{VERSION}"
 STEP = "envpool2.make('Hopper-v5').reset()"
 USE_OWN_MODEL = "envpool2.make('Hopper-v5', xml_file=os.environ['MODEL']).reset()"
+COMPILE = "envpool2.make('Hopper-v5', engine='simd')"
 DRAW = "env = envpool2.make('{}', render_mode='rgb_array'); env.reset(); env.render()"
 
 
@@ -34,7 +35,8 @@ def overwrite(path, content):
 def run_on(folder, script):
     model = shutil.copy(assets_folder() / "hopper.xml", folder.parent)
     path = os.pathsep.join([str(folder.parent), os.environ.get("PYTHONPATH", "")])
-    return run_script(script, PYTHONPATH=path, MODEL=model).stdout
+    kernels = folder.parent / "kernels"
+    return run_script(script, PYTHONPATH=path, MODEL=model, ENVPOOL2_KERNEL_CACHE=kernels).stdout
 
 
 def error_of(folder, statement):
@@ -73,7 +75,7 @@ def test_a_library_that_is_cut_short(folder, name, statement, kept_bytes):
 
 
 @pytest.mark.parametrize(
-    "statement", [USE_OWN_MODEL, DRAW.format("Hopper-v5"), DRAW.format("CheetahRun-v1")]
+    "statement", [USE_OWN_MODEL, COMPILE, DRAW.format("Hopper-v5"), DRAW.format("CheetahRun-v1")]
 )
 def test_bindings_that_cannot_be_imported(folder, statement):
     for module in folder.glob("_specs.*"):

@@ -1,0 +1,50 @@
+"""dm_control draws on a thread of its own, which ends with the script and does not fork."""
+
+import pytest
+from support import run_script
+
+POOLS = """
+def pool(renderer):
+    options = {"render_mode": "rgb_array", "renderer": renderer, "width": 32, "height": 24}
+    env = envpool2.make("PendulumSwingup-v1", seed=0, **options)
+    env.reset()
+    return env
+"""
+
+DRAWS_LATE = """
+insisting, usual = pool("opengl"), pool("auto")
+if os.environ["HAS_DRAWN"] == "True":
+    insisting.render(), usual.render()
+
+def late():
+    threading.main_thread().join()
+    try:
+        insisting.render()
+    except RuntimeError as error:
+        print(error)
+    print("native:", np.array_equal(usual.render(), pool("native").render()))
+
+threading.Thread(target=late).start()
+"""
+
+FORKS = """
+import multiprocessing
+env = pool("opengl")
+before = env.render()
+child = multiprocessing.get_context("fork").Process(target=int, daemon=True)
+child.start()
+child.join(20)
+assert child.exitcode == 0, child.exitcode
+assert np.array_equal(env.render(), before)
+"""
+
+
+@pytest.mark.parametrize("has_drawn", [False, True])
+def test_a_thread_that_outlives_the_script_falls_back_or_is_told_why(has_drawn):
+    done = run_script(POOLS + DRAWS_LATE, HAS_DRAWN=has_drawn, MUJOCO_GL="osmesa")
+    assert "the main script has ended" in done.stdout and "native: True" in done.stdout
+    assert "Traceback" not in done.stderr
+
+
+def test_a_child_that_is_forked_after_a_frame_can_exit():
+    run_script(POOLS + FORKS, MUJOCO_GL="osmesa")
