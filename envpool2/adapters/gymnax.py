@@ -103,6 +103,8 @@ class _Env(environment.Environment):
         separate_truncation: bool,
         reseed_each_step: bool,
     ) -> None:
+        # All variants must have the same options, also those that are drawn, such as a random map.
+        options = options | envpool2.make_spec(task_id, **options).options
         self.pure = envpool2.make_pure(task_id, **options)
         if self.pure.agents:
             raise ValueError(f"{task_id} has several agents: use the JaxMARL or the Pgx adapter")

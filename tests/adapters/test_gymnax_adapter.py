@@ -98,6 +98,14 @@ def test_step_env_does_not_reset():
     assert_same(obs, env.observe(KEY, ended, 1, params))
 
 
+def test_a_random_map_is_drawn_once():
+    env, params = gymnax.make("FrozenLake-v1", map_name=None)
+    _, state = env.reset(KEY)
+    expected = env.pure.step(state.pure, 1)[1][-1]["final_obs"]
+    assert env.step(KEY, state, 1, params)[-1]["final_observation"] == expected
+    assert env.step_env(KEY, state, 1, params.replace(max_steps_in_episode=5))[0] == expected
+
+
 @pytest.mark.parametrize(("reseeds", "outcomes"), [(False, 1), (True, 3)])
 def test_the_key_of_a_step(reseeds, outcomes):
     env, _ = gymnax.make("FrozenLake-v1", reseed_each_step=reseeds)
