@@ -89,25 +89,16 @@ def pettingzoo_pong(is_wrapped: bool) -> Trial:
 
 def raw_pong_scan() -> Trial:
     """A rollout that keeps rewards alone. Each step still draws its frames."""
-    import jax
-
     env = drivers.make("envpool2", _PONG, num_envs=NUM_ENVS)
     env.reset()
     x = env.xla()
-    actions = jax.device_put(drivers.random_actions(env, _PONG_STEPS, NUM_ENVS))
+    actions = drivers.random_actions(env, _PONG_STEPS, NUM_ENVS)
 
     def body(handle: Any, action: Any) -> Any:
         handle, (_, reward, *_) = x.step(handle, action)
         return handle, reward
 
-    rollout, handle = jax.jit(lambda handle: jax.lax.scan(body, handle, actions)), x.handle
-
-    def trial() -> int:
-        nonlocal handle
-        handle, _ = jax.block_until_ready(rollout(handle))
-        return _PONG_STEPS * NUM_ENVS
-
-    return trial
+    return drivers.rollouts(body, x.handle, actions, _PONG_STEPS * NUM_ENVS)
 
 
 def measure_two_players(bench: Bench) -> None:

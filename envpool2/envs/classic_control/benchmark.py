@@ -20,7 +20,7 @@ def gymnax_scan(task_id: str, num_envs: int) -> Trial:
     space = env.action_space(params)
     holder = type("Spaces", (), {"single_action_space": space})
     length = drivers.scan_length(num_envs)
-    actions = jax.device_put(drivers.random_actions(holder, length, num_envs))
+    actions = drivers.random_actions(holder, length, num_envs)
     key = jax.random.key(0)
     _, state = jax.vmap(env.reset, (0, None))(jax.random.split(key, num_envs), params)
 
@@ -30,15 +30,8 @@ def gymnax_scan(task_id: str, num_envs: int) -> Trial:
         obs, state, reward, *_ = step(jax.random.split(key, num_envs), state, action, params)
         return state, (obs, reward)
 
-    rollout = jax.jit(lambda state, inputs: jax.lax.scan(body, state, inputs))
     inputs = jax.random.split(key, length), actions
-
-    def trial() -> int:
-        nonlocal state
-        state, _ = jax.block_until_ready(rollout(state, inputs))
-        return length * num_envs
-
-    return trial
+    return drivers.rollouts(body, state, inputs, length * num_envs)
 
 
 def gymnasium_numpy(num_envs: int) -> Trial:
