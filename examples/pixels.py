@@ -7,6 +7,7 @@ import jax.numpy as jnp
 import numpy as np
 import optax
 from absl import app, flags
+from ppo_learner import discounted_sums
 
 import envpool2
 
@@ -90,15 +91,6 @@ def log_prob_of(action: jax.Array, mean: jax.Array, params: Any) -> jax.Array:
     return jax.scipy.stats.norm.logpdf(action, mean, jnp.exp(params["log_std"])).sum(-1)
 
 
-def advantages_of(errors: jax.Array, ended: jax.Array) -> jax.Array:
-    def body(later: jax.Array, step: Any) -> tuple[jax.Array, jax.Array]:
-        error, has_ended = step
-        advantage = error + GAMMA * GAE_LAMBDA * jnp.where(has_ended, 0, later)
-        return advantage, advantage
-
-    return jax.lax.scan(body, 0 * errors[0], (errors, ended), reverse=True)[1]
-
-
 def main(_: list[str]) -> None:
     if FLAGS.side % 8:
         raise app.UsageError("--side must be a multiple of 8")
@@ -144,9 +136,8 @@ def main(_: list[str]) -> None:
         last_value = agent.mean_and_value(run.params, run.frames)[1]
         next_value = jnp.concatenate([steps.value[1:], last_value[None]])
         errors = reward + GAMMA * jnp.where(terminated, 0, next_value) - steps.value
-        rows = jax.tree.map(
-            lambda each: each.reshape(-1, *each.shape[2:]), (steps, advantages_of(errors, ended))
-        )
+        advantages = discounted_sums(errors, ended, GAMMA * GAE_LAMBDA)
+        rows = jax.tree.map(lambda each: each.reshape(-1, *each.shape[2:]), (steps, advantages))
 
         def descend(carry: Any, chosen: jax.Array) -> tuple[Any, None]:
             params, state = carry

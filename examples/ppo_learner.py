@@ -61,13 +61,18 @@ def advantages_of(
 ) -> jax.Array:
     """`values` has one more step. After a truncation it is the true last observation's value."""
     errors = batch.reward + gamma * jnp.where(batch.terminated, 0, values[1:]) - values[:-1]
+    return discounted_sums(errors, batch.ended, gamma * gae_lambda)
+
+
+def discounted_sums(errors: jax.Array, ended: jax.Array, discount: float) -> jax.Array:
+    """For each step, the sum of the errors from there to the end of its episode or rollout."""
 
     def body(later: jax.Array, step: tuple[jax.Array, jax.Array]) -> tuple[jax.Array, jax.Array]:
-        error, ended = step
-        advantage = error + gamma * gae_lambda * jnp.where(ended, 0, later)
-        return advantage, advantage
+        error, has_ended = step
+        total = error + discount * jnp.where(has_ended, 0, later)
+        return total, total
 
-    return jax.lax.scan(body, 0 * errors[0], (errors, batch.ended), reverse=True)[1]
+    return jax.lax.scan(body, 0 * errors[0], (errors, ended), reverse=True)[1]
 
 
 class PPO:
@@ -96,7 +101,7 @@ class PPO:
 
     def act(self, params: dict[str, Any], obs: jax.Array, key: jax.Array) -> tuple[Any, Any]:
         """The action that was drawn, and the same within the space's bounds."""
-        output = _apply(params["actor"], obs)
+        output = apply_layers(params["actor"], obs)
         if self._is_discrete:
             action = jax.random.categorical(key, output)
             return action, action
@@ -114,7 +119,7 @@ class PPO:
         """The new parameters and optimizer state."""
         settings = self._settings
         obs = jnp.concatenate([batch.obs, last_obs[None]])
-        values = _apply(params["critic"], obs)[..., 0]
+        values = apply_layers(params["critic"], obs)[..., 0]
         advantages = advantages_of(batch, values, settings.gamma, settings.gae_lambda)
         log_probs = self._log_prob(params, obs[:-1], batch.action)
         columns = obs[:-1], batch.action, log_probs, advantages, advantages + values[:-1]
@@ -149,13 +154,13 @@ class PPO:
         advantage /= jnp.sqrt(mean(jnp.square(advantage))) + 1e-8
         ratio = jnp.exp(self._log_prob(params, obs, action) - old_log_prob)
         clipped = jnp.clip(ratio, 1 - self._settings.clip, 1 + self._settings.clip)
-        value_error = _apply(params["critic"], obs)[..., 0] - target
+        value_error = apply_layers(params["critic"], obs)[..., 0] - target
         return mean(
             jnp.square(value_error) / 2 - jnp.minimum(ratio * advantage, clipped * advantage)
         )
 
     def _log_prob(self, params: dict[str, Any], obs: jax.Array, action: jax.Array) -> jax.Array:
-        output = _apply(params["actor"], obs)
+        output = apply_layers(params["actor"], obs)
         if self._is_discrete:
             return (jax.nn.log_softmax(output) * jax.nn.one_hot(action, output.shape[-1])).sum(-1)
         distance = (action - output) * jnp.exp(-params["log_std"])
@@ -247,7 +252,7 @@ def _new_layers(key: jax.Array, sizes: list[int], last_scale: float) -> Layers:
     ]
 
 
-def _apply(layers: Layers, values: jax.Array) -> jax.Array:
+def apply_layers(layers: Layers, values: jax.Array) -> jax.Array:
     for weights, bias in layers[:-1]:
         values = jnp.tanh(values @ weights + bias)
     return values @ layers[-1][0] + layers[-1][1]

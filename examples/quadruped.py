@@ -11,6 +11,7 @@ import numpy as np
 import optax
 from absl import app, flags
 from matplotlib.figure import Figure
+from ppo_learner import apply_layers, discounted_sums
 from quadruped_task import EPISODE_STEPS, STEP_SECONDS, State, Task
 from tqdm import tqdm, trange
 
@@ -42,15 +43,8 @@ def new_params(key: jax.Array, inputs: int, actions: int) -> Params:
     return {"actor": network(first, actions), "critic": network(second, 1), "log_std": log_std}
 
 
-def run(layers: list[tuple[jax.Array, jax.Array]], values: jax.Array) -> jax.Array:
-    *hidden, (last_weights, last_bias) = layers
-    for weights, bias in hidden:
-        values = jnp.tanh(values @ weights + bias)
-    return values @ last_weights + last_bias
-
-
 def log_prob(params: Params, obs: jax.Array, action: jax.Array) -> jax.Array:
-    mean, std = run(params["actor"], obs), jnp.exp(params["log_std"])
+    mean, std = apply_layers(params["actor"], obs), jnp.exp(params["log_std"])
     return jax.scipy.stats.norm.logpdf(action, mean, std).sum(-1)
 
 
@@ -64,21 +58,19 @@ def collect(task: Task, params: Params, state: State, key: jax.Array) -> tuple[S
     def act(state: State, key: jax.Array) -> tuple[State, Params]:
         noise_key, step_key, restart_key = jax.random.split(key, 3)
         obs = task.observe(state)
-        mean = run(params["actor"], obs)
+        mean = apply_layers(params["actor"], obs)
         action = mean + jnp.exp(params["log_std"]) * jax.random.normal(noise_key, mean.shape)
         record = {"obs": obs, "action": action, "error": task.error(state)}
         state, reward, fell, ended = task.step(state, action, step_key)
-        value, next_value = run(params["critic"], jnp.stack([obs, task.observe(state)]))[..., 0]
+        both = jnp.stack([obs, task.observe(state)])
+        value, next_value = apply_layers(params["critic"], both)[..., 0]
         # Scaled so that values are about one.
-        surprise = (1 - GAMMA) * reward + GAMMA * ~fell * next_value - value
-        record |= {"reward": reward, "value": value, "td": surprise, "ended": ended}
+        td_error = (1 - GAMMA) * reward + GAMMA * ~fell * next_value - value
+        record |= {"reward": reward, "value": value, "td_error": td_error, "ended": ended}
         return task.restart(state, ended, restart_key), record
 
-    def accumulate(later: jax.Array, step: Params) -> tuple[jax.Array, jax.Array]:
-        return (step["td"] + GAMMA * LAMBDA * ~step["ended"] * later,) * 2
-
     state, batch = jax.lax.scan(act, state, jax.random.split(key, ROLLOUT_STEPS))
-    _, batch["advantage"] = jax.lax.scan(accumulate, 0 * batch["td"][0], batch, reverse=True)
+    batch["advantage"] = discounted_sums(batch["td_error"], batch["ended"], GAMMA * LAMBDA)
     batch["log_prob"] = log_prob(params, batch["obs"], batch["action"])
     return state, jax.tree.map(lambda each: each.reshape(-1, *each.shape[2:]), batch)
 
@@ -87,7 +79,7 @@ def loss(params: Params, batch: Params) -> jax.Array:
     advantage = jax.nn.standardize(batch["advantage"], epsilon=1e-10)
     ratio = jnp.exp(log_prob(params, batch["obs"], batch["action"]) - batch["log_prob"])
     gain = jnp.minimum(ratio * advantage, jnp.clip(ratio, 1 - CLIP, 1 + CLIP) * advantage)
-    error = run(params["critic"], batch["obs"])[:, 0] - batch["value"] - batch["advantage"]
+    error = apply_layers(params["critic"], batch["obs"])[:, 0] - batch["value"] - batch["advantage"]
     return (jnp.square(error) - gain).mean()
 
 
@@ -135,7 +127,7 @@ def evaluate(params: Params) -> None:
 
     def act(carry: Any, key: jax.Array) -> tuple[Any, Any]:
         state, has_fallen = carry
-        action = run(params["actor"], task.observe(state))
+        action = apply_layers(params["actor"], task.observe(state))
         after, _, fell, ended = task.step(state, action, key)
         carry = task.restart(after, ended, key), has_fallen | fell
         return carry, (state.command, task.error(state))
@@ -162,7 +154,8 @@ def film(params: Params) -> None:
     @jax.jit
     def act(state: State, command: jax.Array, key: jax.Array) -> State:
         state = state._replace(command=command)
-        state, *_, ended = task.step(state, run(params["actor"], task.observe(state)), key)
+        action = apply_layers(params["actor"], task.observe(state))
+        state, *_, ended = task.step(state, action, key)
         return task.restart(state, ended, key)
 
     state = jax.jit(task.start)(jax.random.key(2))
