@@ -13,6 +13,7 @@ import numpy as np
 import envpool2
 from envpool2._registry.families import resolve
 from envpool2._spec.identity import Identity
+from families import snapshots
 
 
 def other_params(pool):
@@ -34,10 +35,9 @@ def give_params(model, params, row):
 
 
 def assert_defaults_count_as_no_options(task_id, **render_options):
-    plain = resolve(task_id, {})
-    for given in ({}, plain.options, {"width": 64, "height": 48} | render_options):
-        assert resolve(task_id, given).identity().digest() == Identity({}, {}).digest()
-    assert resolve(task_id, plain.options).options == plain.options
+    snapshots.assert_defaults_count_as_not_given(task_id)
+    drawn = resolve(task_id, {"width": 64, "height": 48} | render_options)
+    assert drawn.identity().digest() == Identity({}, {}).digest()
 
 
 def assert_fields_are(pool, data):

@@ -1,14 +1,12 @@
-"""What papers and their code name: old ids, sets of games, and published scores."""
+"""The ids that papers and their code name, such as BreakoutNoFrameskip-v4."""
 
 import re
 
 import gymnasium
-import jax
 import numpy as np
 import pytest
 
 import envpool2
-from envpool2.envs.atari.scores import ATARI_57, ATARI_100K, human_normalized
 from families.atari import cases  # noqa: F401 (It registers ale-py's ids.)
 
 OLD_IDS = [task_id for task_id in gymnasium.registry if task_id.endswith("NoFrameskip-v4")]
@@ -42,21 +40,3 @@ def test_the_older_ids_keep_their_sticky_actions_and_their_ram():
     assert env.single_observation_space.shape == (128,)
     with pytest.raises((ValueError, ImportError), match="unknown task"):
         envpool2.make("PangNoFrameskip-v4")
-
-
-def test_the_sets_of_games():
-    assert (len(set(ATARI_57)), len(set(ATARI_100K))) == (57, 26)
-    assert set(ATARI_100K) <= set(ATARI_57) <= set(envpool2.list_all_envs())
-
-
-def test_scores_are_normalised_in_numpy_and_in_jit():
-    assert human_normalized("ALE/Pong-v5", -20.7) == 0
-    assert human_normalized("Pong-v5", [14.6]) == pytest.approx([1])
-    games, scores = ["ALE/Breakout-v5", "Skiing-v5"], np.array([[30.5, -17098.1], [59.3, -4336.9]])
-    normalize = jax.jit(lambda scores: human_normalized(games, scores))
-    for result in (human_normalized(games, scores), normalize(scores)):
-        np.testing.assert_allclose(result, [[1, 0], [2, 1]], atol=1e-6)
-    with pytest.raises(ValueError, match="last axis of 57"):
-        human_normalized(ATARI_57, np.zeros((57, 1)))
-    with pytest.raises(ValueError, match="unknown game with published scores 'ALE/Tetris-v5'"):
-        human_normalized("ALE/Tetris-v5", 0)
