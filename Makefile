@@ -17,7 +17,7 @@ CXX_FILES = $(filter-out tests/abi/v1/% tests/docs/released/%, \
     $(shell find envpool2 tests benchmarks examples third_party -name '*.cc' -o -name '*.h'))
 
 .PHONY: demo test test-with-torch opengl build lint format docs wheel benchmark test-oldest \
-    test-installed test-native test-tsan test-asan downloads clean
+    test-installed test-clang test-arm test-native test-tsan test-asan downloads clean
 
 demo: build/tools/installed .venv/examples.installed
 	ENVPOOL2_FAMILIES=classic_control $(BUILD)
@@ -88,6 +88,14 @@ build/newest/installed: pyproject.toml
 	$(@D)/bin/python tools/requirements.py newest > $(@D)/requirements.txt
 	$(@D)/bin/python $(PIP_INSTALL) -r $(@D)/requirements.txt
 	touch $@
+
+# Outside CI. They need Debian's libgtest-dev, and clang, or g++-aarch64-linux-gnu and qemu-user.
+OTHER_COMPILER := $(CACHED_CXX) PYTHONPATH=build/tools $(BIN)/python -m tools.other_compiler
+test-clang: build/tools/installed .venv/atari.installed
+	$(OTHER_COMPILER) clang++
+
+test-arm: build/tools/installed .venv/atari.installed
+	$(OTHER_COMPILER) aarch64-linux-gnu-g++ qemu-aarch64 -L /usr/aarch64-linux-gnu
 
 # Needs Bazel, which micromamba can install, and GoogleTest (Debian: libgtest-dev).
 test-native: test-tsan test-asan

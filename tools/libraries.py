@@ -30,6 +30,7 @@ class Library:
     link_flags: Sequence[str]
     # Archives and shared libraries. A change to one links the library again.
     linked_files: Sequence[Path] = ()
+    is_program: bool = False
 
 
 def compiler() -> list[str]:
@@ -56,14 +57,14 @@ def _named_families() -> set[str]:
 
 def extension_module(output: Path) -> Library:
     # Each layer sees only the headers that it needs, so the core's objects serve every Python.
-    *others, last = _objects(
+    *others, last = objects_in(
         [PACKAGE / "bindings"], _system_headers([*python_headers(), *xla_headers()])
     )
     objects = [
         # As one unit, since pybind11 costs each unit as much as several files of ours.
         replace(last, joined=tuple(each.source for each in others)),
-        *_objects([PACKAGE / "ffi"], _system_headers(xla_headers())),
-        *_objects([PACKAGE / "core"], []),
+        *objects_in([PACKAGE / "ffi"], _system_headers(xla_headers())),
+        *objects_in([PACKAGE / "core"], []),
     ]
     python = "-Wl,-undefined,dynamic_lookup" if sys.platform == "darwin" else "-ldl"
     return Library(output, objects, [*_link_flags(), python])
@@ -89,7 +90,7 @@ def family_libraries(folder: Path, output_folder: Path) -> list[Library]:
     return [
         Library(
             output=output_folder / f"lib{name}.so",
-            objects=_objects([folder, *simulators], [*flags, *set_flags]),
+            objects=objects_in([folder, *simulators], [*flags, *set_flags]),
             link_flags=link_flags,
             linked_files=linked,
         )
@@ -98,26 +99,31 @@ def family_libraries(folder: Path, output_folder: Path) -> list[Library]:
 
 
 def python_headers() -> list[Path]:
-    return [Path(sysconfig.get_path("include")), _in_package("pybind11/include")]
+    return [Path(sysconfig.get_path("include")), in_package("pybind11/include")]
 
 
 def xla_headers() -> list[Path]:
     chosen = os.environ.get("ENVPOOL2_XLA_HEADERS")
     if chosen and not Path(chosen, "xla/ffi/api/ffi.h").is_file():
         raise SystemExit(f"ENVPOOL2_XLA_HEADERS names {chosen}, which has no xla/ffi/api/ffi.h")
-    return [Path(chosen) if chosen else _in_package("jaxlib/include")]
+    return [Path(chosen) if chosen else in_package("jaxlib/include")]
 
 
 def include_folders(facts: BuildFacts) -> list[Path]:
     """Fetches the archives, if need be."""
-    return [*map(_in_package, facts.headers), *map(include_folder, facts.archives)]
+    return [*map(in_package, facts.headers), *map(include_folder, facts.archives)]
 
 
 def linked_files(facts: BuildFacts) -> list[Path]:
     return [file for pattern in facts.libraries for file in _matches(pattern)]
 
 
-def _objects(folders: Sequence[Path], extra_flags: Sequence[str]) -> list[Object]:
+def objects_in(folders: Sequence[Path], extra_flags: Sequence[str]) -> list[Object]:
+    sources = [source for folder in folders for source in sorted(folder.rglob("*.cc"))]
+    return objects_of([source for source in sources if not is_benchmark(source)], extra_flags)
+
+
+def objects_of(sources: Sequence[Path], extra_flags: Sequence[str]) -> list[Object]:
     flags = (
         *FLAGS["COMMON_FLAGS"],
         *FLAGS["WARNING_FLAGS"],
@@ -126,8 +132,7 @@ def _objects(folders: Sequence[Path], extra_flags: Sequence[str]) -> list[Object
         *shlex.split(os.environ.get("CXXFLAGS", "")),
         *extra_flags,
     )
-    sources = [source for folder in folders for source in sorted(folder.rglob("*.cc"))]
-    return [Object(source, flags) for source in sources if not is_benchmark(source)]
+    return [Object(source, flags) for source in sources]
 
 
 def _link_flags() -> list[str]:
@@ -139,7 +144,7 @@ def _system_headers(folders: Sequence[Path]) -> list[str]:
     return [f"-isystem{folder}" for folder in folders]
 
 
-def _in_package(path: str) -> Path:
+def in_package(path: str) -> Path:
     """Relative where it can be, so that a compiler cache serves any checkout."""
     package, _, rest = path.partition("/")
     found = importlib.util.find_spec(package)
@@ -150,7 +155,7 @@ def _in_package(path: str) -> Path:
 
 
 def _matches(pattern: str) -> list[Path]:
-    path = _in_package(pattern)
+    path = in_package(pattern)
     if files := sorted(path.parent.glob(path.name)):
         return files
     raise SystemExit(f"the build needs {pattern}, and there is no {path}")

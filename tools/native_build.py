@@ -31,6 +31,27 @@ def build(
     jobs: int,
 ) -> None:
     """Brings the libraries up to date, and each manifest with the library whose tasks it lists."""
+    text, writer = _start([module, *libraries], work_dir)
+    _write_manifests(writer, module, manifests)
+    _write_compile_commands([module, *libraries])
+    _run_ninja(text.getvalue(), work_dir, [f"-j{jobs}"])
+
+
+def build_only(
+    libraries: Sequence[Library], work_dir: Path, checked: Sequence[Library] = ()
+) -> None:
+    """Loads nothing that it builds, so the compiler may be for another CPU.
+
+    The compiler only looks for errors in the sources of `checked`, which is much quicker.
+    """
+    text, writer = _start(libraries, work_dir)
+    compiled = {each for library in libraries for each in library.objects}
+    others = {each: None for library in checked for each in library.objects if each not in compiled}
+    _write_checks(writer, others, work_dir)
+    _run_ninja(text.getvalue(), work_dir, ["-k0"])
+
+
+def _start(libraries: Sequence[Library], work_dir: Path) -> tuple[io.StringIO, ninja.Writer]:
     if not shutil.which(compiler()[0]):
         raise SystemExit(
             f"envpool2 needs a C++17 compiler, and {compiler()[0]} was not found: "
@@ -39,13 +60,15 @@ def build(
     text = io.StringIO()
     writer = ninja.Writer(text)  # type: ignore[arg-type]  # Its stub says str.
     writer.variable("builddir", ninja.escape(str(work_dir)))
-    _write_libraries(writer, [module, *libraries], work_dir)
-    _write_manifests(writer, module, manifests)
+    _write_libraries(writer, libraries, work_dir)
+    return text, writer
+
+
+def _run_ninja(text: str, work_dir: Path, options: Sequence[str]) -> None:
     ninja_file = work_dir / "build.ninja"
     work_dir.mkdir(parents=True, exist_ok=True)
-    ninja_file.write_text(text.getvalue())
-    _write_compile_commands([module, *libraries])
-    if subprocess.run([_ninja(), "-f", str(ninja_file), f"-j{jobs}"], check=False).returncode:
+    ninja_file.write_text(text)
+    if subprocess.run([_ninja(), "-f", str(ninja_file), *options], check=False).returncode:
         raise SystemExit("the C++ build failed")
 
 
@@ -62,21 +85,40 @@ def _write_libraries(writer: ninja.Writer, libraries: Sequence[Library], work_di
     writer.rule(
         "link",
         # Renamed into place, so that no process can load half a library.
-        command="$cxx -shared $in $flags -o $out.partial && mv -f $out.partial $out",
+        command="$cxx $kind $in $flags -o $out.partial && mv -f $out.partial $out",
         description="linking $out",
     )
     # Libraries that compile a source with equal flags share its object.
     paths = {each: _path_of(each, work_dir) for library in libraries for each in library.objects}
     for each, path in paths.items():
-        flags = [*each.flags, *(word for file in each.joined for word in ("-include", str(file)))]
-        writer.build([path], "compile", [str(each.source)], variables={"flags": _words(flags)})
+        _write_step(writer, "compile", each, path)
     for library in libraries:
         writer.build(
             [str(library.output)],
             "link",
             [*(paths[each] for each in library.objects), *map(str, library.linked_files)],
-            variables={"flags": _words(library.link_flags)},
+            variables={
+                "flags": _words(library.link_flags),
+                "kind": "" if library.is_program else "-shared",
+            },
         )
+
+
+def _write_checks(writer: ninja.Writer, objects: Iterable[Object], work_dir: Path) -> None:
+    writer.rule(
+        "check",
+        command="$cxx $flags -fsyntax-only $in -MD -MF $out.d -MT $out && touch $out",
+        description="checking $in",
+        depfile="$out.d",
+        deps="gcc",
+    )
+    for each in objects:
+        _write_step(writer, "check", each, f"{_path_of(each, work_dir)}.checked")
+
+
+def _write_step(writer: ninja.Writer, rule: str, each: Object, output: str) -> None:
+    flags = [*each.flags, *(word for file in each.joined for word in ("-include", str(file)))]
+    writer.build([output], rule, [str(each.source)], variables={"flags": _words(flags)})
 
 
 def _write_manifests(
@@ -123,7 +165,7 @@ def _write_compile_commands(libraries: Sequence[Library]) -> None:
 
 def _path_of(each: Object, work_dir: Path) -> str:
     flags = hashlib.sha256(shlex.join(each.flags).encode()).hexdigest()[:8]
-    return str(work_dir / each.source.with_suffix(f".{flags}.o"))
+    return str(work_dir / str(each.source.with_suffix(f".{flags}.o")).lstrip("/"))
 
 
 def _words(words: Iterable[str]) -> str:
