@@ -1,1 +1,1 @@
-"""Build support. Not part of the installed package."""
+"""What builds the package, its docs and their pictures. Not part of the installed package."""

@@ -12,11 +12,12 @@ import subprocess
 import sys
 import tarfile
 import types
+from pathlib import Path
 
 import pytest
 from support import ROOT
 
-from tools import index_settings, libraries
+from tools import index_settings, libraries, native_build
 
 # Python.h alone compiles in a fraction of the time that pybind11 takes.
 CORE = """
@@ -214,6 +215,25 @@ def test_a_sanitized_library_can_be_asked_for_its_tasks(project):
     project.add_family("toy", '"Toy-v0"')
     project.build(CXXFLAGS="-fsanitize=undefined,address", LDFLAGS="-fsanitize=undefined,address")
     assert project.ids("toy") == ["Toy-v0"]
+
+
+def test_a_program_is_linked_and_other_sources_are_only_checked(project, monkeypatch, capfd):
+    project.write("program/main.cc", "int main() { return 7; }")
+    project.write("other/uses.cc", '#include "header.h"')
+    project.write("other/header.h")
+    monkeypatch.chdir(project.root)
+    program, other = (
+        libraries.Library(Path(name, "out"), libraries.objects_in([Path(name)], []), [], (), True)
+        for name in ("program", "other")
+    )
+    native_build.build_only([program], Path("build"), checked=[other])
+    assert subprocess.run(program.output).returncode == 7
+    assert not other.output.exists()
+
+    project.write("other/header.h", "#error a later mistake")
+    with pytest.raises(SystemExit):
+        native_build.build_only([program], Path("build"), checked=[other])
+    assert "a later mistake" in capfd.readouterr().out
 
 
 def test_a_wheel_holds_neither_benchmarks_nor_the_families_of_an_earlier_build(project):

@@ -13,15 +13,13 @@ import sys
 import sysconfig
 import tarfile
 import threading
-from pathlib import Path
 
 import pytest
 import uv
+from support import ROOT
 
-ROOT = Path(__file__).parents[2]
-sys.path.insert(0, str(ROOT))
-from tools.source_archive import source_folder  # noqa: E402
-from tools.unified_diff import PatchError, apply_patch  # noqa: E402
+from tools.source_archive import source_folder
+from tools.unified_diff import PatchError, apply_patch
 
 PATCH = """Why the patch exists.
 
