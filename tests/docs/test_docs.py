@@ -7,6 +7,7 @@ import contextlib
 import os
 import re
 import shlex
+import shutil
 import signal
 import subprocess
 import sys
@@ -24,20 +25,31 @@ def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
 
 
-def script(source, corridor, name):
+def compile_as_the_guide_says(folder):
+    (command,) = blocks(ROOT / "docs/guide/custom-envs.md", "sh")
+    shutil.copy(ROOT / "examples/corridor.cc", folder)
+    path = os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"]])
+    subprocess.run(command, shell=True, cwd=folder, env=os.environ | {"PATH": path}, check=True)
+
+
+def compile_the_released_corridor(folder):
+    compile_library(folder / "corridor.so", TESTS / "abi/v1/corridor.cc")
+
+
+def script(source, compile_corridor, name):
     needs_torch = re.search(r"^(from|import) (torch|tianshou|stable_baselines3)", source, re.M)
-    return pytest.param(source, corridor, id=name, marks=[pytest.mark.torch] if needs_torch else [])
+    marks = [pytest.mark.torch] if needs_torch else []
+    return pytest.param(source, compile_corridor, id=name, marks=marks)
 
 
 def scripts():
     """Today's pages, and the released ones that are not the start of one of today's."""
     today = {page: "\n".join(blocks(page, "python")) for page in PAGES if blocks(page, "python")}
     for page, source in today.items():
-        yield script(source, ROOT / "examples/corridor.cc", page.name)
+        yield script(source, compile_as_the_guide_says, page.name)
     for page in sorted(RELEASED.glob("pages/*.py")):
         if not any(source.startswith(page.read_text()) for source in today.values()):
-            corridor = TESTS / "abi/v1/corridor.cc"
-            yield script(page.read_text(), corridor, f"released-{page.stem}")
+            yield script(page.read_text(), compile_the_released_corridor, f"released-{page.stem}")
 
 
 class Runner:
@@ -84,10 +96,10 @@ def test_the_runner_reports_a_failure_and_keeps_programs_apart(runner, tmp_path)
     assert runner.run(at_exit, tmp_path) == (0, "False\n")
 
 
-@pytest.mark.parametrize(("source", "corridor"), list(scripts()))
-def test_python_blocks_run(source, corridor, runner, tmp_path):
+@pytest.mark.parametrize(("source", "compile_corridor"), list(scripts()))
+def test_python_blocks_run(source, compile_corridor, runner, tmp_path):
     if "corridor.so" in source:
-        compile_library(tmp_path / "corridor.so", corridor)
+        compile_corridor(tmp_path)
     status, output = runner.run(source, tmp_path)
     assert status == 0, output
 

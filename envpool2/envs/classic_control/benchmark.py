@@ -84,7 +84,7 @@ def measure(bench: Bench) -> None:
             "envpool2": ours(driver, "envpool2", task_id, *sizes),
             "EnvPool": peer(driver, "envpool", task_id, *sizes),
         }
-        bench.race(f"{task_id}, {sizes[0]:,} envs, {path}", both | rivals)
+        bench.race(f"{task_id}, {sizes[0]:,} env{'s' * (sizes[0] > 1)}, {path}", both | rivals)
 
     for task_id, num_envs in [
         *((CART_POLE, size) for size in (16, 256, 4096)),
