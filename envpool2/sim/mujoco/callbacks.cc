@@ -33,6 +33,7 @@ bool IsOfAFamily(void* function) {
 // What they share is the thread's log handler, which a Guard sets. MuJoCo's
 // compiler sets its own, and takes a step that no Python callback can serve.
 bool IsInsideGuard() {
+  if (is_inside_own_guard) return true;
   const mjfLogHandler handler = _mjPRIVATE_setTlsLogHandler(nullptr);
   _mjPRIVATE_setTlsLogHandler(handler);
   thread_local mjfLogHandler last = nullptr;

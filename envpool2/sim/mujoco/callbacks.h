@@ -16,6 +16,10 @@ namespace ep2::physics {
 // is inside the Guard of any family.
 void FilterPythonCallbacks();
 
+// Whether this thread is inside a Guard of this family. That is quicker to tell
+// than for any family, and a step asks for the time dozens of times.
+inline thread_local bool is_inside_own_guard = false;
+
 }  // namespace ep2::physics
 
 #endif  // ENVPOOL2_SIM_MUJOCO_CALLBACKS_H_

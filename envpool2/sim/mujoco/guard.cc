@@ -6,6 +6,7 @@
 #include <new>
 #include <stdexcept>
 #include <string>
+#include <utility>
 
 #include "envpool2/sim/mujoco/callbacks.h"
 
@@ -24,6 +25,21 @@ void LeaveOnError(const mjLogMessage* logged) {
                 logged->subject);
   std::longjmp(recovery.place, 1);
 }
+
+// Its destructor also runs when the parser or the compiler throws a bad_alloc.
+class Inside {
+ public:
+  Inside() = default;
+  Inside(const Inside&) = delete;
+  ~Inside() {
+    _mjPRIVATE_setTlsLogHandler(previous_);
+    is_inside_own_guard = was_inside_;
+  }
+
+ private:
+  const mjfLogHandler previous_ = _mjPRIVATE_setTlsLogHandler(LeaveOnError);
+  const bool was_inside_ = std::exchange(is_inside_own_guard, true);
+};
 
 bool Completes(Calls calls) {
   if (setjmp(recovery.place) != 0) return false;
@@ -50,16 +66,8 @@ void ThrowIfOutOfMemory(const char* message) {
 
 void Guard(Calls calls) {
   FilterPythonCallbacks();
-  const mjfLogHandler previous = _mjPRIVATE_setTlsLogHandler(LeaveOnError);
-  bool completed;
-  try {
-    completed = Completes(calls);
-  } catch (...) {  // The parser and the compiler let a bad_alloc through.
-    _mjPRIVATE_setTlsLogHandler(previous);
-    throw;
-  }
-  _mjPRIVATE_setTlsLogHandler(previous);
-  if (!completed) {
+  const Inside inside;
+  if (!Completes(calls)) {
     ThrowIfOutOfMemory(recovery.message);
     throw std::runtime_error(std::string("MuJoCo: ") + recovery.message);
   }

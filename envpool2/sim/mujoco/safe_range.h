@@ -36,9 +36,11 @@ struct SafeRange {
   bool Holds(double value) const { return (value >= low) & (value <= high); }
 
   bool Holds(const double* values, int64_t count) const {
-    bool holds = true;
-    for (int64_t i = 0; i < count; ++i) holds &= Holds(values[i]);
-    return holds;
+    // As a double, so that the loop is vectorised with any instruction set.
+    double outside = 0;
+    for (int64_t i = 0; i < count; ++i)
+      outside = Holds(values[i]) ? outside : 1;
+    return outside == 0;
   }
 
   double low, high;
