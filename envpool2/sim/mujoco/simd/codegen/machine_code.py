@@ -1,6 +1,8 @@
 """Compiles LLVM's intermediate representation for a processor, and loads the result."""
 
+import contextlib
 import threading
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import llvmlite.binding as llvm
@@ -52,13 +54,23 @@ def compile_object(module_text: str, target: Target) -> bytes:
         passes.add_simplify_cfg_pass()
         passes.add_loop_rotate_pass()
         passes.run(module, llvm.create_pass_builder(machine, llvm.PipelineTuningOptions()))
-        # Sinking moves each result down to the branch that uses it, which makes all its operands
-        # spill, and costs a third of the speed. The option is global, and Numba shares this LLVM.
-        llvm.set_option("envpool2", "-disable-machine-sink=true")
-        try:
+        with _without_harmful_passes():
             return machine.emit_object(module)
-        finally:
-            llvm.set_option("envpool2", "-disable-machine-sink=false")
+
+
+@contextlib.contextmanager
+def _without_harmful_passes() -> Iterator[None]:
+    """Turns off two of LLVM's passes for a while: its options are global, and Numba shares them.
+
+    Sinking moves each result down to the branch that uses it, which makes all its operands
+    spill, and costs a third of the speed. Scheduling after register allocation gains nothing, and
+    takes half the time of a kernel with many outputs.
+    """
+    with contextlib.ExitStack() as stack:
+        for name in ("machine-sink", "post-ra"):
+            llvm.set_option("envpool2", f"-disable-{name}=true")
+            stack.callback(llvm.set_option, "envpool2", f"-disable-{name}=false")
+        yield
 
 
 def load_function(object_code: bytes, name: str, target: Target) -> int:
