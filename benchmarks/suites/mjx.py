@@ -11,7 +11,8 @@ from benchmarks.harness import Bench, ours, reference
 from benchmarks.worker import Trial
 
 _ENVS = 512
-_LENGTH = 10
+# A call first copies all of MJX's Data, which costs as much as three of CheetahRun's steps.
+_LENGTH = 50
 
 
 def compiled_rollout(name: str, engine: str | None) -> tuple[Any, Any, Any, float]:
