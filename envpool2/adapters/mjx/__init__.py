@@ -120,7 +120,11 @@ def _simulate(
         name: jnp.full_like(getattr(data, name), jnp.nan) for name in _DERIVED if name not in fields
     }
     if observed:
-        env, nothing = _function(compiled, steps, engine, tuple(state), tuple(traced), observed)
+        names = {"state": tuple(state), "varying": tuple(traced), "observe": observed}
+        float32 = all(jnp.result_type(getattr(data, name)) == np.float32 for name in observed)
+        env, nothing = _function(
+            model=compiled, steps=steps, engine=engine, float32=float32, **names
+        )
         _, (results, *_) = env.step(nothing, state | traced)
         for name, values in results.items():
             before = jnp.asarray(getattr(data, name))
@@ -129,20 +133,10 @@ def _simulate(
 
 
 @functools.lru_cache(maxsize=64)
-def _function(
-    model: bytes,
-    steps: int,
-    engine: str,
-    state: tuple[str, ...],
-    varying: tuple[str, ...],
-    observe: tuple[str, ...],
-) -> tuple[Any, Any]:
+def _function(**options: Any) -> tuple[Any, Any]:
     """A pure env that keeps nothing, and its one state. See envs/robot/step_function.cc."""
-    options = {"steps": steps, "state": state, "varying": varying, "observe": observe}
     try:
-        env = envpool2.make_pure(
-            "_MuJoCoStep", autoreset_mode="Disabled", model=model, engine=engine, **options
-        )
+        env = envpool2.make_pure("_MuJoCoStep", autoreset_mode="Disabled", **options)
     except ValueError as error:
         raise ValueError(str(error).removeprefix("_MuJoCoStep: ")) from None
     with jax.ensure_compile_time_eval():

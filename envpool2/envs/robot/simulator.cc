@@ -52,9 +52,11 @@ ArrayNames DeclareNames(Spec& spec, const char* option,
 }
 
 Simulator::Simulator(Spec& spec, const mjModel& model, Timing timing,
-                     physics::Pixels* pixels)
+                     physics::Pixels* pixels, ep2_dtype real)
     : model_(model),
       timing_(timing),
+      real_(real),
+      substeps_(model),
       state_size_(mj_stateSize(&model, kWholeState)),
       needs_own_data_(model.nflex > 0 ||
                       (model.opt.enableflags & mjENBL_SLEEP)),
@@ -75,7 +77,7 @@ Simulator::Simulator(Spec& spec, const mjModel& model, Timing timing,
       work_ |= array.work;
     }
     own.push_back({array.name, array.item == DataArray::kReal
-                                   ? Box(EP2_FLOAT64, array.shape)
+                                   ? Box(real, array.shape)
                                    : Box(EP2_INT32, array.shape, {INT32_MIN},
                                          {INT32_MAX})});
   }
@@ -104,6 +106,12 @@ void Simulator::DeclareEngine(Spec& spec, physics::simd::Request request) {
   }
   forwards_ = request.forwards;
   engine_ = physics::simd::Engine::Declare(spec, model_, std::move(request));
+  if (!engine_) return;
+  for (const auto& [array, start] : observed_) {
+    if (const auto* field = engine_->kernel().FieldNamed(array.name)) {
+      kernel_fields_.emplace_back(&field->runs, start);
+    }
+  }
 }
 
 Simulator::Place Simulator::PlaceOf(const std::string& name) const {
@@ -125,21 +133,16 @@ void Simulator::Step(const mjModel& model, mjData* own_data, int steps,
   const Loan loan = BorrowData();
   mjData& data = own_data ? *own_data : *loan;
   const bool lags = timing_ == kLagging;
-  // Sensors leave no trace in the state, unless they have a history or are
-  // plugins. So only a last step whose readings are kept needs them.
-  const bool can_skip = model.nsensor > 0 && !own_data && model.nhistory == 0 &&
-                        model.nplugin == 0;
-  const bool keeps_readings = lags && (work_ & physics::kSensors);
-  const int unsensed = can_skip ? std::max(steps - keeps_readings, 0) : 0;
+  const bool shows_last_step = lags && work_;
+  const int substeps =
+      substeps_.ArePossible() ? std::max(steps - shows_last_step, 0) : 0;
   Guard(model, data, [&] {
     mj_setState(&model, &data, values, kWholeState);
     const auto simulate = [&](const mjModel& stepped, int count) {
       for (int step = 0; step < count; ++step) mj_step(&stepped, &data);
     };
-    if (unsensed > 0) {
-      simulate(physics::Disabling(mjDSBL_SENSOR, model), unsensed);
-    }
-    simulate(model, steps - unsensed);
+    if (substeps > 0) simulate(substeps_.ModelOf(model), substeps);
+    simulate(model, steps - substeps);
     // mj_step would notice a diverged state only after it has been observed.
     physics::CheckState(model, data);
     if (own_data && work_) mj_copyData(loan.get(), &model, own_data);
@@ -174,9 +177,11 @@ bool Simulator::Leave(physics::simd::Lane lane, double* values) const {
                   values + equalities_)) {
     return false;
   }
-  const mjData* data = lane.Leave({model_, values});
-  if (data) FillView(*data, values);
-  return data != nullptr;
+  if (!lane.lanes.TakeState(lane.index, {model_, values})) return false;
+  for (const auto& [runs, start] : kernel_fields_) {
+    lane.lanes.Take(lane.index, *runs, values + start);
+  }
+  return true;
 }
 
 void Simulator::FillView(const mjData& data, double* values) const {
@@ -199,11 +204,13 @@ void Simulator::Observe(const double* values, const Row& fields) const {
   int index = 0;
   for (const auto& [array, start] : observed_) {
     const double* first = values + start;
-    if (array.item == DataArray::kReal) {
-      std::copy_n(first, array.items, fields.Field<double>(index++));
-    } else {
+    if (array.item != DataArray::kReal) {
       std::transform(first, first + array.items, fields.Field<int32_t>(index++),
                      whole);
+    } else if (real_ == EP2_FLOAT32) {
+      std::copy_n(first, array.items, fields.Field<float>(index++));
+    } else {
+      std::copy_n(first, array.items, fields.Field<double>(index++));
     }
   }
 }

@@ -10,8 +10,10 @@
 #include <array>
 #include <memory>
 #include <string>
+#include <utility>
 #include <vector>
 
+#include "envpool2/envs/robot/substeps.h"
 #include "envpool2/row.h"
 #include "envpool2/sim/mujoco/data_arrays.h"
 #include "envpool2/sim/mujoco/model.h"
@@ -52,9 +54,10 @@ class Simulator {
   };
 
   // Declares the option `observe`, and the observation. `model` outlives this.
-  // With `pixels`, the observation is what those make of it.
+  // With `pixels`, the observation is what those make of it. `real` is the
+  // dtype of its real arrays.
   Simulator(Spec& spec, const mjModel& model, Timing timing,
-            physics::Pixels* pixels = nullptr);
+            physics::Pixels* pixels = nullptr, ep2_dtype real = EP2_FLOAT64);
 
   // Declares the option `engine`. `request` lacks what follows from `observe`.
   void DeclareEngine(Spec& spec, physics::simd::Request request);
@@ -93,6 +96,8 @@ class Simulator {
 
   const mjModel& model_;
   const Timing timing_;
+  const ep2_dtype real_;
+  const Substeps substeps_;
   const size_t state_size_;
   const bool needs_own_data_;
   size_t size_;
@@ -101,6 +106,8 @@ class Simulator {
   unsigned work_ = 0;
   bool forwards_ = false;
   std::unique_ptr<const physics::simd::Engine> engine_;
+  // The kernel's fields, each with its start among an env's numbers.
+  std::vector<std::pair<const physics::simd::Runs*, size_t>> kernel_fields_;
   mutable physics::Workspaces<physics::Data> workspaces_;
 };
 

@@ -28,8 +28,10 @@ class StepFunction {
     explicit Config(Spec& spec)
         : model(DeclareModel(spec)),
           steps(spec.IntOption("steps", 1, 0, physics::kMostFrames)),
-          simulator(spec, *model,
-                    steps ? Simulator::kLagging : Simulator::kFresh) {
+          simulator(
+              spec, *model, steps ? Simulator::kLagging : Simulator::kFresh,
+              /*pixels=*/nullptr,
+              spec.BoolOption("float32", false) ? EP2_FLOAT32 : EP2_FLOAT64) {
       for (const std::string& name : DeclareNames(spec, "state", {})) {
         state.push_back(simulator.PlaceOf(name));
         spec.Action(Box(EP2_FLOAT64, state.back().array.shape), name.c_str());
@@ -47,7 +49,10 @@ class StepFunction {
       simulator.DeclareEngine(spec, {.fields = {},
                                      .varying = names,
                                      .forwards = steps == 0,
-                                     .ignores_iterations = true});
+                                     .ignores_iterations = true,
+                                     .has_params = false});
+      // A tile has a cost for each field, and here those are many.
+      if (simulator.engine()) spec.TileMultiple(16);
     }
 
     physics::Model model;

@@ -57,3 +57,11 @@ def test_what_the_engine_lacks_is_named_and_auto_falls_back():
     with pytest.raises(ValueError, match="does not support the field qLDiagInv"):
         envpool2.make("MuJoCo-v0", engine="simd", **options)
     assert envpool2.make("MuJoCo-v0", engine="auto", **options).spec.kwargs["engine"] == "mujoco"
+
+
+def test_sensors_that_the_model_disables_read_zero():
+    model = ball(
+        top='<option><flag sensor="disable"/></option>',
+        rest='<sensor><jointpos joint="hinge"/></sensor>',
+    )
+    compare_engines(model, observe=["qpos", "sensordata"])

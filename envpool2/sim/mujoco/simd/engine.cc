@@ -22,7 +22,7 @@ std::string BytesOf(const mjModel& model) {
 
 OptionValue Describe(Request request, const mjModel& model) {
   for (const std::string& name : ArraysThatParamsChange()) {
-    request.varying.push_back(name);
+    if (request.has_params) request.varying.push_back(name);
   }
   return OptionValue::Dict({
       {"model", OptionValue::Bytes(BytesOf(model))},

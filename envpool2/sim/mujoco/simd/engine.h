@@ -28,6 +28,8 @@ struct Request {
   bool senses_forces = false;
   bool defers_collisions = false;
   bool ignores_iterations = false;
+  // Without them, the kernel takes the arrays that they change as constants.
+  bool has_params = true;
 };
 
 // Some rows of a tile.
@@ -83,6 +85,8 @@ class Engine {
       }
     }
   }
+
+  const Kernel& kernel() const { return kernel_; }
 
  private:
   const Kernel kernel_;

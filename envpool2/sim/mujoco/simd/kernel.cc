@@ -69,6 +69,14 @@ size_t StatePartNamed(const std::string& name) {
   return std::find(names.begin(), names.end(), name) - names.begin();
 }
 
+// The vectors of one array's outputs have no gaps, though its items may.
+void Append(Link link, Runs& runs) {
+  if (runs.empty() || runs.back().first.item + runs.back().count != link.item) {
+    runs.push_back({link, 0});
+  }
+  ++runs.back().count;
+}
+
 }  // namespace
 
 Kernel::Kernel(const OptionValue& description, const mjModel& model)
@@ -124,17 +132,24 @@ void Kernel::AddInput(const std::string& name, Link link) {
 void Kernel::AddOutput(const std::string& name, Link link,
                        const mjModel& model) {
   if (const size_t part = StatePartNamed(name); part < StateArrays::kParts) {
-    state_outputs[part].push_back(link);
+    Append(link, state_outputs[part]);
   } else if (name == "deferred") {
     deferred_vector = link.vector;
   } else {
     const DataArray field = DataArrayNamed(name);
     if (fields.empty() || fields.back().array != field.array) {
-      fields.push_back({field.array, field_items});
+      fields.push_back({name, field.array, field_items, {}});
       field_items += model.*field.rows * field.columns;
     }
-    field_outputs.push_back({fields.back().start + link.item, link.vector});
+    Append(link, fields.back().runs);
   }
+}
+
+const Kernel::Field* Kernel::FieldNamed(const std::string& name) const {
+  for (const Field& field : fields) {
+    if (field.name == name) return &field;
+  }
+  return nullptr;
 }
 
 }  // namespace ep2::physics::simd

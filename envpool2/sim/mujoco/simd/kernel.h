@@ -7,6 +7,7 @@
 
 #include <array>
 #include <cstddef>
+#include <string>
 #include <vector>
 
 #include "envpool2/option_value.h"
@@ -23,6 +24,13 @@ struct Link {
 };
 using Links = std::vector<Link>;
 
+// Items that follow each other, as do their vectors.
+struct Run {
+  Link first;
+  int count;
+};
+using Runs = std::vector<Run>;
+
 struct Kernel {
   // `description` is made by describe_kernel() in engine.py.
   Kernel(const OptionValue& description, const mjModel& model);
@@ -31,11 +39,15 @@ struct Kernel {
     mjtNum* mjModel::* array;
     Links links;
   };
-  // Where a field of mjData begins in one buffer that holds them all.
   struct Field {
+    std::string name;
     mjtNum* mjData::* array;
-    int start;
+    int start;  // in one buffer that holds them all
+    Runs runs;
   };
+
+  // Null if the kernel does not compute it, or if it is empty.
+  const Field* FieldNamed(const std::string& name) const;
 
   void (*step)(double* workspace);
   int lanes;
@@ -49,11 +61,10 @@ struct Kernel {
   bool has_data_inputs = false;  // any of the middle four
   std::vector<ModelArray> model_arrays;
 
-  // Outputs. The items of `field_outputs` are places in that buffer.
+  // Outputs.
   int deferred_vector = 0;
-  std::array<Links, StateArrays::kParts> state_outputs;
+  std::array<Runs, StateArrays::kParts> state_outputs;
   std::vector<Field> fields;
-  Links field_outputs;
   int field_items = 0;
 
  private:

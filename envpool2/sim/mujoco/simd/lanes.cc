@@ -1,6 +1,7 @@
 #include "envpool2/sim/mujoco/simd/lanes.h"
 
 #include <algorithm>
+#include <cstring>
 #include <new>
 
 namespace ep2::physics::simd {
@@ -87,15 +88,22 @@ void Lanes::Step(int used, int steps) {
 }
 
 const mjData* Lanes::Leave(int lane, const StateArrays& state) {
-  if (At(lane, kernel_.deferred_vector) != 0) return nullptr;
+  if (!TakeState(lane, state)) return nullptr;
+  for (const Kernel::Field& field : kernel_.fields) {
+    Take(lane, field.runs, fields_.data() + field.start);
+  }
+  state.ShowIn(*view_);
+  view_->ctrl = ControlsOf(lane);
+  return view_.get();
+}
+
+bool Lanes::TakeState(int lane, const StateArrays& state) const {
+  if (At(lane, kernel_.deferred_vector) != 0) return false;
   const auto parts = state.parts();
   for (size_t part = 0; part < parts.size(); ++part) {
     Take(lane, kernel_.state_outputs[part], parts[part]);
   }
-  Take(lane, kernel_.field_outputs, fields_.data());
-  state.ShowIn(*view_);
-  view_->ctrl = ControlsOf(lane);
-  return view_.get();
+  return true;
 }
 
 void Lanes::Put(int lane, const Links& links, const double* from) {
@@ -104,10 +112,20 @@ void Lanes::Put(int lane, const Links& links, const double* from) {
   for (const Link link : links) to[link.vector * lanes] = from[link.item];
 }
 
-void Lanes::Take(int lane, const Links& links, double* to) const {
-  const double* const from = workspace_ + lane;
+void Lanes::Take(int lane, const Runs& runs, double* to) const {
   const size_t lanes = kernel_.lanes;
-  for (const Link link : links) to[link.item] = from[link.vector * lanes];
+  for (const auto& [first, count] : runs) {
+    const double* from = &At(lane, first.vector);
+    double* item = to + first.item;
+    int left = count;
+    // Two loads share a store.
+    for (; left >= 4; left -= 4, item += 4, from += 4 * lanes) {
+      const double four[] = {from[0], from[lanes], from[2 * lanes],
+                             from[3 * lanes]};
+      std::memcpy(item, four, sizeof(four));
+    }
+    for (; left > 0; --left, from += lanes) *item++ = *from;
+  }
 }
 
 }  // namespace ep2::physics::simd

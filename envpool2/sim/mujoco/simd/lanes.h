@@ -61,6 +61,11 @@ class Lanes {
   // was deferred to libmujoco, this writes nothing and returns null.
   const mjData* Leave(int lane, const StateArrays& state);
 
+  // The parts of Leave, for an env that keeps the fields itself. TakeState
+  // returns false if the step was deferred.
+  bool TakeState(int lane, const StateArrays& state) const;
+  void Take(int lane, const Runs& runs, double* to) const;
+
  private:
   struct Free {
     void operator()(void* memory) const { std::free(memory); }
@@ -70,11 +75,10 @@ class Lanes {
                          const StateArrays& state, const Inputs& inputs);
   void PutInputs(int lane, const mjModel& model, const Inputs& inputs);
   double* ControlsOf(int lane) { return controls_.data() + lane * shared_.nu; }
-  double& At(int lane, int vector) {
+  double& At(int lane, int vector) const {
     return workspace_[vector * kernel_.lanes + lane];
   }
   void Put(int lane, const Links& links, const double* from);
-  void Take(int lane, const Links& links, double* to) const;
 
   const Kernel& kernel_;
   const mjModel& shared_;

@@ -1,0 +1,57 @@
+#include "envpool2/envs/robot/substeps.h"
+
+#include <algorithm>
+
+#include "envpool2/sim/mujoco/model.h"
+
+namespace ep2::robot {
+namespace {
+
+bool NeedsSites(const mjModel& model) {
+  const int* kinds = model.actuator_trntype;
+  return model.ntendon > 0 || model.neq > 0 ||
+         std::count(kinds, kinds + model.nactuator, +mjTRN_JOINT) <
+             model.nactuator;
+}
+
+bool CanCollide(const mjModel& model, int geom) {
+  const auto lists_it = [&](const int* geoms) {
+    return std::count(geoms, geoms + model.npair, geom) > 0;
+  };
+  return model.geom_contype[geom] || model.geom_conaffinity[geom] ||
+         lists_it(model.pair_geom1) || lists_it(model.pair_geom2);
+}
+
+}  // namespace
+
+Substeps::Substeps(const mjModel& shared)
+    : shared_(shared),
+      has_plain_state_(physics::HasPlainState(shared)),
+      needs_sites_(NeedsSites(shared)),
+      geom_sameframe_(shared.geom_sameframe,
+                      shared.geom_sameframe + shared.ngeom) {
+  for (int geom = 0; geom < shared.ngeom; ++geom) {
+    if (!CanCollide(shared, geom)) geom_sameframe_[geom] = mjSAMEFRAME_BODY;
+  }
+}
+
+bool Substeps::ArePossible() const {
+  return has_plain_state_ && !mjcb_control && !mjcb_passive && !mjcb_act_dyn &&
+         !mjcb_act_gain && !mjcb_act_bias && !mjcb_contactfilter;
+}
+
+mjModel Substeps::ModelOf(const mjModel& own) const {
+  mjModel model = own;
+  model.opt.disableflags |= mjDSBL_SENSOR;
+  model.ncam = model.nlight = 0;
+  if (!needs_sites_) model.nsite = 0;
+  // Tendons wrap around geoms, and a fluid acts on them.
+  const bool geoms_only_collide =
+      own.ntendon == 0 && own.opt.density == 0 && own.opt.viscosity == 0;
+  if (geoms_only_collide && own.geom_sameframe == shared_.geom_sameframe) {
+    model.geom_sameframe = const_cast<mjtByte*>(geom_sameframe_.data());
+  }
+  return model;
+}
+
+}  // namespace ep2::robot
