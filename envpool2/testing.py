@@ -113,9 +113,7 @@ class _Suite:
                 taken[i] += 1
 
     def check_wide_pools(self, seed: Any, has_params: bool) -> None:
-        seeds = seed
-        if np.ndim(seed) == 0:
-            seeds = [None if seed is None else int(seed) + i for i in range(len(self._ids))]
+        seeds = self._seed_of_each_env(seed)
         for size in _WIDE_POOLS:
             originals = np.arange(size) % len(self._ids)
             with self._start(
@@ -233,8 +231,8 @@ class _Suite:
         pool_only = (*POOL_ONLY, "params")
         shared = {name: value for name, value in options.items() if name not in pool_only}
         env = make_pure(task_id, **{"autoreset_mode": "NextStep"} | shared)
-        seed = options["seed"]
-        seeds = [seed + i for i in self._ids.tolist()] if np.ndim(seed) == 0 else seed
+        # A task that has come this far without a seed draws nothing, so any will do.
+        seeds = [each or 0 for each in self._seed_of_each_env(options["seed"])]
 
         # Unrolled, it is nothing but custom calls, and compiles much faster than a scan.
         @jax.jit
@@ -256,6 +254,11 @@ class _Suite:
         for info in (expected[0][-1], expected[1][-1]):
             del info["env_id"]
         _require_equal((first, results, rows), expected, "as a pure env")
+
+    def _seed_of_each_env(self, seed: Any) -> list[int | None]:
+        if np.ndim(seed) == 0:
+            return [None if seed is None else int(seed) + i for i in range(len(self._ids))]
+        return [None if each is None else int(each) for each in seed]
 
     def _run_in_jax(self, rollout: Callable[[Any], Any]) -> tuple[Any, Any]:
         """The reset, steps and last state that `rollout` gives, and those of the plain run."""

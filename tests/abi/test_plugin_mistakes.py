@@ -84,6 +84,11 @@ def test_a_shorter_or_longer_extension_works(careless):
         assert (obs.tolist(), info["twice"].tolist()) == ([[3], [4]], [6, 8])
 
 
+@pytest.mark.parametrize("seed", [None, [None, 1, 2]], ids=str)
+def test_a_task_without_chance_conforms_without_a_seed(careless, seed):
+    check_task("Careless-v0", seed=seed)
+
+
 def test_wrong_families_are_refused_at_loading(careless, tmp_path, monkeypatch):
     for mistake, message in {
         "null tasks": "has no list of tasks",
