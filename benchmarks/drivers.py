@@ -125,19 +125,13 @@ def scan(
     env = make(library, task_id, num_envs=num_envs, **options)
     env.reset()
     handle, _, _, step = env.xla()
-    actions = jax.device_put(random_actions(env, length or scan_length(num_envs), num_envs))
+    actions = random_actions(env, length or scan_length(num_envs), num_envs)
 
     def body(handle: Any, action: Any) -> Any:
         handle, (obs, reward, *_) = step(handle, action)
         return handle, (obs, reward)
 
-    rollout = jax.jit(lambda handle, actions: jax.lax.scan(body, handle, actions))
-
-    def trial() -> int:
-        nonlocal handle
-        handle, _ = jax.block_until_ready(rollout(handle, actions))
-        return len(actions) * num_envs
-
+    trial = rollouts(body, handle, actions, len(actions) * num_envs)
     trial.env = env  # type: ignore[attr-defined]
     return trial
 

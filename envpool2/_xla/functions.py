@@ -151,8 +151,7 @@ class XlaFunctions:
         """Sets parameters by name, to one value or one per row, where `mask` is true."""
         handle = operands.handle(handle)
         rows = handle.shape[:-1]
-        inputs = [] if mask is None else [operands.mask(mask, rows)]
-        extras = _core.HAS_MASK if inputs else 0
+        extras, inputs = self._mask_and_seeds(handle, mask, None)
         inputs += operands.params(params, self._spec.param_fields, rows)
         return self._call("set_params", extras, None, handle, inputs)[0]
 
