@@ -15,6 +15,7 @@ class _WithRows(spaces.Space):
     def __getitem__(self, index: Any) -> spaces.Space:
         if not is_integer(index):
             return self._as_plain()[index]
+        # Raises the IndexError that ends an iteration.
         range(self.shape[0])[index]  # type: ignore[index]
         row = copy.copy(self._single)
         # Gymnasium gives a part a copy of the generator, so each would sample the same action.
