@@ -36,8 +36,9 @@ Substeps::Substeps(const mjModel& shared)
 }
 
 bool Substeps::ArePossible() const {
-  return has_plain_state_ && !mjcb_control && !mjcb_passive && !mjcb_act_dyn &&
-         !mjcb_act_gain && !mjcb_act_bias && !mjcb_contactfilter;
+  return has_plain_state_ && !mjcb_control && !mjcb_passive && !mjcb_sensor &&
+         !mjcb_act_dyn && !mjcb_act_gain && !mjcb_act_bias &&
+         !mjcb_contactfilter;
 }
 
 mjModel Substeps::ModelOf(const mjModel& own) const {
@@ -45,9 +46,11 @@ mjModel Substeps::ModelOf(const mjModel& own) const {
   model.opt.disableflags |= mjDSBL_SENSOR;
   model.ncam = model.nlight = 0;
   if (!needs_sites_) model.nsite = 0;
-  // Tendons wrap around geoms, and a fluid acts on them.
+  // Tendons wrap around geoms, and a fluid acts on them. MuJoCo's broad phase
+  // also reads every geom's pose, but drops only pairs that cannot touch.
   const bool geoms_only_collide =
       own.ntendon == 0 && own.opt.density == 0 && own.opt.viscosity == 0;
+  // An env's parameters may have moved a geom off its body's frame.
   if (geoms_only_collide && own.geom_sameframe == shared_.geom_sameframe) {
     model.geom_sameframe = const_cast<mjtByte*>(geom_sameframe_.data());
   }
