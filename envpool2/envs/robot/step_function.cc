@@ -51,7 +51,7 @@ class StepFunction {
                                      .forwards = steps == 0,
                                      .ignores_iterations = true,
                                      .has_params = false});
-      // A tile has a cost for each field, and here those are many.
+      // Each tile costs time for each of the many fields, so keep tiles large.
       if (simulator.engine()) spec.TileMultiple(16);
     }
 

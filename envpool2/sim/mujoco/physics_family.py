@@ -11,7 +11,7 @@ from envpool2.sim.mujoco.simd.request import UnsupportedError
 
 
 class PhysicsFamily(Family):
-    # The extra that installs what it needs, if that has not the family's own name.
+    # The extra that installs what it needs, if it is not named after the family.
     extra: str | None = None
 
     def entry(self, task_id: str) -> _core.Entry:
