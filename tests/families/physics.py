@@ -30,7 +30,7 @@ def other_params(pool):
 
 def give_params(model, params, row):
     for name, values in params.items():
-        getattr(model.opt if name == "gravity" else model, name)[:] = values[row]
+        setattr(model if hasattr(model, name) else model.opt, name, values[row])
     mujoco.mj_setConst(model, mujoco.MjData(model))
 
 

@@ -15,6 +15,7 @@ EXTRA = [
     *("dof_armature", "dof_frictionloss", "body_inertia", "body_ipos", "qpos0"),
     *("actuator_gainprm", "actuator_biasprm", "geom_solref", "geom_solimp", "pair_friction"),
 ]
+OBSERVED = ["time", "qpos", "qvel", "act", "sensordata", "site_xpos", "qacc", "cfrc_ext"]
 
 
 def after_forward(model, data, names):
@@ -51,6 +52,39 @@ def pushes(model, pool, random):
         for name, scale in scales.items()
         if name in now
     }
+
+
+def follow(model, pool, own_models=None, steps=8, push=True, observed=OBSERVED):
+    """Holds each env to a plain loop of mj_step, bit for bit, over two episodes."""
+    random = np.random.default_rng(0)
+    options = pool.spec.kwargs
+    loops = [(own, mujoco.MjData(own)) for own in own_models or [model] * pool.num_envs]
+
+    def compare(obs):
+        for env, (own, data) in enumerate(loops):
+            np.testing.assert_equal(
+                {name: obs[name][env] for name in obs}, after_forward(own, data, observed)
+            )
+
+    for _ in range(2):
+        for own, data in loops:
+            key = options["keyframe"]
+            mujoco.mj_resetDataKeyframe(own, data, -1 if key is None else key)
+        compare(pool.reset()[0])
+        for step in range(steps):
+            if push and step == 2:
+                values = pushes(model, pool, random)
+                for env, (_, data) in enumerate(loops):
+                    for name, rows in values.items():
+                        setattr(data, name, rows[env])
+                compare(pool.set_fields(values)[0])
+            action = random.uniform(-0.3, 0.3, (pool.num_envs, model.nu))
+            for ctrl, (own, data) in zip(action, loops, strict=True):
+                data.ctrl = ctrl
+                mujoco.mj_step(own, data, options["frame_skip"])
+            obs, reward, terminated, truncated, _ = pool.step(action)
+            compare(obs)
+            assert not (reward.any() or terminated.any() or truncated.any())
 
 
 class PlainLoop(gymnasium.Env):

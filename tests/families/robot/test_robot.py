@@ -15,42 +15,8 @@ import envpool2
 from envpool2.testing import check_task
 from families.physics import assert_same_picture, give_params
 from families.robot import models
-from families.robot.cases import EXTRA, after_forward, nearby_params, pushes
+from families.robot.cases import EXTRA, OBSERVED, after_forward, follow, nearby_params
 from families.robot.models import BALL, ball
-
-OBSERVED = ["time", "qpos", "qvel", "act", "sensordata", "site_xpos", "qacc", "cfrc_ext"]
-
-
-def follow(model, pool, own_models=None, steps=8, push=True, observed=OBSERVED):
-    random = np.random.default_rng(0)
-    options = pool.spec.kwargs
-    loops = [(own, mujoco.MjData(own)) for own in own_models or [model] * pool.num_envs]
-
-    def compare(obs):
-        for env, (own, data) in enumerate(loops):
-            np.testing.assert_equal(
-                {name: obs[name][env] for name in obs}, after_forward(own, data, observed)
-            )
-
-    for _ in range(2):
-        for own, data in loops:
-            key = options["keyframe"]
-            mujoco.mj_resetDataKeyframe(own, data, -1 if key is None else key)
-        compare(pool.reset()[0])
-        for step in range(steps):
-            if push and step == 2:
-                values = pushes(model, pool, random)
-                for env, (_, data) in enumerate(loops):
-                    for name, rows in values.items():
-                        setattr(data, name, rows[env])
-                compare(pool.set_fields(values)[0])
-            action = random.uniform(-0.3, 0.3, (pool.num_envs, model.nu))
-            for ctrl, (own, data) in zip(action, loops, strict=True):
-                data.ctrl = ctrl
-                mujoco.mj_step(own, data, options["frame_skip"])
-            obs, reward, terminated, truncated, _ = pool.step(action)
-            compare(obs)
-            assert not (reward.any() or terminated.any() or truncated.any())
 
 
 @pytest.mark.parametrize("name", models.NAMES)
