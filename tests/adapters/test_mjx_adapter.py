@@ -101,6 +101,21 @@ def test_each_env_of_a_batch_has_its_own_model_and_nan_stays_in_its_env(engine):
         assert_close(ours, expected, [*STATE, *fast._USUAL], 1e-7)
 
 
+@pytest.mark.parametrize("engine", ["mujoco", "simd"])
+def test_several_steps_of_a_known_model_come_in_the_dtype_of_the_data(engine):
+    model = exact("playground/hopper")
+    data = under_way(model)
+    before = as_mjx(model, data)
+    with _x64(True):  # So that only the data is rounded, and not the model.
+        mjx_model = mjx.put_model(model, impl="jax")
+        after = jax.jit(lambda data: fast.step(mjx_model, data, engine=engine, steps=3))(before)
+    for name in [*STATE, *fast._INPUTS]:
+        setattr(data, name, getattr(before, name))
+    mujoco.mj_step(model, data, 3)
+    assert after.qpos.dtype == after.sensordata.dtype == np.float32
+    assert_close(after, data, [*STATE, *fast._USUAL], 1e-7)
+
+
 def test_values_that_could_crash_the_collisions_give_nan_in_their_env():
     model = models.on_a_height_field()
     mjx_model, data = mjx.put_model(model, impl="jax"), mjx.make_data(model, impl="jax")
