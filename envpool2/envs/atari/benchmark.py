@@ -22,7 +22,7 @@ GAMES = (
 # These take envpool2 longest: a coprocessor, frames that end early, and code in RAM.
 UNUSUAL_GAMES = ("Pitfall2", "JourneyEscape", "UpNDown")
 _PONG, _PONG_STEPS = "PettingZoo/pong_v3", 8
-# The options that equal SuperSuit's wrappers in `_play_pettingzoo`.
+# The options that stand for SuperSuit's usual wrappers.
 USUAL_WRAPPERS = {
     "maxpool": True,
     "frame_skip": 4,
@@ -44,18 +44,42 @@ def ale_vector(game: str, num_envs: int = NUM_ENVS) -> Trial:
     return drivers.step_on_host(env, num_envs)
 
 
-def _play_pettingzoo(requests: Any, is_wrapped: bool) -> None:
-    """Takes as many steps as each request asks for, until the other end closes."""
+def pettingzoo_env(game: str, **options: Any) -> Any:
+    """PettingZoo's game, under the wrappers that envpool2's options stand for.
+
+    It is the reference of the parity tests too.
+    """
     import supersuit as suit
-    from pettingzoo.atari.pong.pong import parallel_env
 
     from envpool2.envs.atari import rom_path
 
-    env = parallel_env(auto_rom_install_path=rom_path("pong").parent)
-    if is_wrapped:
-        env = suit.clip_reward_v0(suit.frame_skip_v0(suit.max_observation_v0(env, 2), 4))
-        env = suit.resize_v1(suit.color_reduction_v0(env, "B"), 84, 84)
-        env = suit.agent_indicator_v0(suit.frame_stack_v1(env, 4))
+    wrappers = {
+        name: options.pop(name, None) for name in (*USUAL_WRAPPERS, "repeat_action_probability")
+    }
+    module = game.rpartition("_")[0]
+    env = importlib.import_module(f"pettingzoo.atari.{module}.{module}").parallel_env(
+        auto_rom_install_path=rom_path("pong").parent, **options
+    )
+    if wrappers["maxpool"]:
+        env = suit.max_observation_v0(env, 2)
+    if chance := wrappers["repeat_action_probability"]:
+        env = suit.sticky_actions_v0(env, chance)
+    if frames := wrappers["frame_skip"]:
+        env = suit.frame_skip_v0(env, frames)
+    if wrappers["reward_clip"]:
+        env = suit.clip_reward_v0(env)
+    if channel := wrappers["color_reduction"]:
+        env = suit.color_reduction_v0(env, channel)
+    if wrappers["img_height"]:
+        env = suit.resize_v1(env, wrappers["img_width"], wrappers["img_height"])
+    if depth := wrappers["stack_num"]:
+        env = suit.frame_stack_v1(env, depth)
+    return suit.agent_indicator_v0(env) if wrappers["agent_indicator"] else env
+
+
+def _play_pettingzoo(requests: Any, is_wrapped: bool) -> None:
+    """Takes as many steps as each request asks for, until the other end closes."""
+    env = pettingzoo_env("pong_v3", **(USUAL_WRAPPERS if is_wrapped else {}))
     env.reset(seed=1)
     generator = np.random.default_rng(0)
     with contextlib.suppress(EOFError):

@@ -1,17 +1,15 @@
 """The games for several players, against PettingZoo and SuperSuit."""
 
 import functools
-import importlib
 import platform
 from dataclasses import replace
 
 import numpy as np
 import pytest
 from agent_parity import AgentCase
+from benchmarks.suites.atari import USUAL_WRAPPERS, pettingzoo_env
 from gymnasium.vector import AutoresetMode
 from parity import ALL_MODES
-
-from envpool2.envs.atari import rom_path
 
 # Without -m long, the others are compared with digests alone.
 QUICK = (
@@ -26,44 +24,13 @@ GAMES = (
     "warlords_v3",
 )
 IDS = [f"PettingZoo/{game}" for game in GAMES]
-USUAL = {
-    "maxpool": True,
-    "frame_skip": 4,
-    "reward_clip": True,
-    "color_reduction": "B",
-    "img_height": 84,
-    "img_width": 84,
-    "stack_num": 4,
-    "agent_indicator": True,
-}
 
 
 def reference(game, **options):
-    """Under the wrappers that envpool2's own options stand for."""
+    """The env that the family's benchmark.py races too."""
     if platform.machine() != "x86_64":
         pytest.skip("PettingZoo's emulator has wheels for x86-64 alone; the digests stand in")
-    import supersuit as suit
-
-    ours = {name: options.pop(name, None) for name in (*USUAL, "repeat_action_probability")}
-    module = game.rpartition("_")[0]
-    env = importlib.import_module(f"pettingzoo.atari.{module}.{module}").parallel_env(
-        auto_rom_install_path=rom_path("pong").parent, **options
-    )
-    if ours["maxpool"]:
-        env = suit.max_observation_v0(env, 2)
-    if chance := ours["repeat_action_probability"]:
-        env = suit.sticky_actions_v0(env, chance)
-    if frames := ours["frame_skip"]:
-        env = suit.frame_skip_v0(env, frames)
-    if ours["reward_clip"]:
-        env = suit.clip_reward_v0(env)
-    if channel := ours["color_reduction"]:
-        env = suit.color_reduction_v0(env, channel)
-    if ours["img_height"]:
-        env = suit.resize_v1(env, ours["img_width"], ours["img_height"])
-    if depth := ours["stack_num"]:
-        env = suit.frame_stack_v1(env, depth)
-    return suit.agent_indicator_v0(env) if ours["agent_indicator"] else env
+    return pettingzoo_env(game, **options)
 
 
 def same_ram(pool, references):
@@ -95,10 +62,10 @@ PONGS = ("two_paddles", "soccer", "foozpong", "hockey", "handball", "volleyball"
 INVADERS = ("alternating_control", "zigzaging_bombs", "fast_bomb", "invisible_invaders")
 VARIANTS = [
     replace(
-        case("pong_v3", "usual", 45, **USUAL, max_cycles=150),
+        case("pong_v3", "usual", 45, **USUAL_WRAPPERS, max_cycles=150),
         modes=(AutoresetMode.SAME_STEP,),
     ),
-    replace(case("pong_v3", "modes", 45, **USUAL, long=True), modes=ALL_MODES, num_envs=2),
+    replace(case("pong_v3", "modes", 45, **USUAL_WRAPPERS, long=True), modes=ALL_MODES, num_envs=2),
     case("pong_v3", "four", num_players=4, obs_type="ram", agent_indicator=True),
     # Only the first episode's sticky actions follow from the seed.
     replace(
@@ -107,7 +74,7 @@ VARIANTS = [
     ),
     case("surround_v2", "gray", obs_type="grayscale_image", maxpool=True, full_action_space=True),
     case("tennis_v3", "rgb", 30, max_cycles=20, img_height=50, img_width=67, stack_num=3),
-    case("space_invaders_v2", "usual", 320, long=True, **USUAL, max_cycles=1201),
+    case("space_invaders_v2", "usual", 320, long=True, **USUAL_WRAPPERS, max_cycles=1201),
     case(
         "ice_hockey_v2", "enlarged", long=True, color_reduction="R", img_height=256, img_width=160
     ),

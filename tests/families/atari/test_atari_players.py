@@ -8,7 +8,7 @@ import pytest
 
 import envpool2
 from envpool2.envs.atari import rom_path
-from families.atari.pettingzoo_cases import GAMES, USUAL, reference
+from families.atari.pettingzoo_cases import GAMES, USUAL_WRAPPERS, reference
 from families.snapshots import assert_defaults_count_as_not_given
 
 SEED = 3
@@ -141,7 +141,7 @@ def test_a_whole_game_is_pettingzoos(game):
     assert all(outcome[1]) != (game in ENDLESS)
 
 
-@pytest.mark.parametrize("options", [{}, USUAL | {"repeat_action_probability": 0.25}])
+@pytest.mark.parametrize("options", [{}, USUAL_WRAPPERS | {"repeat_action_probability": 0.25}])
 def test_a_run_goes_on_in_another_pool_after_every_step(options):
     steady, *pools = (
         envpool2.make_multi_agent("PettingZoo/pong_v3", seed=seed, max_cycles=30, **options)
@@ -172,7 +172,7 @@ def test_the_return_is_not_clipped():
 def test_a_frame_is_the_whole_screen_whatever_is_observed():
     raw, small = (
         Ours("boxing_v2", frame_skip=4),
-        Ours("boxing_v2", render_mode="rgb_array", **USUAL),
+        Ours("boxing_v2", render_mode="rgb_array", **USUAL_WRAPPERS),
     )
     small.step(np.array([2, 5]))
     np.testing.assert_array_equal(small.pool.render()[0], raw.step(np.array([2, 5]))[0])
