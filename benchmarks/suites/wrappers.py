@@ -43,24 +43,16 @@ def several_tasks(
 
 def scan_for_rewards(library: str, task_id: str, num_envs: int, **options: Any) -> Trial:
     """Unlike `drivers.scan` it does not keep the observations, which the pool still writes."""
-    import jax
-
     env = drivers.make(library, task_id, num_envs=num_envs, **options)
     env.reset()
     x = env.xla()
-    actions = jax.device_put(drivers.random_actions(env, drivers.scan_length(num_envs), num_envs))
+    actions = drivers.random_actions(env, drivers.scan_length(num_envs), num_envs)
 
     def body(handle: Any, action: Any) -> Any:
         handle, (_, reward, *_) = x.step(handle, action)
         return handle, reward
 
-    rollout = jax.jit(lambda actions: jax.lax.scan(body, x.handle, actions))
-
-    def trial() -> int:
-        jax.block_until_ready(rollout(actions))
-        return actions.size
-
-    return trial
+    return drivers.rollouts(body, x.handle, actions, len(actions) * num_envs)
 
 
 def keep_stacks_without_an_env(num_envs: int) -> Trial:

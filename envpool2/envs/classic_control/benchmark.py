@@ -1,6 +1,7 @@
 """Cheap envs, where the pool's own cost decides."""
 
 import time
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -17,10 +18,9 @@ def gymnax_scan(task_id: str, num_envs: int) -> Trial:
     import jax
 
     env, params = gymnax.make(task_id)
-    space = env.action_space(params)
-    holder = type("Spaces", (), {"single_action_space": space})
+    spaces = SimpleNamespace(action_space=env.action_space(params))
     length = drivers.scan_length(num_envs)
-    actions = drivers.random_actions(holder, length, num_envs)
+    actions = drivers.random_actions(spaces, length, num_envs)
     key = jax.random.key(0)
     _, state = jax.vmap(env.reset, (0, None))(jax.random.split(key, num_envs), params)
 
