@@ -14,7 +14,7 @@ from envpool2.wrappers import NormalizeObservation, NormalizeReward
 DEVICES = "devices"
 Layers = list[tuple[jax.Array, jax.Array]]
 # Normalised observations and rewards are clipped to this.
-_MOST = 10
+_CLIP_LIMIT = 10
 
 
 @dataclass(frozen=True)
@@ -214,7 +214,7 @@ class Learner(PPO):
             state, (obs, reward, terminated, truncated, info) = self._env.step(state, taken)
 
             ended, is_step = terminated | truncated, info["elapsed_step"] > 0
-            reward = jnp.clip(reward, -_MOST, _MOST)
+            reward = jnp.clip(reward, -_CLIP_LIMIT, _CLIP_LIMIT)
             step = Transitions(actors.obs, action, reward, terminated, ended, is_step)
             actors = actors._replace(
                 obs=_flat(obs),
@@ -230,7 +230,7 @@ class Learner(PPO):
 
 def _flat(obs: Any) -> jax.Array:
     leaves = [leaf.reshape(len(leaf), -1) for leaf in jax.tree.leaves(obs)]
-    return jnp.clip(jnp.concatenate(leaves, axis=1), -_MOST, _MOST)
+    return jnp.clip(jnp.concatenate(leaves, axis=1), -_CLIP_LIMIT, _CLIP_LIMIT)
 
 
 def _parts(state: dict[str, Any]) -> tuple[jax.Array, dict[str, Any], dict[str, Any]]:

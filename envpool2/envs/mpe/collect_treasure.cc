@@ -53,10 +53,10 @@ class CollectTreasure : public Scenario {
     const double shared = kPrize * (picked_up + Deliver(world));
     for (int agent = 0; agent < collectors_.end; ++agent) {
       rewards[agent] = -kPrize * Touches(world, agent, collectors_) -
-                       0.1 * CollectorsWay(world, agent) + shared;
+                       0.1 * CollectorDistance(world, agent) + shared;
     }
     for (int agent = deposits_.first; agent < deposits_.end; ++agent) {
-      rewards[agent] = -0.1 * DepositsWay(world, agent) + shared;
+      rewards[agent] = -0.1 * DepositDistance(world, agent) + shared;
     }
     return false;
   }
@@ -155,20 +155,20 @@ class CollectTreasure : public Scenario {
   }
 
   // To its deposit, or else to the nearest treasure.
-  double CollectorsWay(const World& world, int agent) const {
+  double CollectorDistance(const World& world, int agent) const {
     const int held = TypeOf(world, agent);
     if (held != kNone) return world.Distance(agent, deposits_.first + held);
-    const double way = DistanceToNearest(
+    const double distance = DistanceToNearest(
         world, agent, treasures_, [](int type) { return type != kNone; });
-    return way == kUnlimited ? 0 : way;
+    return distance == kUnlimited ? 0 : distance;
   }
 
   // To the nearest collector with its type, or else to the middle of all.
-  double DepositsWay(const World& world, int agent) const {
-    const double way = DistanceToNearest(
+  double DepositDistance(const World& world, int agent) const {
+    const double distance = DistanceToNearest(
         world, agent, collectors_,
         [&](int type) { return type == agent - deposits_.first; });
-    if (way != kUnlimited) return way;
+    if (distance != kUnlimited) return distance;
     Vector sum{};
     for (int each = 0; each < collectors_.end; ++each) {
       sum += world.position[each];
