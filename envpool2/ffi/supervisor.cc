@@ -8,6 +8,7 @@
 
 #include "envpool2/core/borrowed.h"
 #include "envpool2/core/error.h"
+#include "envpool2/core/real_numbers.h"
 #include "envpool2/core/task/result_layout.h"
 #include "envpool2/ffi/computation.h"
 #include "envpool2/ffi/handles.h"
@@ -45,9 +46,7 @@ void WritePlaceholders(const Call& call) {
       std::memmove(output.data, call.inputs[0].data, bytes);  // the handle
       continue;
     }
-    const bool real = output.dtype == EP2_FLOAT16 ||
-                      output.dtype == EP2_FLOAT32 ||
-                      output.dtype == EP2_FLOAT64;
+    const bool real = IsReal(output.dtype);
     std::memset(output.data, real ? 0xff : output.dtype == EP2_BOOL, bytes);
   }
 }

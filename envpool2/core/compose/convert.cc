@@ -4,14 +4,13 @@
 #include <cmath>
 #include <cstdint>
 #include <cstring>
-#include <limits>
 
+#include "envpool2/core/real_numbers.h"
 #include "envpool2/field.h"
 
 namespace ep2::compose {
 namespace {
 
-// A float16: a sign, 5 bits of exponent and 10 of fraction.
 struct Half {
   Half() = default;
 
@@ -23,15 +22,7 @@ struct Half {
     bits |= (exponent + 14) << 10 | (static_cast<int>(fraction * 2048) & 1023);
   }
 
-  explicit operator double() const {
-    using Limits = std::numeric_limits<double>;
-    const int exponent = bits >> 10 & 31, fraction = bits & 1023;
-    double size = std::ldexp(fraction + 1024, exponent - 25);
-    if (exponent == 0) size = std::ldexp(fraction, -24);
-    if (exponent == 31)
-      size = fraction ? Limits::quiet_NaN() : Limits::infinity();
-    return bits & 0x8000 ? -size : size;
-  }
+  explicit operator double() const { return FromHalf(bits); }
 
   uint16_t bits;
 };

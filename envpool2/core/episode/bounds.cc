@@ -6,19 +6,11 @@
 #include <string>
 
 #include "envpool2/core/error.h"
+#include "envpool2/core/real_numbers.h"
 #include "envpool2/field.h"
 
 namespace ep2 {
 namespace {
-
-double FromHalf(uint16_t bits) {
-  const int exponent = bits >> 10 & 31, fraction = bits & 1023;
-  const double size = exponent == 31 ? (fraction ? NAN : INFINITY)
-                      : exponent == 0
-                          ? std::ldexp(fraction, -24)
-                          : std::ldexp(1024 + fraction, exponent - 25);
-  return bits >> 15 ? -size : size;
-}
 
 std::string DescribeRange(double low, double high) {
   std::ostringstream text;

@@ -8,6 +8,7 @@
 
 #include "envpool2/core/episode/bounds.h"
 #include "envpool2/core/error.h"
+#include "envpool2/core/real_numbers.h"
 #include "envpool2/core/task/result_layout.h"
 #include "envpool2/field.h"
 
@@ -196,9 +197,7 @@ void ReadSnapshot(const Task& task, const double* params,
 
 void MarkUnknown(const Task& task, const FieldArrays& arrays, int32_t row) {
   for (const FieldArray& array : arrays) {
-    const bool is_real = array.dtype == EP2_FLOAT16 ||
-                         array.dtype == EP2_FLOAT32 ||
-                         array.dtype == EP2_FLOAT64;
+    const bool is_real = IsReal(array.dtype);
     // A real number whose bits are all set is NaN.
     std::fill_n(RowOf(task, array, row),
                 ItemsOf(task, array) * ItemBytes(array.dtype),

@@ -9,6 +9,7 @@
 #include <string>
 
 #include "envpool2/core/error.h"
+#include "envpool2/core/real_numbers.h"
 #include "envpool2/field.h"
 
 namespace ep2 {
@@ -111,11 +112,8 @@ class FieldCheck {
     Require(count == 1 || count == static_cast<int64_t>(RowItems(field_)),
             "has ", count, " bounds, expected 1 or one for each element");
     Require(count == 0 || (field_.low && field_.high), "has null bounds");
-    const bool real = field_.dtype == EP2_FLOAT16 ||
-                      field_.dtype == EP2_FLOAT32 ||
-                      field_.dtype == EP2_FLOAT64;
-    Require(!(field_.discrete && real), "is discrete, and holds ",
-            DtypeName(field_.dtype));
+    Require(!(field_.discrete && IsReal(field_.dtype)),
+            "is discrete, and holds ", DtypeName(field_.dtype));
     const double largest = ItemBytes(field_.dtype) == 8 ? 0x1p63 : 0x1p32;
     for (int64_t i = 0; i < count; ++i) {
       const double low = field_.low[i], high = field_.high[i];
