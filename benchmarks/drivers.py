@@ -136,6 +136,22 @@ def scan(
     return trial
 
 
+def scan_for_rewards(
+    library: str, task_id: str, num_envs: int, *, length: int | None = None, **options: Any
+) -> Trial:
+    """Unlike `scan` it does not keep the observations, which the pool still writes."""
+    env = make(library, task_id, num_envs=num_envs, **options)
+    env.reset()
+    x = env.xla()
+    actions = random_actions(env, length or scan_length(num_envs), num_envs)
+
+    def body(handle: Any, action: Any) -> Any:
+        handle, (_, reward, *_) = x.step(handle, action)
+        return handle, reward
+
+    return rollouts(body, x.handle, actions, len(actions) * num_envs)
+
+
 def resident_megabytes() -> float:
     return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 1e6
 

@@ -11,8 +11,10 @@ from matplotlib.figure import Figure
 
 from benchmarks.harness import Result, describe
 
-# A virtual machine may call each of these just "AMD EPYC". The keys are the family and the model.
+# A virtual machine may say just "Xeon" or "EPYC". The keys are the family and the model.
 _GENERATIONS = {
+    ("6", "106"): "Ice Lake",
+    ("6", "143"): "Sapphire Rapids",
     ("23", "1"): "Zen 1",
     ("23", "49"): "Zen 2",
     ("25", "1"): "Zen 3",

@@ -33,6 +33,11 @@ flags.register_validator(
     lambda path: path is None or any(Path(path).glob("envpool2/_core*.so")),
     "must be a checkout of envpool2 that was built in place",
 )
+flags.register_multi_flags_validator(
+    ["against", "publish"],
+    lambda given: not all(given.values()),
+    "--against compares two checkouts, and has nothing to --publish",
+)
 
 
 @functools.cache

@@ -93,7 +93,7 @@ def main(compiler: str, *emulator: str) -> None:
     native_build.build_only(
         [other.digest, *compared, *tests, *other.plugins([Path("tests/probe")])],
         other.root / "objects",
-        # The headers of Python and NumPy are for this CPU alone.
+        # Python's headers and MuJoCo's library are for this CPU alone.
         checked=[] if emulator else _whole_package(),
     )
 

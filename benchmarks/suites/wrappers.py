@@ -41,20 +41,6 @@ def several_tasks(
     return trial
 
 
-def scan_for_rewards(library: str, task_id: str, num_envs: int, **options: Any) -> Trial:
-    """Unlike `drivers.scan` it does not keep the observations, which the pool still writes."""
-    env = drivers.make(library, task_id, num_envs=num_envs, **options)
-    env.reset()
-    x = env.xla()
-    actions = drivers.random_actions(env, drivers.scan_length(num_envs), num_envs)
-
-    def body(handle: Any, action: Any) -> Any:
-        handle, (_, reward, *_) = x.step(handle, action)
-        return handle, reward
-
-    return drivers.rollouts(body, x.handle, actions, len(actions) * num_envs)
-
-
 def keep_stacks_without_an_env(num_envs: int) -> Trial:
     """The most that `drivers.scan` could reach with four of CartPole's frames."""
     import jax
@@ -91,7 +77,7 @@ def measure(bench: Bench) -> None:
         return
     cases: dict[str, Any] = {
         "host step": drivers.host,
-        "scan for rewards": scan_for_rewards,
+        "scan for rewards": drivers.scan_for_rewards,
         "scan": drivers.scan,
     }
     for name, driver in cases.items():

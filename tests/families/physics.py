@@ -93,6 +93,7 @@ def run_python(code, folder, **environment):
         env={name: value for name, value in variables.items() if value is not None},
         capture_output=True,
         text=True,
+        timeout=300,
     )
     assert done.returncode == 0, done.stderr
     return done.stdout + done.stderr

@@ -111,25 +111,11 @@ def pettingzoo_pong(is_wrapped: bool) -> Trial:
     return trial
 
 
-def raw_pong_scan() -> Trial:
-    """A rollout that keeps rewards alone. Each step still draws its frames."""
-    env = drivers.make("envpool2", _PONG, num_envs=NUM_ENVS)
-    env.reset()
-    x = env.xla()
-    actions = drivers.random_actions(env, _PONG_STEPS, NUM_ENVS)
-
-    def body(handle: Any, action: Any) -> Any:
-        handle, (_, reward, *_) = x.step(handle, action)
-        return handle, reward
-
-    return drivers.rollouts(body, x.handle, actions, _PONG_STEPS * NUM_ENVS)
-
-
 def measure_two_players(bench: Bench) -> None:
     scan = "envpool2", _PONG, NUM_ENVS
     cases = {
         "usual wrappers": ours(drivers.scan, *scan, length=_PONG_STEPS, **USUAL_WRAPPERS),
-        "raw, frames dropped": ours(raw_pong_scan),
+        "raw, frames dropped": ours(drivers.scan_for_rewards, *scan, length=_PONG_STEPS),
         "raw, frames kept": ours(drivers.scan, *scan, length=_PONG_STEPS),
     }
     for name, contender in cases.items():
