@@ -18,9 +18,9 @@ _HOST_STEPS = 16
 _SEVERAL_AGENTS = ("MaMuJoCo/", "PettingZoo/")
 
 
-def make(library: str, task_id: str, **options: Any) -> Any:
+def make(library: str, task_id: str | list[str], **options: Any) -> Any:
     module = importlib.import_module(library)
-    if task_id.startswith(_SEVERAL_AGENTS):
+    if isinstance(task_id, str) and task_id.startswith(_SEVERAL_AGENTS):
         return module.make_multi_agent(task_id, seed=0, **options)
     return module.make(task_id, "gymnasium", seed=0, **options)
 

@@ -5,6 +5,7 @@ import enum
 import os
 import pickle
 import re
+import select
 import statistics
 import subprocess
 import sys
@@ -15,6 +16,7 @@ from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).parents[1]
+_LONGEST_WAIT_SECONDS = 1200
 
 
 class Kind(enum.Enum):
@@ -52,13 +54,16 @@ class Worker:
     def __init__(self, process: subprocess.Popen[bytes], contender: Contender) -> None:
         assert process.stdin and process.stdout
         self._requests, self._answers = process.stdin, process.stdout
-        self._contender = contender
+        self._process, self._contender = process, contender
 
     def request(self, message: Any) -> None:
         with contextlib.suppress(BrokenPipeError):  # `answer` reports it.
             pickle.dump(message, self._requests)
 
     def answer(self) -> Any:
+        if not select.select([self._answers], [], [], _LONGEST_WAIT_SECONDS)[0]:
+            self._process.kill()
+            raise SystemExit(f"a contender hangs: {self._contender.call}")
         try:
             return pickle.load(self._answers)
         except EOFError:

@@ -73,12 +73,9 @@ def mjx_on_cpu(task_id: str) -> Trial:
     """Physics alone, in float32. Each trial is one env step, and the next goes on from it."""
     import gymnasium
     import jax
-    import mujoco
     from mujoco import mjx
 
     env: Any = gymnasium.make(task_id).unwrapped
-    # MJX has no PGS, which the humanoid asks for.
-    env.model.opt.solver = mujoco.mjtSolver.mjSOL_NEWTON
     cpu = jax.devices("cpu")[0]
     model, start = mjx.put_model(env.model, cpu), mjx.make_data(env.model, cpu)
     data = jax.tree.map(lambda leaf: jax.numpy.broadcast_to(leaf, (_MANY, *leaf.shape)), start)
@@ -125,8 +122,11 @@ def measure(bench: Bench) -> None:
         rivals = {
             "EnvPool": peer(drivers.scan, "envpool", task, _MANY, length=_LENGTH, x64=True),
             "mujoco.batch": reference(mujoco_batch, task),
-            "MJX": reference(mjx_on_cpu, task),
         }
+        # For the humanoid, two of JAX's batched LAPACK calls can each take one of XLA's threads
+        # and wait for another. On two cores that never ends.
+        if task != "Humanoid-v5":
+            rivals["MJX"] = reference(mjx_on_cpu, task)
         for name, rival in rivals.items():
             contenders = {"simd": ours(scan, task, _MANY, "simd"), name: rival}
             bench.race(f"{task}, {_MANY} envs, scan, SIMD and {name}", contenders)

@@ -3,10 +3,13 @@
 import shutil
 import subprocess
 import sys
+import time
 
 import families
 import pytest
 from support import ROOT
+
+from benchmarks import drivers, harness
 
 
 def run(module, *flags):
@@ -48,6 +51,17 @@ def test_a_comparison_refuses_a_checkout_that_was_not_built(tmp_path, capfd):
     with pytest.raises(subprocess.CalledProcessError):
         run("run", "--against", tmp_path)
     assert "built in place" in capfd.readouterr().err
+
+
+def test_a_contender_that_hangs_ends_the_run(monkeypatch):
+    monkeypatch.setattr(harness, "_LONGEST_WAIT_SECONDS", 0.1)
+    sleeper = harness.reference(time.sleep, 1000)
+    with pytest.raises(SystemExit, match="hangs"), harness.start_worker(sleeper) as worker:
+        worker.answer()
+
+
+def test_the_drivers_make_a_pool_of_several_tasks():
+    assert drivers.make("envpool2", ["CartPole-v0", "CartPole-v1"], num_envs=2).num_envs == 2
 
 
 def test_every_suite_loads_without_envpool2():
