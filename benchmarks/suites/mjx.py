@@ -73,4 +73,4 @@ def measure(bench: Bench) -> None:
         )
         bench.race(f"Playground's {name}, {_ENVS} envs in scan", rates)
         slowest_first = dict(reversed(compiles.items()))
-        bench.probe(f"Playground's {name}, CPU time to compile", "s", slowest_first)
+        bench.probe(f"Playground's {name}, CPU time to compile", "s", slowest_first, rounds=3)
