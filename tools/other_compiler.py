@@ -48,7 +48,7 @@ class Build:
         return [self._program(file, flags, gtest) for file in files]
 
     def run(self, program: Library, *arguments: Path) -> str:
-        command = [*self._emulator, *(path.resolve() for path in (program.output, *arguments))]
+        command = [*self._emulator, *(str(path.resolve()) for path in (program.output, *arguments))]
         done = subprocess.run(command, cwd=self.root, stdout=subprocess.PIPE, text=True)
         if done.returncode:
             raise SystemExit(f"{done.stdout}{program.output} ended with {done.returncode}")
@@ -80,6 +80,8 @@ def main(compiler: str, *emulator: str) -> None:
             raise SystemExit(f"{needed} was not found; see docs/internals/building.md")
     if not _GTEST.is_dir():
         raise SystemExit(f"there is no {_GTEST}: install libgtest-dev")
+    if compiler in (Path(word).name for word in libraries.compiler()):
+        raise SystemExit(f"{compiler} would be compared with itself: name another compiler in CXX")
 
     usual = Build("usual")
     references = usual.plugins(_COMPARED)

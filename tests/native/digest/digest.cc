@@ -89,13 +89,17 @@ void PrintRollout(const char* id, SharedTask task, Length length) {
   RandomActions actions(pool);
   Digest digest;
   int rewarded = 0, terminated = 0;
-
-  pool.Reset(pool.all(), {}, results, nullptr);
-  for (int step = 1; step <= length.steps; ++step) {
-    pool.Step(actions.Next(), nullptr, results, nullptr);
+  const auto add_results = [&] {
     for (size_t i = 0; i < columns.size(); ++i) {
       digest.Add(results.arrays[i], length.envs * columns[i].wide_bytes);
     }
+  };
+
+  pool.Reset(pool.all(), {}, results, nullptr);
+  add_results();
+  for (int step = 1; step <= length.steps; ++step) {
+    pool.Step(actions.Next(), nullptr, results, nullptr);
+    add_results();
     for (size_t i = 0; i < length.envs * columns[kReward].items; ++i) {
       rewarded += static_cast<double*>(results.arrays[kReward])[i] != 0;
       terminated += static_cast<uint8_t*>(results.arrays[kTerminated])[i];
