@@ -54,7 +54,7 @@ class Worker:
     def __init__(self, process: subprocess.Popen[bytes], contender: Contender) -> None:
         assert process.stdin and process.stdout
         self._requests, self._answers = process.stdin, process.stdout
-        self._process, self._contender = process, contender
+        self._contender = contender
 
     def request(self, message: Any) -> None:
         with contextlib.suppress(BrokenPipeError):  # `answer` reports it.
@@ -62,7 +62,6 @@ class Worker:
 
     def answer(self) -> Any:
         if not select.select([self._answers], [], [], _LONGEST_WAIT_SECONDS)[0]:
-            self._process.kill()
             raise SystemExit(f"a contender hangs: {self._contender.call}")
         try:
             return pickle.load(self._answers)
@@ -86,6 +85,9 @@ def start_worker(
         worker.request(contender.call)
         try:
             yield worker
+        except BaseException:
+            process.kill()
+            raise
         finally:
             worker.request(None)
 
