@@ -52,7 +52,7 @@ WRAP = {
     "GrayscaleObservation": lambda env: vector.GrayscaleObservation(as_pictures(env)),
     "NormalizeObservation": vector.NormalizeObservation,
     "NormalizeReward": vector.NormalizeReward,
-    "NumpyToTorch": vector.NumpyToTorch,
+    "NumpyToTorch": lambda env: vector.NumpyToTorch(env),
     "RecordEpisodeStatistics": vector.RecordEpisodeStatistics,
     "RescaleAction": partial(vector.RescaleAction, min_action=0, max_action=1),
     "RescaleObservation": partial(vector.RescaleObservation, min_obs=0, max_obs=1),
