@@ -1,16 +1,20 @@
 """Hands a saved state to the renderer of the dm_control task."""
 
 import functools
+import os
 import threading
 import weakref
 from typing import Any
 
 import numpy as np
 
+from envpool2._spec.family import NoOpenGLError
 from envpool2.envs.dmc import FAMILY
 from envpool2.sim.mujoco.opengl import make_room_for_frames, needing_opengl, show_params
 
 _open_physics: weakref.WeakSet[Any] = weakref.WeakSet()
+# A forked child has no drawing thread, and would wait for it at exit.
+os.register_at_fork(after_in_child=_open_physics.clear)
 
 
 @functools.cache
@@ -40,8 +44,17 @@ def _free_open_physics() -> None:
         physics.free()
 
 
+def _require_drawing_thread() -> None:
+    if not threading.main_thread().is_alive():
+        raise NoOpenGLError(
+            "dm_control cannot draw: the main script has ended, and with it dm_control's drawing "
+            'thread. Join this thread before the script ends, or use renderer="native".'
+        )
+
+
 class Renderer:
     def __init__(self, task_id: str, options: dict[str, Any]) -> None:
+        _require_drawing_thread()
         self._domain, self._task = FAMILY.suite_names(task_id)
         self._camera = {name: options[name] for name in ("height", "width", "camera_id")}
         self._extra_params = options["extra_params"]
@@ -59,6 +72,7 @@ class Renderer:
     def draw(self, snapshot: dict[str, Any], params: dict[str, Any]) -> np.ndarray:
         import mujoco
 
+        _require_drawing_thread()
         model, data = self._physics.model.ptr, self._physics.data.ptr
         show_params(model, params, self._extra_params)
         data.qpos, data.qvel, data.act = snapshot["qpos"], snapshot["qvel"], snapshot["act"]
