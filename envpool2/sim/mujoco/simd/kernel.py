@@ -17,7 +17,7 @@ from pathlib import Path
 
 import llvmlite
 
-from envpool2.sim.mujoco.library import VERSION
+from envpool2.sim.mujoco.library import VERSION, import_bindings
 from envpool2.sim.mujoco.simd import disk_cache
 from envpool2.sim.mujoco.simd.codegen import machine_code
 from envpool2.sim.mujoco.simd.codegen.llvm_ir import FUNCTION_NAME, Layout, write_module
@@ -53,8 +53,7 @@ def load_kernel(model_bytes: bytes, request: Request, target: Target | None = No
 def compile_kernel(model_bytes: bytes, request: Request, target: Target) -> bytes:
     """Returns the layout as a line of JSON, and then an object file."""
     # Importing MuJoCo's bindings takes longer than loading a kernel from the cache.
-    import mujoco
-
+    mujoco = import_bindings()
     from envpool2.sim.mujoco.simd.physics.step import write_program
 
     model = mujoco.MjModel.from_binary_path("model.mjb", {"model.mjb": model_bytes})
