@@ -73,6 +73,7 @@ WRAP = {
 ELSEWHERE = {"JaxToNumpy", "JaxToTorch", "HumanRendering", "RecordVideo"}
 
 
+@pytest.mark.torch
 def test_no_wrapper_is_left_out():
     assert {name for name in vector.__all__ if inspect.isclass(getattr(vector, name))} <= {
         *WRAP,
