@@ -13,8 +13,16 @@ from envpool2.envs.dmc import FAMILY
 from envpool2.sim.mujoco.opengl import make_room_for_frames, needing_opengl, show_params
 
 _open_physics: weakref.WeakSet[Any] = weakref.WeakSet()
-# A forked child has no drawing thread, and would wait for it at exit.
-os.register_at_fork(after_in_child=_open_physics.clear)
+_parents_physics: list[Any] = []
+
+
+def _leave_physics_to_parent() -> None:
+    """A forked child has no drawing thread, so freeing or collecting one would wait for ever."""
+    _parents_physics.extend(_open_physics)
+    _open_physics.clear()
+
+
+os.register_at_fork(after_in_child=_leave_physics_to_parent)
 
 
 @functools.cache
@@ -82,8 +90,9 @@ class Renderer:
             return np.ascontiguousarray(self._physics.render(**self._camera))
 
     def close(self) -> None:
-        _open_physics.discard(self._physics)
-        self._physics.free()
+        if self._physics in _open_physics:
+            _open_physics.discard(self._physics)
+            self._physics.free()
 
     def _arrange(self, scene: np.ndarray) -> None:
         """The visible part of the task's native Arrange."""

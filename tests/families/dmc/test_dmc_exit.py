@@ -31,7 +31,7 @@ FORKS = """
 import multiprocessing
 env = pool("opengl")
 before = env.render()
-child = multiprocessing.get_context("fork").Process(target=int, daemon=True)
+child = multiprocessing.get_context("fork").Process(target=eval(os.environ["WORK"]), daemon=True)
 child.start()
 child.join(20)
 assert child.exitcode == 0, child.exitcode
@@ -46,5 +46,6 @@ def test_a_thread_that_outlives_the_script_falls_back_or_is_told_why(has_drawn):
     assert "Traceback" not in done.stderr
 
 
-def test_a_child_that_is_forked_after_a_frame_can_exit():
-    run_script(POOLS + FORKS, MUJOCO_GL="osmesa")
+@pytest.mark.parametrize("work", ["int", "env.close"])
+def test_a_child_that_is_forked_after_a_frame_can_exit(work):
+    run_script(POOLS + FORKS, WORK=work, MUJOCO_GL="osmesa")
