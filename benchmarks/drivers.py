@@ -116,9 +116,10 @@ def scan(
     *,
     length: int | None = None,
     x64: bool = False,
+    keeps_obs: bool = True,
     **options: Any,
 ) -> Trial:
-    """A jitted rollout that keeps observations and rewards."""
+    """A jitted rollout that keeps rewards. The pool writes observations even if it drops them."""
     import jax
 
     jax.config.update("jax_enable_x64", x64)
@@ -129,27 +130,11 @@ def scan(
 
     def body(handle: Any, action: Any) -> Any:
         handle, (obs, reward, *_) = step(handle, action)
-        return handle, (obs, reward)
+        return handle, (obs, reward) if keeps_obs else reward
 
     trial = rollouts(body, handle, actions, len(actions) * num_envs)
     trial.env = env  # type: ignore[attr-defined]
     return trial
-
-
-def scan_for_rewards(
-    library: str, task_id: str, num_envs: int, *, length: int | None = None, **options: Any
-) -> Trial:
-    """Unlike `scan` it does not keep the observations, which the pool still writes."""
-    env = make(library, task_id, num_envs=num_envs, **options)
-    env.reset()
-    x = env.xla()
-    actions = random_actions(env, length or scan_length(num_envs), num_envs)
-
-    def body(handle: Any, action: Any) -> Any:
-        handle, (_, reward, *_) = x.step(handle, action)
-        return handle, reward
-
-    return rollouts(body, x.handle, actions, len(actions) * num_envs)
 
 
 def resident_megabytes() -> float:

@@ -48,7 +48,7 @@ def envpool_scan(task_id: str) -> Trial:
     ctypes.CDLL("libOSMesa.so.8", ctypes.RTLD_GLOBAL)
     # Each env has OpenGL buffers of its own, and more envs than cores gain nothing.
     num_envs = len(os.sched_getaffinity(0))
-    options = {"from_pixels": True, "render_camera_id": 0}
+    options: dict[str, Any] = {"from_pixels": True, "render_camera_id": 0}
     return drivers.scan("envpool", task_id, num_envs, length=2, x64=True, **options)
 
 

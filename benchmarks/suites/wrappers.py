@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from benchmarks import drivers
@@ -77,7 +78,7 @@ def measure(bench: Bench) -> None:
         return
     cases: dict[str, Any] = {
         "host step": drivers.host,
-        "scan for rewards": drivers.scan_for_rewards,
+        "scan for rewards": partial(drivers.scan, keeps_obs=False),
         "scan": drivers.scan,
     }
     for name, driver in cases.items():

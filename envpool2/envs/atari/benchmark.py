@@ -115,7 +115,7 @@ def measure_two_players(bench: Bench) -> None:
     scan = "envpool2", _PONG, NUM_ENVS
     cases = {
         "usual wrappers": ours(drivers.scan, *scan, length=_PONG_STEPS, **USUAL_WRAPPERS),
-        "raw, frames dropped": ours(drivers.scan_for_rewards, *scan, length=_PONG_STEPS),
+        "raw, frames dropped": ours(drivers.scan, *scan, length=_PONG_STEPS, keeps_obs=False),
         "raw, frames kept": ours(drivers.scan, *scan, length=_PONG_STEPS),
     }
     for name, contender in cases.items():
