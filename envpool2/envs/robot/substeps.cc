@@ -42,8 +42,7 @@ bool Substeps::ArePossible() const {
 }
 
 mjModel Substeps::ModelOf(const mjModel& own) const {
-  mjModel model = own;
-  model.opt.disableflags |= mjDSBL_SENSOR;
+  mjModel model = physics::Disabling(mjDSBL_SENSOR, own);
   model.ncam = model.nlight = 0;
   if (!needs_sites_) model.nsite = 0;
   // Tendons wrap around geoms, and a fluid acts on them. MuJoCo's broad phase
