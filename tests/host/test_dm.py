@@ -89,7 +89,17 @@ def test_async_state_and_pickle():
     assert_same(pickle.loads(pickle.dumps(twin.recv())), step)
     assert step.observation.obs.shape == (2, 4)
     ids = step.observation.env_id
-    assert_same(env.set_state(env.get_state(ids), ids), step)
+    # Any env may be ready first, also one that has stepped. Loading a state earns no reward.
+    assert_same(env.set_state(env.get_state(ids), ids), step._replace(reward=np.zeros(2)))
+
+
+def test_a_state_from_mid_episode_loads_as_mid_with_no_reward():
+    env = envpool2.make_dm("CartPole-v1", num_envs=2, seed=0)
+    env.reset()
+    step = env.step([1, 1])
+    assert step.mid().all()
+    assert step.reward.tolist() == [1, 1]
+    assert_same(env.set_state(env.get_state()), step._replace(reward=np.zeros(2)))
 
 
 def test_same_step_mode_is_refused():
