@@ -1,9 +1,12 @@
 """Hands a saved state to the renderer of the dm_control task."""
 
+import contextlib
 import functools
+import importlib
 import os
 import threading
 import weakref
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -14,10 +17,15 @@ from envpool2.sim.mujoco.opengl import make_room_for_frames, needing_opengl, sho
 
 _open_physics: weakref.WeakSet[Any] = weakref.WeakSet()
 _parents_physics: list[Any] = []
+# dm_control deadlocks if one thread frees a physics while another draws it.
+_using_physics = threading.RLock()
+_script_has_ended = threading.Event()
 
 
 def _leave_physics_to_parent() -> None:
     """A forked child has no drawing thread, so freeing or collecting one would wait for ever."""
+    global _using_physics
+    _using_physics = threading.RLock()
     _parents_physics.extend(_open_physics)
     _open_physics.clear()
 
@@ -43,31 +51,43 @@ def _prepare_opengl() -> None:
             )
     finally:
         opengl.free()
-    # It frees contexts on a thread of its own, which has ended by the time of `atexit`.
+
+
+@functools.cache
+def _free_physics_at_exit() -> None:
+    """dm_control frees contexts on a thread of its own, which has ended by the time of `atexit`."""
+    # The hook that ends that thread comes with this module, and the later hook runs first.
+    importlib.import_module("concurrent.futures.thread")
     threading._register_atexit(_free_open_physics)  # type: ignore[attr-defined]  # noqa: SLF001
 
 
 def _free_open_physics() -> None:
-    for physics in list(_open_physics):
-        physics.free()
+    _script_has_ended.set()  # The main thread counts as alive until this has returned.
+    with _using_physics:
+        while _open_physics:
+            _open_physics.pop().free()
 
 
-def _require_drawing_thread() -> None:
-    if not threading.main_thread().is_alive():
-        raise NoOpenGLError(
-            "dm_control cannot draw: the main script has ended, and with it dm_control's drawing "
-            'thread. Join this thread before the script ends, or use renderer="native".'
-        )
+@contextlib.contextmanager
+def _drawing() -> Iterator[None]:
+    """The end of the script waits for this block, which cannot be entered afterwards."""
+    with _using_physics:
+        if _script_has_ended.is_set() or not threading.main_thread().is_alive():
+            raise NoOpenGLError(
+                "dm_control cannot draw: the main script has ended, and with it dm_control's "
+                'drawing thread. Join this thread before the script ends, or use renderer="native".'
+            )
+        yield
 
 
 class Renderer:
     def __init__(self, task_id: str, options: dict[str, Any]) -> None:
-        _require_drawing_thread()
         self._domain, self._task = FAMILY.suite_names(task_id)
         self._camera = {name: options[name] for name in ("height", "width", "camera_id")}
         self._extra_params = options["extra_params"]
         poles = {"num_poles": options["num_poles"]} if "num_poles" in options else {}
-        with needing_opengl():
+        with _drawing(), needing_opengl():
+            _free_physics_at_exit()
             from dm_control import suite
 
             _prepare_opengl()
@@ -80,19 +100,20 @@ class Renderer:
     def draw(self, snapshot: dict[str, Any], params: dict[str, Any]) -> np.ndarray:
         import mujoco
 
-        _require_drawing_thread()
-        model, data = self._physics.model.ptr, self._physics.data.ptr
-        show_params(model, params, self._extra_params)
-        data.qpos, data.qvel, data.act = snapshot["qpos"], snapshot["qvel"], snapshot["act"]
-        with needing_opengl():
-            self._arrange(snapshot["scene"])
-            mujoco.mj_forward(model, data)
-            return np.ascontiguousarray(self._physics.render(**self._camera))
+        with _drawing():
+            model, data = self._physics.model.ptr, self._physics.data.ptr
+            show_params(model, params, self._extra_params)
+            data.qpos, data.qvel, data.act = snapshot["qpos"], snapshot["qvel"], snapshot["act"]
+            with needing_opengl():
+                self._arrange(snapshot["scene"])
+                mujoco.mj_forward(model, data)
+                return np.ascontiguousarray(self._physics.render(**self._camera))
 
     def close(self) -> None:
-        if self._physics in _open_physics:
-            _open_physics.discard(self._physics)
-            self._physics.free()
+        with _using_physics:
+            if self._physics in _open_physics:
+                _open_physics.discard(self._physics)
+                self._physics.free()
 
     def _arrange(self, scene: np.ndarray) -> None:
         """The visible part of the task's native Arrange."""

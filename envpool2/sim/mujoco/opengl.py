@@ -1,6 +1,7 @@
 """What the families need to draw with MuJoCo's own renderer, which takes OpenGL."""
 
 import contextlib
+import os
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -11,15 +12,23 @@ from envpool2.sim.mujoco.library import BrokenMujocoError, import_bindings
 # Once MuJoCo has looked for OpenGL's library and found none, a second look aborts the process.
 _NO_LIBRARY = "OpenGL platform library has not been loaded"
 _lasting_errors: list[str] = []
+# OpenGL's threads do not survive a fork, and a child that draws would wait for them for ever.
+_drawing_process: set[int] = set()
 
 
 @contextlib.contextmanager
 def needing_opengl() -> Iterator[None]:
     """Explains the many ways in which drawing fails for want of it."""
+    if _drawing_process - {os.getpid()}:
+        raise NoOpenGLError(
+            "MuJoCo cannot draw: this process was forked from one that has used OpenGL. Start it "
+            'with "spawn", or use renderer="native".'
+        )
     try:
         if _lasting_errors:
             raise RuntimeError(_lasting_errors[0])
         yield
+        _drawing_process.add(os.getpid())
     except (ValueError, TypeError, BrokenMujocoError):
         raise
     except Exception as error:

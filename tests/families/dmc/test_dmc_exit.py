@@ -38,6 +38,32 @@ assert child.exitcode == 0, child.exitcode
 assert np.array_equal(env.render(), before)
 """
 
+DRAWS_ON = """
+env, has_drawn = pool("opengl"), threading.Event()
+
+def draw_on():
+    try:
+        while True:
+            env.render()
+            has_drawn.set()
+    except RuntimeError as error:
+        print(error)
+
+threading.Thread(target=draw_on).start()
+has_drawn.wait()
+"""
+
+CHILD_DRAWS = """
+import multiprocessing
+env = pool("opengl")
+env.render()
+draw = lambda: pool("auto").render()
+child = multiprocessing.get_context("fork").Process(target=draw, daemon=True)
+child.start()
+child.join(20)
+assert child.exitcode == 0, child.exitcode
+"""
+
 
 @pytest.mark.parametrize("has_drawn", [False, True])
 def test_a_thread_that_outlives_the_script_falls_back_or_is_told_why(has_drawn):
@@ -49,3 +75,12 @@ def test_a_thread_that_outlives_the_script_falls_back_or_is_told_why(has_drawn):
 @pytest.mark.parametrize("work", ["int", "env.close"])
 def test_a_child_that_is_forked_after_a_frame_can_exit(work):
     run_script(POOLS + FORKS, WORK=work, MUJOCO_GL="osmesa")
+
+
+def test_the_script_may_end_while_a_thread_draws():
+    done = run_script(POOLS + DRAWS_ON, MUJOCO_GL="osmesa")
+    assert "the main script has ended" in done.stdout and "Traceback" not in done.stderr
+
+
+def test_a_child_that_is_forked_after_a_frame_draws_natively():
+    assert "was forked" in run_script(POOLS + CHILD_DRAWS, MUJOCO_GL="osmesa").stderr
