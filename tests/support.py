@@ -29,9 +29,22 @@ if os.environ.get("PROBE_LIBRARY"):
     envpool2.load_plugin(os.environ["PROBE_LIBRARY"])
 """
 
+# For a script. It gives the id of each of the pools' threads, and its state: S while it sleeps.
+WORKERS = """
+def workers():
+    states = {}
+    for task in os.listdir("/proc/self/task"):
+        try:
+            with open(f"/proc/self/task/{task}/stat") as stat:
+                states[int(task)] = stat.read().partition(" (envpool2) ")[2][:1]
+        except OSError:  # It has just ended.
+            pass
+    return {task: state for task, state in states.items() if state}
+"""
+
 
 def script_command(source):
-    return [sys.executable, "-P", "-c", PRELUDE + textwrap.dedent(source)]
+    return [sys.executable, "-P", "-c", PRELUDE + WORKERS + textwrap.dedent(source)]
 
 
 def run_script(source, *, timeout=60, check=True, **variables):

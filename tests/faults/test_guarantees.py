@@ -183,16 +183,7 @@ def test_the_neighbours_of_a_diverged_env_keep_their_step(task_id, params):
 
 def test_workers_close_fork_and_exit():
     done = for_each_family("""
-        import pathlib, pytest
-
-        def workers():  # The state of each, which is S while it sleeps.
-            states = ""
-            for task in pathlib.Path("/proc/self/task").iterdir():
-                try:
-                    states += (task / "stat").read_text().partition(" (envpool2) ")[2][:1]
-                except OSError:  # It has just ended.
-                    pass
-            return states
+        import pytest
 
         def check(task_id):
             env = envpool2.make(task_id, num_envs=4, num_threads=3, seed=0)
@@ -200,7 +191,7 @@ def test_workers_close_fork_and_exit():
             env.async_reset()
             assert len(workers()) == 3
             env.recv()
-            while workers() != "SSS":
+            while list(workers().values()) != ["S"] * 3:
                 time.sleep(0.01)
             env.send(env.action_space.sample())
             if (child := os.fork()) == 0:

@@ -12,8 +12,8 @@ def test_ctrl_c_ends_a_step():
         import pytest
         env = envpool2.make("Probe-v0", num_envs=4000, num_threads=2, sleep_ms=50)
         env.reset()
-        threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT)).start()
         with pytest.raises(KeyboardInterrupt):
+            threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT)).start()
             env.step(np.full(4000, SLEEP))
         with pytest.raises(RuntimeError, match="interrupted .* reset"):
             env.step(np.full(4000, EARN))
@@ -40,8 +40,8 @@ def test_ctrl_c_ends_a_recv_and_loses_no_result():
         env = envpool2.make("Probe-v0", num_envs=2, num_threads=2, sleep_ms=2000)
         env.reset()
         env.send([SLEEP, SLEEP])
-        threading.Timer(0.1, os.kill, (os.getpid(), signal.SIGINT)).start()
         with pytest.raises(KeyboardInterrupt):
+            threading.Timer(0.1, os.kill, (os.getpid(), signal.SIGINT)).start()
             env.recv()
         assert env.recv()[4]["elapsed_step"].tolist() == [1, 1]
         env.reset()
@@ -126,21 +126,20 @@ def test_exit_with_work_in_flight_is_quiet(work):
 def test_threads_are_pinned_sleep_when_idle_and_end_at_close():
     run_script("""
         from pathlib import Path
-        def workers():
-            tasks = Path("/proc/self/task").iterdir()
-            return [task for task in tasks if (task / "comm").read_text() == "envpool2\\n"]
+        def run_times():
+            return [Path(f"/proc/self/task/{task}/schedstat").read_text() for task in workers()]
         cpus = sorted(os.sched_getaffinity(0))
         env = envpool2.make("CartPole-v1", num_envs=50_000, num_threads=4,
                             thread_affinity_offset=cpus[0])
         env.reset()
-        pins = sorted(cpu for task in workers() for cpu in os.sched_getaffinity(int(task.name)))
+        pins = sorted(cpu for task in workers() for cpu in os.sched_getaffinity(task))
         assert pins == sorted((cpus * 3)[:3])
         time.sleep(0.5)
-        times = [(task / "schedstat").read_text() for task in workers()]
+        times = run_times()
         time.sleep(0.2)
-        assert times == [(task / "schedstat").read_text() for task in workers()]
+        assert times == run_times()
         env.close()
-        time.sleep(0.1)
-        assert not workers()
+        while workers():
+            time.sleep(0.01)
         assert envpool2.make_spec("CartPole-v1", num_envs=999).num_threads <= len(cpus)
     """)

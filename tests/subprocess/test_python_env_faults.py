@@ -70,8 +70,8 @@ def test_a_dead_worker_is_an_error(wait):
 def test_ctrl_c_and_close_get_past_a_hung_env():
     run_script(f"""{MISBEHAVING}
     def interrupted(action):
-        threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
         with pytest.raises(KeyboardInterrupt):
+            threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
             env.step([action], env_id=[0])
     interrupted(NAP)
     assert env.reset()[0].sum() == 0 and env.step([GOOD] * 4)[0].sum() == 8

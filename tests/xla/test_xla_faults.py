@@ -217,17 +217,13 @@ def test_a_running_rollout_finishes_first(ending):
 def test_a_function_keeps_its_pool_and_a_dropped_pool_ends():
     run_script("""
         import gc, jax
-        from pathlib import Path
-        def workers():
-            names = Path("/proc/self/task").glob("*/comm")
-            return sum(name.read_text() == "envpool2\\n" for name in names)
         handle, _, _, step = x = envpool2.make("CartPole-v1", num_envs=3, num_threads=3).xla()
         x.reset(handle)
         del x, _
         gc.collect()
         time.sleep(0.3)
         assert step(handle, [0, 0, 0])[1][1].tolist() == [1, 1, 1]
-        assert workers() == 2
+        assert len(workers()) == 2
         del step
         gc.collect()
         while workers():
@@ -239,13 +235,6 @@ def test_a_function_keeps_its_pool_and_a_dropped_pool_ends():
 def test_a_dropped_pool_ends_with_its_rollout_and_no_sooner_or_later():
     done = run_script("""
         import gc, jax, jax.numpy as jnp
-        from pathlib import Path
-        def has_workers():
-            try:
-                names = Path("/proc/self/task").glob("*/comm")
-                return any(name.read_text() == "envpool2\\n" for name in names)
-            except OSError:  # A thread has just ended.
-                return has_workers()
         x = envpool2.make("Probe-v0", num_envs=2, num_threads=2).xla()
         other = envpool2.make("Probe-v0", num_envs=1, num_threads=1, sleep_ms=500).xla()
         def with_a_pause(handle, matrix):
@@ -262,7 +251,7 @@ def test_a_dropped_pool_ends_with_its_rollout_and_no_sooner_or_later():
         matrix = train(train(jnp.ones((300, 300))))
         del x
         gc.collect()
-        while has_workers():
+        while workers():
             matrix = train(matrix)
     """)
     assert done.stderr == ""
