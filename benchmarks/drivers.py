@@ -119,7 +119,7 @@ def scan(
     keeps_obs: bool = True,
     **options: Any,
 ) -> Trial:
-    """A jitted rollout that keeps rewards. The pool writes observations even if it drops them."""
+    """A jitted rollout that keeps rewards, and observations if asked. The pool writes both."""
     import jax
 
     jax.config.update("jax_enable_x64", x64)

@@ -21,12 +21,6 @@ void LegacyRandom::Snapshot(Archive& archive) {
   archive.Field("spare_normal", spare_normal_);
 }
 
-double LegacyRandom::Random() {
-  const uint64_t high = twister_.Next() >> 5;
-  const uint64_t low = twister_.Next() >> 6;
-  return static_cast<double>(high << 26 | low) * 0x1p-53;
-}
-
 // The polar method, which gives two at a time.
 double LegacyRandom::Normal() {
   if (std::exchange(has_spare_normal_, 0)) {

@@ -19,9 +19,9 @@ class LegacyRandom {
   // After a load that throws, the generator must not be used.
   void Snapshot(Archive& archive);
 
-  double Random();
+  double Random() { return twister_.Random(); }
   double Uniform(double low, double high) {
-    return low + (high - low) * Random();
+    return twister_.Uniform(low, high);
   }
   double Normal();
   // randint(count)

@@ -56,7 +56,7 @@ class Rules {
   virtual double Reward(const mjModel& model, const mjData& data) const = 0;
   virtual bool Ends(const mjData&) const { return false; }
 
-  // The arrays of the model that Arrange changes.
+  // The arrays of the model that Arrange changes and the SIMD engine reads.
   virtual ArrayNames Arranges() const { return {}; }
 
   // Time steps without controls that follow Start, before the episode's clock

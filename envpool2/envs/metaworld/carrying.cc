@@ -277,7 +277,7 @@ Task BoxClose() {
       },
       .start =
           [](World& world, Episode& episode) {
-            world.Run(kFrames);
+            world.Run(kSubsteps);
             episode.object.z = 0.02f;
             world.PlaceObject(episode.object);
           },

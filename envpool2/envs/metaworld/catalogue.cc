@@ -10,15 +10,10 @@ namespace {
 // The stream of numpy.random.RandomState(seed).
 using Twister = Mt19937<Renewal::kAllWords>;
 
-double Uniform(Twister& twister, double low, double high) {
-  const double upper = twister.Next() >> 5, lower = twister.Next() >> 6;
-  return low + (high - low) * ((upper * 0x1p26 + lower) * 0x1p-53);
-}
-
 Vec3 PointIn(const Range& range, Twister& twister) {
   Vec3 point;
   for (const auto axis : {&Vec3::x, &Vec3::y, &Vec3::z}) {
-    point.*axis = Uniform(twister, range.low.*axis, range.high.*axis);
+    point.*axis = twister.Uniform(range.low.*axis, range.high.*axis);
   }
   return point;
 }

@@ -101,7 +101,7 @@ Config::Config(Spec& spec)
   const physics::FrameFormat format{
       .width = 480,
       .height = 480,
-      .step_seconds = kFrames * model->opt.timestep};
+      .step_seconds = kSubsteps * model->opt.timestep};
   pixels.emplace(spec, *model, format,
                  [&] { return physics::GymnasiumCamera(*model, id, name); });
   pixels->DeclareObservation(spec, {{"", ObservationSpace(one_hot.size())}});

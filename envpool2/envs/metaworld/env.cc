@@ -61,7 +61,7 @@ void Env::Begin(const Draw& draw) {
   physics::Guard([&] { mj_resetData(&model, data.get()); });
   World world(model, *data);
   world.Steer(task.hand, -1);
-  world.Run(kSettlingSteps * kFrames);
+  world.Run(kSettlingSteps * kSubsteps);
 
   now_.episode = {.target = draw.goal,
                   .grip = world.Grip(),
@@ -87,9 +87,9 @@ Outcome Env::Advance(const Row& row) {
   World world = Enter(*data);
   world.Steer(mocap, action[3]);
   if (config_.stepper) {
-    config_.stepper->Run(model_.get(), *data, kFrames);
+    config_.stepper->Run(model_.get(), *data, kSubsteps);
   } else {
-    world.Run(kFrames);
+    world.Run(kSubsteps);
   }
   world.Update();
   now_.mocap = mocap;

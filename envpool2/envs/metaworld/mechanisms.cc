@@ -108,7 +108,7 @@ Task DoorLock() {
       },
       .start =
           [](World& world, Episode& episode) {
-            world.Run(kFrames);
+            world.Run(kSubsteps);
             episode.target = world.Body("lock_link") + Vec3{0, -0.04, -0.1};
           },
       .score =

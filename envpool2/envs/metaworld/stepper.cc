@@ -5,6 +5,7 @@
 
 #include "envpool2/sim/mujoco/contact_pairs.h"
 #include "envpool2/sim/mujoco/guard.h"
+#include "envpool2/sim/mujoco/model.h"
 
 namespace ep2::metaworld {
 namespace {
@@ -69,13 +70,9 @@ class PairArrays {
 Stepper::Stepper(const mjModel& model)
     : possible_(model),
       no_masks_(model.nbody),
-      // A geom that is only drawn gets its body's pose, which is a mere copy.
-      frames_(model.ngeom, mjSAMEFRAME_BODY) {
+      frames_(physics::SameFramesUnlessColliding(model)) {
   if (!IsPlain(model)) {
     throw std::invalid_argument("the model is not one of Meta-World's");
-  }
-  for (const auto& geoms : {possible_.fixed, possible_.moving}) {
-    for (const int geom : geoms) frames_[geom] = model.geom_sameframe[geom];
   }
 }
 

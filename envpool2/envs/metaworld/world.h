@@ -9,7 +9,7 @@
 namespace ep2::metaworld {
 
 // Physics steps in a step of an env.
-inline constexpr int kFrames = 5;
+inline constexpr int kSubsteps = 5;
 // The arm has nine joints. In qpos and qvel the object's follow them, in all
 // models but that of the coffee machine.
 inline constexpr int kObjectJoint = 9;

@@ -25,6 +25,8 @@ enum Color : uint8_t { kRed, kGreen, kBlue, kPurple, kYellow, kGrey };
 enum DoorState : uint8_t { kOpen, kClosed, kLocked };
 
 inline constexpr int kNumColors = kGrey + 1;
+// Keys, balls and boxes.
+inline constexpr int kNumDistinctObjects = 3 * kNumColors;
 
 // Its three low bytes are its pixel in an observation.
 class Cell {

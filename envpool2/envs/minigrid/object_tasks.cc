@@ -7,8 +7,6 @@
 namespace ep2::minigrid {
 namespace {
 
-constexpr int kNumDistinctObjects = 3 * kNumColors;
-
 // Declares the size of a square room in which everything can be seen.
 int OpenRoom(Spec& spec, Shape& shape, int size, int least, int num_marks) {
   size = SizeOption(spec, "size", size, least);

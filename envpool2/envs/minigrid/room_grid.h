@@ -8,6 +8,9 @@
 
 namespace ep2::minigrid {
 
+inline constexpr Point kFirstRoom = {0, 0}, kSecondRoom = {1, 0};
+inline constexpr Point kMiddleRoom = {1, 1};
+
 class RoomGrid {
  public:
   // Draws where each wall's door would be. Until the agent is placed, objects

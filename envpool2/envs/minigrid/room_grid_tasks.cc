@@ -8,7 +8,6 @@ namespace ep2::minigrid {
 namespace {
 
 constexpr int kRoomSize = 6;
-constexpr Point kFirstRoom = {0, 0}, kSecondRoom = {1, 0};
 
 // The step limit is so many times a room's area.
 Shape ShapeOfRooms(int columns, int rows, int room_size, int steps_per_cell) {
@@ -160,7 +159,7 @@ class TwoRoomMaze : public ObstructedMaze {
   }
 };
 
-constexpr Point kMiddleRoom = {1, 1}, kEastRoom = {2, 1};
+constexpr Point kEastRoom = {2, 1};
 
 class NineRoomMaze : public ObstructedMaze {
  public:

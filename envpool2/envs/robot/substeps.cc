@@ -14,26 +14,13 @@ bool NeedsSites(const mjModel& model) {
              model.nactuator;
 }
 
-bool CanCollide(const mjModel& model, int geom) {
-  const auto lists_it = [&](const int* geoms) {
-    return std::count(geoms, geoms + model.npair, geom) > 0;
-  };
-  return model.geom_contype[geom] || model.geom_conaffinity[geom] ||
-         lists_it(model.pair_geom1) || lists_it(model.pair_geom2);
-}
-
 }  // namespace
 
 Substeps::Substeps(const mjModel& shared)
     : shared_(shared),
       has_plain_state_(physics::HasPlainState(shared)),
       needs_sites_(NeedsSites(shared)),
-      geom_sameframe_(shared.geom_sameframe,
-                      shared.geom_sameframe + shared.ngeom) {
-  for (int geom = 0; geom < shared.ngeom; ++geom) {
-    if (!CanCollide(shared, geom)) geom_sameframe_[geom] = mjSAMEFRAME_BODY;
-  }
-}
+      geom_sameframe_(physics::SameFramesUnlessColliding(shared)) {}
 
 bool Substeps::ArePossible() const {
   return has_plain_state_ && !mjcb_control && !mjcb_passive && !mjcb_sensor &&

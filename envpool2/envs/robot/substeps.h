@@ -28,8 +28,7 @@ class Substeps {
   const mjModel& shared_;
   const bool has_plain_state_;
   const bool needs_sites_;
-  // Says that each geom which cannot collide is at its body's frame.
-  std::vector<mjtByte> geom_sameframe_;
+  const std::vector<mjtByte> geom_sameframe_;
 };
 
 }  // namespace ep2::robot

@@ -67,6 +67,16 @@ class Mt19937 {
     }
   }
 
+  // random_sample() and uniform() of RandomState.
+  double Random() {
+    const uint64_t high = Next() >> 5;
+    const uint64_t low = Next() >> 6;
+    return static_cast<double>(high << 26 | low) * 0x1p-53;
+  }
+  double Uniform(double low, double high) {
+    return low + (high - low) * Random();
+  }
+
   // True of every seeded generator. Loaded words may be zeros, which stay so.
   bool HasFullPeriod() const {
     return std::any_of(words_.begin() + 1, words_.end(),

@@ -89,6 +89,21 @@ bool HasPlainState(const mjModel& model) {
          model.nplastic == 0 && !(model.opt.enableflags & mjENBL_SLEEP);
 }
 
+std::vector<mjtByte> SameFramesUnlessColliding(const mjModel& model) {
+  std::vector<mjtByte> frames(model.ngeom, mjSAMEFRAME_BODY);
+  const auto keep = [&](int geom) {
+    frames[geom] = model.geom_sameframe[geom];
+  };
+  for (int geom = 0; geom < model.ngeom; ++geom) {
+    if (model.geom_contype[geom] || model.geom_conaffinity[geom]) keep(geom);
+  }
+  for (int pair = 0; pair < model.npair; ++pair) {
+    keep(model.pair_geom1[pair]);
+    keep(model.pair_geom2[pair]);
+  }
+  return frames;
+}
+
 int IdOf(const mjModel& model, mjtObj type, const std::string& name) {
   const int id = mj_name2id(&model, type, name.c_str());
   if (id < 0) {

@@ -41,6 +41,10 @@ inline mjModel Disabling(int flags, mjModel model) {
   return model;
 }
 
+// A geom_sameframe in which each geom that cannot collide is at its body's
+// frame. Its pose is then a mere copy.
+std::vector<mjtByte> SameFramesUnlessColliding(const mjModel& model);
+
 // Throws if there is no such name.
 int IdOf(const mjModel& model, mjtObj type, const std::string& name);
 

@@ -15,10 +15,11 @@ std::string InternalText(Spec& spec, const char* name) {
 }
 
 FrameFormat DeclareFrames(Spec& spec, FrameFormat format) {
-  constexpr int kLongestSide = 16'384;
-  format.width = spec.IntOption("width", format.width, 1, kLongestSide);
+  constexpr int kLongestOpenGlSide = 16'384;
+  format.width = spec.IntOption("width", format.width, 1, kLongestOpenGlSide);
   spec.NotInState("width");
-  format.height = spec.IntOption("height", format.height, 1, kLongestSide);
+  format.height =
+      spec.IntOption("height", format.height, 1, kLongestOpenGlSide);
   spec.NotInState("height");
 
   if (!std::isnormal(format.step_seconds)) {

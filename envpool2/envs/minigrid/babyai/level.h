@@ -10,9 +10,6 @@
 
 namespace ep2::minigrid::babyai {
 
-inline constexpr Point kFirstRoom = {0, 0}, kSecondRoom = {1, 0};
-inline constexpr Point kMiddleRoom = {1, 1};
-
 // Any of its steps may throw a DeadEnd.
 class Level : public RoomGrid {
  public:

@@ -8,7 +8,6 @@ namespace ep2::minigrid::babyai {
 namespace {
 
 constexpr Cell kRedBall{kBall, kRed};
-constexpr int kNumDistinctObjects = 3 * kNumColors;
 
 Result IfAllWithinReach(const Level& level, Clause clause) {
   return level.IsAllWithinReach() ? Result(clause) : kRejected;

@@ -41,8 +41,8 @@ struct Camera {
   // Its image in the plane z = 0 of `mirror`.
   Camera Mirrored(const Affine& mirror) const;
 
-  // In the space of `pose`, and with t = 0 at the depth `start`.
-  RayMap RaysIn(const Affine& pose, float start) const;
+  // In the coordinates of `space`, and with t = 0 at the depth `start`.
+  RayMap RaysIn(const Affine& space, float start) const;
 
   // Takes a point of the camera's own space to (x * w, y * w, w) in the image.
   Affine Projection() const;

@@ -19,8 +19,9 @@ struct alignas(32) Block {
 };
 
 enum class BlockState : uint8_t {
-  // It shows the background and holds anything. In a reflection, its depths
-  // already keep out the samples that do not show the mirror.
+  // It shows the background, and its samples are not initialised. In a
+  // reflection, its depths already keep out the samples that do not show the
+  // mirror.
   kEmpty,
   kDrawn,
   kMasked,  // no sample shows the mirror

@@ -233,8 +233,8 @@ class Shader {
     }
 
     Floats low, high;
-    Floats
-        fraction;  // outside 0 to 1 for a pixel whose centre is off the shape
+    // Outside 0 to 1 for a pixel whose centre is off the shape.
+    Floats fraction;
   };
 
   // OpenGL splits a cell into two triangles, and blends their corners' light.
