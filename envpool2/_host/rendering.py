@@ -25,6 +25,15 @@ from envpool2._spec.resolved import ResolvedSpec
 _drawing = threading.RLock()
 
 
+def _forget_parents_turn() -> None:
+    """A thread that was drawing at a fork does not exist in the child."""
+    global _drawing
+    _drawing = threading.RLock()
+
+
+os.register_at_fork(after_in_child=_forget_parents_turn)
+
+
 class PoolRenderer:
     """Any thread may use it."""
 

@@ -6,6 +6,7 @@ import dataclasses
 import mujoco
 import numpy as np
 import pytest
+from support import run_script
 
 from envpool2.sim.mujoco.simd import disk_cache, kernel
 from envpool2.sim.mujoco.simd.codegen.machine_code import Target, host_target
@@ -87,3 +88,27 @@ def test_sine_and_cosine_are_accurate_after_many_turns(fuses):
     xmat = step_in_lanes(MODEL, REQUEST, states, 1, target)["xmat"]
     np.testing.assert_allclose(xmat[:, 9], np.cos(angles), rtol=0, atol=1e-15)
     np.testing.assert_allclose(xmat[:, 11], np.sin(angles), rtol=0, atol=1e-15)
+
+
+def test_a_child_that_is_forked_while_a_thread_compiles_can_compile():
+    run_script("""
+        import multiprocessing
+        from envpool2.sim.mujoco.simd.codegen import machine_code
+
+        def compile_sums(count):
+            sums = "".join(f"%v{i + 1} = fadd double %v{i}, %v{i // 2}\\n" for i in range(count))
+            text = f"define double @sum(double %v0) {{\\n{sums}ret double %v{count}\\n}}"
+            assert machine_code.compile_object(text, machine_code.host_target())
+
+        busy = threading.Thread(target=compile_sums, args=[3000])
+        busy.start()
+        while busy.is_alive() and machine_code._LOCK.acquire(blocking=False):
+            machine_code._LOCK.release()
+            time.sleep(0.001)
+        child = multiprocessing.get_context("fork").Process(
+            target=compile_sums, args=[1], daemon=True
+        )
+        child.start()
+        child.join(20)
+        assert child.exitcode == 0, child.exitcode
+    """)

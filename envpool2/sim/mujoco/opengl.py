@@ -13,13 +13,14 @@ from envpool2.sim.mujoco.library import BrokenMujocoError, import_bindings
 _NO_LIBRARY = "OpenGL platform library has not been loaded"
 _lasting_errors: list[str] = []
 # OpenGL's threads do not survive a fork, and a child that draws would wait for them for ever.
-_drawing_process: set[int] = set()
+_drawing_processes: set[int] = set()
 
 
 @contextlib.contextmanager
 def needing_opengl() -> Iterator[None]:
     """Explains the many ways in which drawing fails for want of it."""
-    if _drawing_process - {os.getpid()}:
+    _drawing_processes.add(os.getpid())
+    if len(_drawing_processes) > 1:
         raise NoOpenGLError(
             "MuJoCo cannot draw: this process was forked from one that has used OpenGL. Start it "
             'with "spawn", or use renderer="native".'
@@ -28,7 +29,6 @@ def needing_opengl() -> Iterator[None]:
         if _lasting_errors:
             raise RuntimeError(_lasting_errors[0])
         yield
-        _drawing_process.add(os.getpid())
     except (ValueError, TypeError, BrokenMujocoError):
         raise
     except Exception as error:

@@ -55,8 +55,6 @@ has_drawn.wait()
 
 CHILD_DRAWS = """
 import multiprocessing
-env = pool("opengl")
-env.render()
 draw = lambda: pool("auto").render()
 child = multiprocessing.get_context("fork").Process(target=draw, daemon=True)
 child.start()
@@ -82,5 +80,6 @@ def test_the_script_may_end_while_a_thread_draws():
     assert "the main script has ended" in done.stdout and "Traceback" not in done.stderr
 
 
-def test_a_child_that_is_forked_after_a_frame_draws_natively():
-    assert "was forked" in run_script(POOLS + CHILD_DRAWS, MUJOCO_GL="osmesa").stderr
+@pytest.mark.parametrize("parent", ['pool("opengl").render()', DRAWS_ON], ids=["after", "during"])
+def test_a_child_that_is_forked_after_or_during_a_frame_draws_natively(parent):
+    assert "was forked" in run_script(POOLS + parent + CHILD_DRAWS, MUJOCO_GL="osmesa").stderr

@@ -1,6 +1,7 @@
 """Compiles LLVM's intermediate representation for a processor, and loads the result."""
 
 import contextlib
+import os
 import threading
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,6 +10,10 @@ import llvmlite.binding as llvm
 
 # LLVM's global context must not be used by two threads at once.
 _LOCK = threading.RLock()
+# A fork waits, so that the child inherits neither a held lock nor a context that is half changed.
+os.register_at_fork(
+    before=_LOCK.acquire, after_in_parent=_LOCK.release, after_in_child=_LOCK.release
+)
 # Code that has been loaded stays for the life of the process: any pool may still call it.
 _LOADED: list[llvm.ExecutionEngine] = []
 _FEATURES_OF_LEVELS = {"baseline": ("avx", "fma", "f16c"), "avx2": ("avx512", "avx10")}
