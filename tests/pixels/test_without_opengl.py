@@ -85,3 +85,24 @@ def test_a_list_of_tasks_falls_back_unless_one_insists_on_opengl():
         """,
         **NO_OPENGL,
     )
+
+
+def test_a_forked_child_is_also_told_how_to_get_opengl():
+    run_script(
+        """
+        import pytest
+
+        def fail_to_draw():
+            pool = envpool2.make("Hopper-v5", render_mode="rgb_array", renderer="opengl")
+            pool.reset()
+            with pytest.raises(RuntimeError, match="MUJOCO_GL=osmesa"):
+                pool.render()
+
+        fail_to_draw()
+        if (child := os.fork()) == 0:
+            fail_to_draw()
+            os._exit(0)
+        assert os.waitpid(child, 0)[1] == 0
+        """,
+        **NO_OPENGL,
+    )

@@ -20,7 +20,7 @@ _drawing_processes: set[int] = set()
 def needing_opengl() -> Iterator[None]:
     """Explains the many ways in which drawing fails for want of it."""
     _drawing_processes.add(os.getpid())
-    if len(_drawing_processes) > 1:
+    if len(_drawing_processes) > 1 and not _lasting_errors:
         raise NoOpenGLError(
             "MuJoCo cannot draw: this process was forked from one that has used OpenGL. Start it "
             'with "spawn", or use renderer="native".'

@@ -29,6 +29,14 @@ class Target:
     fuses: bool
 
 
+@contextlib.contextmanager
+def _holding_lock() -> Iterator[None]:
+    """As a decorator it also covers the freeing of the function's locals, which calls LLVM."""
+    with _LOCK:
+        yield
+
+
+@_holding_lock()
 def host_target(instruction_set: str = "") -> Target:
     """This processor, with no instructions beyond the "baseline" or "avx2" if one is given."""
     triple, features = llvm.get_process_triple(), llvm.get_host_cpu_features()
@@ -47,20 +55,20 @@ def host_target(instruction_set: str = "") -> Target:
     )
 
 
+@_holding_lock()
 def compile_object(module_text: str, target: Target) -> bytes:
-    with _LOCK:
-        machine = _machine(target)
-        module = llvm.parse_assembly(module_text)
-        module.triple, module.data_layout = target.triple, str(machine.target_data)
-        module.verify()
-        # The program has already folded and pruned its arithmetic, so few passes are worth running.
-        passes = llvm.create_new_module_pass_manager()
-        passes.add_sroa_pass()
-        passes.add_simplify_cfg_pass()
-        passes.add_loop_rotate_pass()
-        passes.run(module, llvm.create_pass_builder(machine, llvm.PipelineTuningOptions()))
-        with _without_harmful_passes():
-            return machine.emit_object(module)
+    machine = _machine(target)
+    module = llvm.parse_assembly(module_text)
+    module.triple, module.data_layout = target.triple, str(machine.target_data)
+    module.verify()
+    # The program has already folded and pruned its arithmetic, so few passes are worth running.
+    passes = llvm.create_new_module_pass_manager()
+    passes.add_sroa_pass()
+    passes.add_simplify_cfg_pass()
+    passes.add_loop_rotate_pass()
+    passes.run(module, llvm.create_pass_builder(machine, llvm.PipelineTuningOptions()))
+    with _without_harmful_passes():
+        return machine.emit_object(module)
 
 
 @contextlib.contextmanager
@@ -78,16 +86,16 @@ def _without_harmful_passes() -> Iterator[None]:
         yield
 
 
+@_holding_lock()
 def load_function(object_code: bytes, name: str, target: Target) -> int:
     """Returns the function's address."""
-    with _LOCK:
-        # llvmlite's own memory manager keeps the code within reach of its constants.
-        empty = llvm.parse_assembly("")
-        engine = llvm.create_mcjit_compiler(empty, _machine(target), use_lmm=True)
-        engine.add_object_file(llvm.ObjectFileRef.from_data(object_code))
-        engine.finalize_object()
-        _LOADED.append(engine)
-        return engine.get_function_address(name)
+    # llvmlite's own memory manager keeps the code within reach of its constants.
+    empty = llvm.parse_assembly("")
+    engine = llvm.create_mcjit_compiler(empty, _machine(target), use_lmm=True)
+    engine.add_object_file(llvm.ObjectFileRef.from_data(object_code))
+    engine.finalize_object()
+    _LOADED.append(engine)
+    return engine.get_function_address(name)
 
 
 def _machine(target: Target) -> llvm.TargetMachine:
