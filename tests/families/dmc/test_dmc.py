@@ -1,4 +1,5 @@
 import math
+import platform
 import zlib
 
 import numpy as np
@@ -38,16 +39,28 @@ def test_whole_episode_of_every_task(task_id, seed):
     parity.run(case, case.modes[0])
 
 
-@pytest.mark.long
-@pytest.mark.parametrize("task_id", SUITE_NAMES)
-def test_first_states_are_the_references_bit_for_bit(task_id, monkeypatch):
-    # With AVX-512, NumPy's own arctan2 rounds differently from the C library's.
-    monkeypatch.setattr(np, "arctan2", math.atan2)
-    pool, reference = envpool2.make(task_id), SuiteEnv(task_id)
-    for seed in (5, *[None] * 100):
-        pool.reset(seed=seed)
-        reference.reset(seed=seed)
-        assert reference.env.physics.get_state().tobytes() in pool.get_state().tobytes()
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="OpenBLAS has this kernel only there")
+@pytest.mark.parametrize(
+    "task_ids",
+    [["LqrLqr62-v1", "FishSwim-v1"], pytest.param(list(SUITE_NAMES), marks=pytest.mark.long)],
+    ids=["two", "all"],
+)
+def test_first_states_are_the_references_bit_for_bit(task_ids, tmp_path):
+    """With AVX-512, NumPy rounds arctan2 and norm differently, so it is kept from using that."""
+    script = f"""
+        import math, numpy as np, envpool2
+        from families.dmc.cases import SuiteEnv
+
+        np.arctan2 = math.atan2
+        for task_id in {task_ids}:
+            pool, reference = envpool2.make(task_id), SuiteEnv(task_id)
+            for seed in (5, *[None] * 100):
+                pool.reset(seed=seed)
+                reference.reset(seed=seed)
+                expected = reference.env.physics.get_state().tobytes()
+                assert expected in pool.get_state().tobytes(), task_id
+    """
+    run_python(script, tmp_path, OPENBLAS_CORETYPE="Haswell")
 
 
 def test_episodes_have_1000_steps_unless_options_say_otherwise():
