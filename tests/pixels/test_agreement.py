@@ -63,7 +63,8 @@ def test_every_task_and_camera(task_id, record_property):
         return itertools.product(cameras, (64, 84))
 
     compared = list(frames_along_rollout(task_id, every_view, [0, 15, 50]))
-    record_property("differences", [differences(ours, theirs) for _, ours, theirs in compared])
+    measured = np.array([differences(ours, theirs) for _, ours, theirs in compared])
+    record_property("differences", measured.tolist())  # xdist cannot send NumPy's numbers.
     for label, ours, theirs in compared:
         assert_close(ours, theirs, label)
 

@@ -88,8 +88,10 @@ def test_the_options_follow_wrappers_around_the_reference(family, task_id, mode)
     case = short_case(family, task_id)
 
     def make_envs():
-        # Atari's references are vector envs, with no single env to wrap.
-        return plain_tasks(case) if family == "atari" else case.reference(case, mode).envs
+        # Atari's references have no single env to wrap, and CarRacing's has other pixels.
+        if family == "atari" or task_id == "CarRacing-v3":
+            return plain_tasks(case)
+        return case.reference(case, mode).envs
 
     for decoration in (ALL_THREE, NESTED):
         follow_wrappers(case, mode, decoration, make_envs)
