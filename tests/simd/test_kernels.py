@@ -95,10 +95,12 @@ def test_a_child_that_is_forked_while_a_thread_compiles_can_compile():
         import multiprocessing
         from envpool2.sim.mujoco.simd.codegen import machine_code
 
+        target = machine_code.host_target()
+
         def compile_sums(count):
             sums = "".join(f"%v{i + 1} = fadd double %v{i}, %v{i // 2}\\n" for i in range(count))
             text = f"define double @sum(double %v0) {{\\n{sums}ret double %v{count}\\n}}"
-            assert machine_code.compile_object(text, machine_code.host_target())
+            assert machine_code.compile_object(text, target)
 
         busy = threading.Thread(target=compile_sums, args=[3000])
         busy.start()

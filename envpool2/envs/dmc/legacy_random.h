@@ -37,8 +37,8 @@ class LegacyRandom {
   double spare_normal_ = 0;
 };
 
-// With the roundings that np.linalg.norm has without AVX-512, which those of
-// mju_norm differ from.
+// With the roundings that np.linalg.norm has on x86-64 without AVX-512, which
+// those of mju_norm differ from.
 double Norm(const double* vector, int count);
 void Normalize(double* vector, int count);
 

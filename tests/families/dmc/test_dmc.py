@@ -42,7 +42,7 @@ def test_whole_episode_of_every_task(task_id, seed):
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="OpenBLAS has this kernel only there")
 @pytest.mark.parametrize(
     "task_ids",
-    [["LqrLqr62-v1", "FishSwim-v1"], pytest.param(list(SUITE_NAMES), marks=pytest.mark.long)],
+    [["LqrLqr62-v1", "PointMassHard-v1"], pytest.param(list(SUITE_NAMES), marks=pytest.mark.long)],
     ids=["two", "all"],
 )
 def test_first_states_are_the_references_bit_for_bit(task_ids, tmp_path):
@@ -57,8 +57,10 @@ def test_first_states_are_the_references_bit_for_bit(task_ids, tmp_path):
             for seed in (5, *[None] * 100):
                 pool.reset(seed=seed)
                 reference.reset(seed=seed)
-                expected = reference.env.physics.get_state().tobytes()
-                assert expected in pool.get_state().tobytes(), task_id
+                physics, row = reference.env.physics, pool.get_state().tobytes()
+                assert physics.get_state().tobytes() in row, task_id
+                if task_id == "PointMassHard-v1":  # It also draws the directions of its motors.
+                    assert physics.model.wrap_prm.tobytes() in row
     """
     run_python(script, tmp_path, OPENBLAS_CORETYPE="Haswell")
 
