@@ -139,7 +139,7 @@ def test_threads_are_pinned_sleep_when_idle_and_end_at_close():
         time.sleep(0.2)
         assert times == run_times()
         env.close()
-        while workers():
-            time.sleep(0.01)
+        time.sleep(0.1)
+        assert not workers()
         assert envpool2.make_spec("CartPole-v1", num_envs=999).num_threads <= len(cpus)
     """)

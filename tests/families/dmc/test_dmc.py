@@ -39,10 +39,15 @@ def test_whole_episode_of_every_task(task_id, seed):
     parity.run(case, case.modes[0])
 
 
-@pytest.mark.skipif(platform.machine() != "x86_64", reason="OpenBLAS has this kernel only there")
+ON_X86 = pytest.mark.skipif(platform.machine() != "x86_64", reason="the Haswell kernel is x86-64's")
+
+
 @pytest.mark.parametrize(
     "task_ids",
-    [["LqrLqr62-v1", "PointMassHard-v1"], pytest.param(list(SUITE_NAMES), marks=pytest.mark.long)],
+    [
+        pytest.param(["LqrLqr62-v1", "PointMassHard-v1"], marks=ON_X86),
+        pytest.param(list(SUITE_NAMES), marks=pytest.mark.long),
+    ],
     ids=["two", "all"],
 )
 def test_first_states_are_the_references_bit_for_bit(task_ids, tmp_path):
