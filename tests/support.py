@@ -27,11 +27,8 @@ signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job ign
 IDLE, EARN, END, THROW, SLEEP = range(5)
 if os.environ.get("PROBE_LIBRARY"):
     envpool2.load_plugin(os.environ["PROBE_LIBRARY"])
-"""
 
-# For a script. It gives the id of each of the pools' threads, and its state: S while it sleeps.
-WORKERS = """
-def workers():
+def workers():  # The id of each of the pools' threads, and its state: S while it sleeps.
     states = {}
     for task in os.listdir("/proc/self/task"):
         try:
@@ -40,11 +37,18 @@ def workers():
         except OSError:  # It has just ended.
             pass
     return {task: state for task, state in states.items() if state}
+
+def run_in_forked_child(work):
+    import multiprocessing
+    child = multiprocessing.get_context("fork").Process(target=work, daemon=True)
+    child.start()
+    child.join(20)
+    assert child.exitcode == 0, child.exitcode
 """
 
 
 def script_command(source):
-    return [sys.executable, "-P", "-c", PRELUDE + WORKERS + textwrap.dedent(source)]
+    return [sys.executable, "-P", "-c", PRELUDE + textwrap.dedent(source)]
 
 
 def run_script(source, *, timeout=60, check=True, **variables):

@@ -92,7 +92,6 @@ def test_sine_and_cosine_are_accurate_after_many_turns(fuses):
 
 def test_a_child_that_is_forked_while_a_thread_compiles_can_compile():
     run_script("""
-        import multiprocessing
         from envpool2.sim.mujoco.simd.codegen import machine_code
 
         target = machine_code.host_target()
@@ -107,10 +106,5 @@ def test_a_child_that_is_forked_while_a_thread_compiles_can_compile():
         while busy.is_alive() and machine_code._LOCK.acquire(blocking=False):
             machine_code._LOCK.release()
             time.sleep(0.001)
-        child = multiprocessing.get_context("fork").Process(
-            target=compile_sums, args=[1], daemon=True
-        )
-        child.start()
-        child.join(20)
-        assert child.exitcode == 0, child.exitcode
+        run_in_forked_child(lambda: compile_sums(1))
     """)

@@ -28,13 +28,9 @@ threading.Thread(target=late).start()
 """
 
 FORKS = """
-import multiprocessing
 env = pool("opengl")
 before = env.render()
-child = multiprocessing.get_context("fork").Process(target=eval(os.environ["WORK"]), daemon=True)
-child.start()
-child.join(20)
-assert child.exitcode == 0, child.exitcode
+run_in_forked_child(eval(os.environ["WORK"]))
 assert np.array_equal(env.render(), before)
 """
 
@@ -54,12 +50,7 @@ has_drawn.wait()
 """
 
 CHILD_DRAWS = """
-import multiprocessing
-draw = lambda: pool("auto").render()
-child = multiprocessing.get_context("fork").Process(target=draw, daemon=True)
-child.start()
-child.join(20)
-assert child.exitcode == 0, child.exitcode
+run_in_forked_child(lambda: pool("auto").render())
 """
 
 
